@@ -1,0 +1,41 @@
+"""Answer-aware question generation: data, baselines and scores that can be compared.
+
+The names in `__all__` are the public interface. Every submodule is internal.
+"""
+
+import logging
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from qgbench.errors import QGBenchError
+from qgbench.version import __version__
+
+if TYPE_CHECKING:
+    from qgbench.data.prepare import prepare
+    from qgbench.data.store import load
+    from qgbench.scoring.compare import compare
+    from qgbench.scoring.score import score
+    from qgbench.training.run import run_baseline
+
+__all__ = ["QGBenchError", "__version__", "compare", "load", "prepare", "run_baseline", "score"]
+
+# Imported on first use, so that scoring never pays for torch or spaCy.
+_MODULES = {
+    "prepare": "data.prepare",
+    "load": "data.store",
+    "score": "scoring.score",
+    "compare": "scoring.compare",
+    "run_baseline": "training.run",
+}
+
+logging.getLogger(__name__).addHandler(logging.NullHandler())
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'qgbench' has no attribute {name!r}")
+    return getattr(import_module(f"qgbench.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""PTB tokens and sentences with offsets. Standard library only."""
