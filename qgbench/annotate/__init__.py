@@ -1,0 +1,1 @@
+"""Tags and the reversible annotations built on them."""

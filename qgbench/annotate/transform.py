@@ -1,0 +1,88 @@
+"""Word transformation: an inflected word as its root and one of nine types."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache
+from importlib import import_module, util
+from typing import Any
+
+TYPE_OF_TAG = {
+    "VBG": "##ing", "VBZ": "##vs", "VBD": "##ed", "VBN": "##edp", "NNS": "##ns",
+    "JJR": "##jer", "JJS": "##jest", "RBR": "##ver", "RBS": "##vest",
+}  # fmt: skip
+TAG_OF_TYPE = {kind: tag for tag, kind in TYPE_OF_TAG.items()}
+_WORD_CLASS = {"VB": "VERB", "NN": "NOUN", "JJ": "ADJ", "RB": "ADV"}
+
+# The lexicon lacks these or lists them as nouns, and would give "thes" and "ofed".
+_UNINFLECTED = frozenset(
+    """a an the of in on at to for from by with as into about than and or but if not that this these
+    those what which who whom whose when where why how i you he she it we they me him her us them
+    my your his its our their there is are was were am been has had does did many""".split()
+)
+
+
+@lru_cache(maxsize=1 << 17)
+def split_word(token: str, tag: str) -> tuple[str, str]:
+    """The root and type, if inflecting that root gives the token back; else the token and ""."""
+    if (kind := TYPE_OF_TAG.get(tag)) and _is_word(token):
+        lemmatizer, _ = _lemminflect()
+        for root in lemmatizer.getLemma(token, _WORD_CLASS[tag[:2]]):
+            if root and root != token and inflect(root, kind) == token:
+                return root, kind
+    return token, ""
+
+
+@lru_cache(maxsize=1 << 17)
+def inflect(root: str, kind: str) -> str:
+    """The word for a root and a type. A root that can't take the type stays as it is."""
+    if not kind or not _is_word(root) or root.lower() in _UNINFLECTED:
+        return root
+    _, lexicon = _lemminflect()
+    tag = TAG_OF_TYPE[kind]
+    listed = lexicon.getAllInflections(root)
+    # Rules may inflect a new word, but not make a verb of a known noun.
+    by_rule = not listed or any(other[:2] == tag[:2] for other in listed)
+    forms = lexicon.getInflection(root, tag, inflect_oov=by_rule)
+    return str(forms[0]) if forms else root
+
+
+def is_inflected(word: str) -> bool:
+    """Whether the lexicon lists the word, out of context, as an inflection that we would split."""
+    lemmatizer, _ = _lemminflect()
+    classes = lemmatizer.getAllLemmas(word)
+    return any(split_word(word, tag)[1] for tag in TYPE_OF_TAG if _WORD_CLASS[tag[:2]] in classes)
+
+
+def interleave(roots: Iterable[str], kinds: Iterable[str]) -> list[str]:
+    """One sequence in which each type follows its root."""
+    return [piece for pair in zip(roots, kinds, strict=True) for piece in pair if piece]
+
+
+def restore_words(pieces: Sequence[str]) -> list[str]:
+    """Undo `interleave`. A type that follows no root is dropped."""
+    following = [*pieces[1:], ""]
+    return [
+        inflect(piece, after if after in TAG_OF_TYPE else "")
+        for piece, after in zip(pieces, following, strict=False)
+        if piece not in TAG_OF_TYPE
+    ]
+
+
+def _is_word(token: str) -> bool:
+    return token[-1].isalpha() and "'" not in token and "’" not in token
+
+
+@cache
+def _lemminflect() -> tuple[Any, Any]:
+    """LemmInflect's lemmatiser and inflector, without its __init__, which imports spaCy."""
+    spec = util.find_spec("lemminflect")
+    borrowed = spec is not None and "lemminflect" not in sys.modules
+    if spec and borrowed:
+        sys.modules["lemminflect"] = util.module_from_spec(spec)
+    try:
+        core = import_module("lemminflect.core.Inflections")
+        return core.Lemmatizer(), core.Inflections()
+    finally:
+        if borrowed:  # whoever imports the package later gets the whole of it
+            for name in [name for name in sys.modules if name.split(".")[0] == "lemminflect"]:
+                del sys.modules[name]

@@ -1,0 +1,65 @@
+"""Tells a file's format by its content, and streams its records."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import IO
+
+from qgbench.data.formats.delimited import delimited_records, find_header
+from qgbench.data.formats.json_records import json_records
+from qgbench.data.formats.record import Record, plain_name
+from qgbench.errors import QGBenchError
+from qgbench.files import decoded, open_bytes, peek
+
+_JSON_START = re.compile(r'\s*(?:\{\s*"|\[\s*[{"])')
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_TABLE_SUFFIXES = (".csv", ".tsv")
+
+
+def read_records(path: Path, fields: Iterable[str]) -> Iterator[Record]:
+    """`fields` are the names that the caller looks for. Plain text gives a string per line."""
+    known = {plain_name(field) for field in fields}
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    with open_bytes(path) as stream:
+        magic = peek(stream, 4)
+        if magic == b"PAR1":
+            yield from _parquet_records(stream, path)
+            return
+        if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0") or suffix == ".parquet":
+            raise QGBenchError(
+                f"{path} is an archive, a workbook or a damaged file. Give JSON, JSON Lines, "
+                "CSV, TSV or Parquet, plain or gzipped."
+            )
+        with decoded(stream, path) as text:
+            start = text.read(1024)
+            text.seek(0)
+            if suffix in _JSON_SUFFIXES or _JSON_START.match(start):
+                yield from json_records(text, path, known)
+                return
+            header = find_header(text, known)
+            if header and (header.known > 1 or suffix in _TABLE_SUFFIXES):
+                yield from delimited_records(text, path, header)
+            elif suffix in _TABLE_SUFFIXES:
+                raise QGBenchError(
+                    f"{path}: no header row names a known column. The file starts with "
+                    f"{start.strip()[:60]!r}. Add a header, or name the columns with the option "
+                    "that --help shows."
+                )
+            else:
+                for number, line in enumerate(text, 1):
+                    yield Record(f"{path}, line {number}", line.rstrip("\r\n"))
+
+
+def _parquet_records(stream: IO[bytes], path: Path) -> Iterator[Record]:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        file = pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
+        rows = (row for batch in file.iter_batches(512) for row in batch.to_pylist())
+        for number, row in enumerate(rows, 1):
+            yield Record(f"{path}, row {number}", row)
+    except (pa.ArrowException, OSError) as error:
+        raise QGBenchError(
+            f"{path}: the Parquet file is cut short or damaged ({error}). Fetch or write it again."
+        ) from None

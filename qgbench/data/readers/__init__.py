@@ -1,0 +1,1 @@
+"""Source records as question-answer rows, one module per layout."""

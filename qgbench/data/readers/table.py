@@ -1,0 +1,74 @@
+"""A flat record: a row of a user's table, or of SQuAD as Hugging Face stores it."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from qgbench.data.formats.record import Record, as_id, find_field
+from qgbench.data.rows import Drop, Row, checked_row
+from qgbench.errors import QGBenchError
+
+COLUMNS = {
+    "id": ("id", "qid", "question_id"),
+    "title": ("title",),
+    "context": ("context", "paragraph"),
+    "question": ("question",),
+    "answer": ("answer", "answers", "answer_text"),
+    "answer_start": ("answer_start", "answer_offset"),
+}
+_REQUIRED = ("context", "question", "answer")
+
+
+def table_rows(
+    record: Record, number: int, mapping: Mapping[str, str], every_answer: bool
+) -> Iterator[Row | Drop]:
+    fields = {role: _field(record, role, mapping) for role in COLUMNS}
+    missing = [role for role in (*_REQUIRED, *mapping) if not fields[role]]
+    if missing and number == 1:
+        raise QGBenchError(
+            f"{record.place}: there is no {mapping.get(missing[0], missing[0])!r} field, only "
+            f"{', '.join(map(repr, record.value))}. Name it with --column {missing[0]}=NAME."
+        )
+    values = {role: field and record.value[field] for role, field in fields.items()}
+    row_id, title = as_id(values["id"]) or f"row-{number}", as_id(values["title"]) or ""
+    answers = _answers(values["answer"], values["answer_start"])
+    if not answers:
+        yield Drop(row_id, "unanswerable", title=title)
+    for answer, start in answers if every_answer else answers[:1]:
+        text = str(answer) if type(answer) is int else answer
+        context, question = values["context"], values["question"]
+        yield checked_row(record.place, row_id, title, context, question, text, _offset(start))
+
+
+def _field(record: Record, role: str, mapping: Mapping[str, str]) -> str | None:
+    option = f"--column {role}=NAME"
+    if role in mapping:
+        return find_field(record, [mapping[role]], option)
+    field = find_field(record, COLUMNS[role], option)
+    # Beside a paragraph, "passage" is a part of it, as in our own files.
+    return field or (find_field(record, ["passage"], option) if role == "context" else None)
+
+
+def _answers(answer: Any, start: Any) -> list[tuple[Any, Any]]:
+    """(text, offset) pairs from one answer, a list of answers, or a struct of lists."""
+    if isinstance(answer, dict):
+        answer, start = answer.get("text"), answer.get("answer_start", start)
+    if not isinstance(answer, list):
+        return [(answer, start)]
+    starts = (start if isinstance(start, list) else [start]) + [None] * len(answer)
+    return [
+        (item.get("text"), item.get("answer_start")) if isinstance(item, dict) else (item, at)
+        for item, at in zip(answer, starts, strict=False)
+    ]
+
+
+def _offset(value: Any) -> Any:
+    """Whole numbers as tables spell them. `checked_row` reports anything else."""
+    if isinstance(value, str):
+        if whole := re.fullmatch(r"\s*([0-9]{1,9})(?:[.,]0{1,2})?\s*", value):
+            return int(whole.group(1))
+        return value if value.strip() else None
+    if isinstance(value, float):
+        return None if math.isnan(value) else int(value) if value.is_integer() else value
+    return value

@@ -1,0 +1,126 @@
+"""A recipe: where a data set's files come from, and how they become splits."""
+
+import re
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Literal
+
+from qgbench.config import build, read_extending, require
+from qgbench.errors import QGBenchError, unknown_name
+from qgbench.files import StrPath, bundled
+
+SPLITS = ("train", "dev", "test")
+ALIASES = {"squad-du": "squad"}
+_DEFAULT_SHARES = {"train": (0.0, 0.8), "dev": (0.8, 0.9), "test": (0.9, 1.0)}
+
+
+@dataclass(frozen=True)
+class Source:
+    path: str | None = None
+    url: str | None = None
+    sha256: str | None = None
+    names: tuple[str, ...] = ()  # patterns that pick it out of --source, the likeliest first
+    several: bool = False  # it is every file that the pattern matches
+    optional: bool = False  # used if given, and never downloaded
+
+
+@dataclass(frozen=True)
+class Split:
+    source: str
+    articles: tuple[int, ...] | None = None  # [first] or [first, end], counted from 0
+    half: Literal[0, 1] | None = None  # by a hash of the id
+    documents: tuple[float, ...] | None = None  # a range of shares, such as [0.8, 0.9]
+    zhou_lines: str | None = None  # a source of Zhou's lines, to be traced back to `source`
+    rows: int | None = None
+    fingerprint: str | None = None
+
+    def __post_init__(self) -> None:
+        rules = (self.articles, self.half, self.documents, self.zhou_lines)
+        shares = self.documents
+        require(
+            (
+                rules.count(None) >= 3,
+                "articles, half, documents and zhou_lines exclude each other.",
+            ),
+            (self.articles is None or len(self.articles) in (1, 2), "articles is [first, end]."),
+            (
+                shares is None or (len(shares) == 2 and 0 <= shares[0] < shares[1] <= 1),
+                "documents is a range within 0 to 1, such as [0.8, 0.9].",
+            ),
+        )
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    sources: dict[str, Source]
+    splits: dict[str, Split]
+    description: str = ""
+    terms: str = ""  # shown before a download
+    without_download: str = ""  # advice for when a download fails
+    notes: tuple[str, ...] = ()  # traps that users should hear of
+    columns: dict[str, str] = field(default_factory=dict)
+    entities: Literal["names", "all"] = "names"
+    answer_match: Literal["exact", "fuzzy"] = "exact"
+    keyword_queries: bool = False  # a question with no interrogative word is "other", not yes/no
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        used = {name for s in self.splits.values() for name in (s.source, s.zhou_lines) if name}
+        roles = ("id", "title", "context", "question", "answer", "answer_start")
+        require(
+            (bool(re.fullmatch(r"\w[\w.-]*", self.name)), "name takes letters, digits, . - and _."),
+            (set() < self.splits.keys() <= {*SPLITS}, "splits are train, dev and test."),
+            (used <= self.sources.keys(), f"sources lacks {sorted(used - self.sources.keys())}."),
+            (self.columns.keys() <= {*roles}, f"columns can name only {', '.join(roles)}."),
+        )
+
+
+def bundled_names() -> list[str]:
+    return sorted(path.stem for path in bundled("recipes").glob("*.toml"))
+
+
+def canonical_name(name: str) -> str:
+    return ALIASES.get(name, name)
+
+
+def load_recipe(recipe: StrPath) -> Recipe:
+    """A bundled recipe's name, a recipe's TOML file, or a data file to be split by document."""
+    path = Path(recipe)
+    if (name := canonical_name(str(recipe))) in bundled_names():
+        return _from_toml(bundled("recipes") / f"{name}.toml")
+    if path.is_dir():
+        raise QGBenchError(
+            f"{path} is a folder. Name a recipe or a data file, as in: "
+            f"qgbench prepare squad --source {path}"
+        )
+    if not path.exists():
+        if path.suffix or path.name != name:
+            raise QGBenchError(f"{path}: No such file. Check the path.")
+        raise unknown_name("recipe", name, bundled_names())
+    own = _from_toml(path) if path.suffix.lower() == ".toml" else _from_data_file(path)
+    if canonical_name(own.name) in bundled_names():  # it must not pass for the bundled one
+        return replace(own, name=f"my-{own.name}")
+    return own
+
+
+def _from_toml(path: Path) -> Recipe:
+    recipe = build(
+        Recipe, {"name": _name_of(path), **read_extending(path, bundled("recipes"))}, str(path)
+    )
+    sources = {
+        name: replace(
+            source, path=source.path and str(path.parent / Path(source.path).expanduser())
+        )
+        for name, source in recipe.sources.items()
+    }
+    return replace(recipe, sources=sources)
+
+
+def _from_data_file(path: Path) -> Recipe:
+    splits = {name: Split("data", documents=shares) for name, shares in _DEFAULT_SHARES.items()}
+    return Recipe(_name_of(path), {"data": Source(path=str(path))}, splits)
+
+
+def _name_of(path: Path) -> str:
+    return re.sub(r"[^\w.-]+", "-", Path(path.name.removesuffix(".gz")).stem).strip(".-") or "data"

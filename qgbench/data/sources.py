@@ -1,0 +1,145 @@
+"""Finding a recipe's files: among those the user gave, else in the cache, else by download."""
+
+import hashlib
+import logging
+import re
+import shutil
+import zipfile
+import zlib
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatch
+from pathlib import Path, PurePosixPath
+
+from qgbench.data.download import DownloadError, download
+from qgbench.data.recipes import Recipe, Source
+from qgbench.errors import QGBenchError, some, unknown_name
+from qgbench.files import StrPath, home, replacing, sha256
+
+log = logging.getLogger(__name__)
+
+MAX_UNPACKED_BYTES = 4 << 30
+_SHARD = re.compile(r".*-\d+-of-\d+.*\.parquet")
+
+
+class Sources:
+    """Each of `given` is a file, a folder, a zip archive, or `NAME=PATH` for the source NAME."""
+
+    def __init__(self, recipe: Recipe, given: StrPath | Iterable[StrPath] = ()) -> None:
+        self._recipe = recipe
+        self._given: list[Path] = []
+        self.found: dict[str, list[Path]] = {}
+        for item in (
+            given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+        ):
+            name, named, rest = str(item).partition("=")
+            if named and not Path(item).exists():
+                if name not in recipe.sources:
+                    raise unknown_name("source", name, recipe.sources)
+                path = _existing(rest)
+                self.found[name] = self._pick(recipe.sources[name], [path]) or [path]
+            else:
+                self._given.append(_existing(item))
+        for path in self._given:
+            if not any(self._pick(source, [path]) for source in recipe.sources.values()):
+                expected = [source.names[0] for source in recipe.sources.values() if source.names]
+                raise QGBenchError(
+                    f"--source {path} has no file that '{recipe.name}' looks for "
+                    f"({', '.join(expected) or 'none by name'}). To use a file of another name, "
+                    f"write --source NAME=PATH, with NAME one of: {', '.join(recipe.sources)}."
+                )
+
+    def files(self, name: str) -> list[Path]:
+        """Empty only for an optional source."""
+        if name not in self.found:
+            source = self._recipe.sources[name]
+            self.found[name] = self._pick(source, self._given) or self._fetch(name, source)
+        return self.found[name]
+
+    def used_by(self, split: str) -> list[str]:
+        rule = self._recipe.splits[split]
+        return [name for name in (rule.zhou_lines, rule.source) if name and self.files(name)]
+
+    def _pick(self, source: Source, places: Sequence[Path]) -> list[Path]:
+        files = [file for place in places for file in _files_in(place, source.names)]
+        for pattern in source.names:
+            matches = [file for file in files if fnmatch(_plain(file), pattern)]
+            # The same file, plain and gzipped, counts once.
+            distinct = list({(f.parent.resolve(), _plain(f)): f for f in matches[::-1]}.values())
+            several = source.several or all(_SHARD.fullmatch(file.name) for file in distinct)
+            if len(distinct) > 1 and not (several and len({f.parent for f in distinct}) == 1):
+                raise QGBenchError(
+                    f"Several files match {pattern}: {some(distinct)}. Give only one to --source."
+                )
+            if distinct:
+                return sorted(distinct)
+        return []
+
+    def _fetch(self, name: str, source: Source) -> list[Path]:
+        if source.path:
+            return [_existing(source.path)]
+        if not source.url:
+            if source.optional:
+                return []
+            raise QGBenchError(
+                f"The source '{name}' has no path or url. Pass --source {name}=PATH."
+            )
+        file_name = PurePosixPath(source.url.split("?")[0]).name
+        folder = (source.sha256 or hashlib.sha256(source.url.encode()).hexdigest())[:12]
+        target = home() / "downloads" / folder / file_name
+        if not target.exists():
+            if source.optional:
+                return []
+            if self._recipe.terms:
+                log.warning("%s", self._recipe.terms)
+        try:
+            download(source.url, target, source.sha256)
+        except DownloadError as error:
+            raise QGBenchError(
+                f"{error}\nFetch {file_name} another way, and pass it or its folder with --source."
+                f" {self._recipe.without_download}".rstrip()
+            ) from None
+        if target.suffix != ".zip":
+            return [target]
+        if not (files := self._pick(source, [target])) and not source.optional:
+            raise QGBenchError(f"{target} holds no {some(source.names)}. Pass it with --source.")
+        return files
+
+
+def _existing(path: StrPath) -> Path:
+    if not Path(path).exists():
+        raise QGBenchError(f"{path}: No such file or folder. Check the path.")
+    return Path(path)
+
+
+def _plain(path: Path) -> str:
+    return path.name.lower().removesuffix(".gz")
+
+
+def _files_in(place: Path, patterns: Sequence[str]) -> list[Path]:
+    if place.is_dir():
+        return sorted(file for file in place.rglob("[!.]*") if file.is_file())
+    return _unpack(place, patterns) if place.suffix.lower() == ".zip" else [place]
+
+
+def _unpack(archive: Path, patterns: Sequence[str]) -> list[Path]:
+    """Members that match, by their bare names, so that none can land outside the cache."""
+    folder = home() / "unpacked" / sha256(archive)[:12]
+    files = []
+    try:
+        with zipfile.ZipFile(archive) as opened:
+            for member in opened.infolist():
+                target = folder / PurePosixPath(member.filename.replace("\\", "/")).name
+                if member.is_dir() or not any(fnmatch(_plain(target), p) for p in patterns):
+                    continue
+                if member.file_size > MAX_UNPACKED_BYTES:
+                    raise QGBenchError(
+                        f"{archive}: {member.filename} is over the limit of "
+                        f"{MAX_UNPACKED_BYTES >> 30} GiB. Unpack it yourself, and pass the folder."
+                    )
+                if not target.is_file():
+                    with replacing(target) as temporary, temporary.open("wb") as out:
+                        shutil.copyfileobj(opened.open(member), out)
+                files.append(target)
+    except (zipfile.BadZipFile, zlib.error, EOFError):
+        raise QGBenchError(f"{archive} is cut short or damaged. Fetch it again.") from None
+    return files

@@ -1,0 +1,90 @@
+"""Finding a spaCy model's folder, and fetching it on first use."""
+
+import logging
+import shutil
+import subprocess
+import tempfile
+import zipfile
+from importlib.util import find_spec
+from pathlib import Path
+
+from qgbench.data.download import DownloadError, download
+from qgbench.errors import QGBenchError
+from qgbench.files import home, locked
+
+log = logging.getLogger(__name__)
+
+VERSION = "3.8.0"
+RELEASES = "https://github.com/explosion/spacy-models/releases/download"
+CONDA_TOOLS = ("micromamba", "mamba", "conda")
+CONDA_TIMEOUT_SECONDS = 900
+
+
+def find_model(name: str) -> Path:
+    """An installed model, else a cached one, else one fetched from spaCy or conda-forge."""
+    spec = find_spec(name)
+    if spec and spec.origin and (installed := _model_in(Path(spec.origin).parent, name)):
+        return installed
+    cached = home() / "models" / f"{name}-{VERSION}"
+    if not cached.is_dir():
+        with locked(cached):
+            if not cached.is_dir():
+                _fetch(name, cached)
+    return cached
+
+
+def _fetch(name: str, target: Path) -> None:
+    failures = []
+    for source in (_from_release, _from_conda):
+        with tempfile.TemporaryDirectory(prefix=".fetch-", dir=target.parent) as scratch:
+            try:
+                source(name, Path(scratch))
+                if not (model := _model_in(Path(scratch), name)):
+                    raise DownloadError(f"The package that arrived doesn't hold {name}.")
+            except DownloadError as error:
+                failures.append(f"  {error}")
+                continue
+            model.rename(target)
+            return
+    raise QGBenchError(
+        "\n".join(
+            [
+                f"The spaCy model {name} isn't installed, and couldn't be fetched.",
+                *failures,
+                "Install it with either of these, then run again:",
+                f"  python -m spacy download {name}",
+                f"  conda install -c conda-forge spacy-model-{name}",
+            ]
+        )
+    )
+
+
+def _from_release(name: str, folder: Path) -> None:
+    release = f"{name}-{VERSION}"
+    url = f"{RELEASES}/{release}/{release}-py3-none-any.whl"
+    try:
+        with zipfile.ZipFile(download(url, folder / "model.whl")) as wheel:
+            wheel.extractall(folder)
+    except zipfile.BadZipFile:
+        raise DownloadError(f"{url} arrived damaged.") from None
+
+
+def _from_conda(name: str, folder: Path) -> None:
+    tool = next(filter(None, map(shutil.which, CONDA_TOOLS)), None)
+    if not tool:
+        raise DownloadError(f"None of {', '.join(CONDA_TOOLS)} is on the PATH.")
+    log.info("Fetching %s from conda-forge with %s", name, Path(tool).name)
+    command = [tool, "create", "--yes", "--quiet", "--no-deps", "--prefix", str(folder / "env")]
+    command += ["--override-channels", "--channel", "conda-forge", f"spacy-model-{name}={VERSION}"]
+    try:
+        subprocess.run(
+            command, check=True, capture_output=True, text=True, timeout=CONDA_TIMEOUT_SECONDS
+        )
+    except subprocess.SubprocessError as error:
+        said = str(getattr(error, "stderr", None) or error).strip().splitlines()
+        raise DownloadError(f"{Path(tool).name} failed: {' '.join(said[-2:])}") from None
+
+
+def _model_in(folder: Path, name: str) -> Path | None:
+    series = VERSION.rsplit(".", 1)[0]
+    return next((path.parent for path in folder.rglob(f"{name}-{series}.*/config.cfg")), None)

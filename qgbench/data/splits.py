@@ -1,0 +1,94 @@
+"""The rules that carve a split out of a source's rows."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import groupby, islice
+
+from qgbench.data.readers.files import read_rows
+from qgbench.data.readers.zhou import traced_rows
+from qgbench.data.recipes import Recipe
+from qgbench.data.rows import Drop, Row
+from qgbench.data.sources import Sources
+
+
+def split_rows(recipe: Recipe, sources: Sources, name: str) -> Iterator[Row | Drop]:
+    split = recipe.splits[name]
+    files = sources.files(split.source)
+    rows = read_rows(files, recipe)
+    if split.zhou_lines and (lines := sources.files(split.zhou_lines)):
+        rows = traced_rows(lines, read_rows(files, recipe, every_answer=True), name)
+    elif split.articles:
+        first, end = (*split.articles, None)[:2]
+        articles = islice(groupby(rows, lambda row: row.title), first, end)
+        rows = (row for _, article in articles for row in article)
+    elif split.half is not None:
+        rows = (row for row in rows if _hash(recipe.seed, row.id) % 2 == split.half)
+    elif split.documents:
+        low, high = split.documents
+        shares = _document_shares(read_rows(files, recipe), recipe.seed)
+        # A dropped row belongs to no document, and is counted in the first split.
+        rows = (r for r in rows if low <= (shares[_key(r)] if isinstance(r, Row) else 0) < high)
+    return _without_repeats(rows)
+
+
+def _hash(seed: int, text: str) -> int:
+    data = f"{seed}:{text}".encode(errors="replace")
+    return int.from_bytes(hashlib.sha256(data).digest()[:8])
+
+
+def _key(row: Row) -> int:
+    """Paragraphs that differ only in case or spacing are the same paragraph."""
+    return _hash(0, " ".join(row.paragraph.lower().split()))
+
+
+def _document_shares(rows: Iterable[Row | Drop], seed: int) -> dict[int, float]:
+    """Shuffle the documents, and give each paragraph its document's place from 0 to 1.
+
+    A document is a title's paragraphs, or one untitled paragraph. Titles that share a paragraph
+    are one document. With too few of those to split, every paragraph is a document.
+    """
+    sizes: Counter[int] = Counter()
+    parents: dict[int, int] = {}
+    first_of_title: dict[str, int] = {}
+
+    def root(key: int) -> int:
+        while (parent := parents.get(key, key)) != key:
+            parents[key], key = parents.get(parent, parent), parent
+        return key
+
+    for row in rows:
+        if isinstance(row, Row):
+            sizes[key := _key(row)] += 1
+            if row.title:
+                joined = sorted([root(key), root(first_of_title.setdefault(row.title, key))])
+                parents[joined[1]] = joined[0]
+    if len({root(key) for key in sizes}) < 3:
+        parents.clear()
+    documents: Counter[int] = Counter()
+    for key, size in sizes.items():
+        documents[root(key)] += size
+
+    order = sorted(documents, key=lambda document: _hash(seed, str(document)))
+    places, before, total = {}, 0, sizes.total()
+    for document in order:
+        places[document] = (before + documents[document] / 2) / total
+        before += documents[document]
+    # However few or uneven the documents, each of the default splits gets one.
+    if len(order) >= 3 and not all(
+        any(low <= place < high for place in places.values())
+        for low, high in ((0, 0.8), (0.8, 0.9), (0.9, 1))
+    ):
+        places = dict.fromkeys(order, 0.0) | {order[-2]: 0.85, order[-1]: 0.95}
+    return {key: places[root(key)] for key in sizes}
+
+
+def _without_repeats(rows: Iterable[Row | Drop]) -> Iterator[Row | Drop]:
+    seen: set[str] = set()
+    for row in rows:
+        if isinstance(row, Row) and row.id in seen:
+            yield Drop(row.id, "repeated id", "an earlier row of this split has the same id")
+        else:
+            yield row
+            if isinstance(row, Row):
+                seen.add(row.id)

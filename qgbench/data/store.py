@@ -1,0 +1,118 @@
+"""The prepared folder: one Parquet file per split, and a manifest."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from qgbench.data.recipes import SPLITS, bundled_names, canonical_name
+from qgbench.errors import QGBenchError, unknown_name
+from qgbench.files import StrPath, home
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+# Each Parquet file carries the manifest's key under this name, so a mixed folder is noticed.
+KEY_FIELD = b"qgbench.key"
+
+
+def default_folder(name: str) -> Path:
+    return home() / "prepared" / canonical_name(name)
+
+
+class Prepared:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        path = folder / MANIFEST
+        try:
+            self.manifest: dict[str, Any] = json.loads(path.read_bytes())
+            version, self.name = int(self.manifest["format_version"]), self.manifest["name"]
+            self.key, self.splits = self.manifest["key"], self.manifest["splits"]
+        except (ValueError, KeyError, TypeError):
+            raise QGBenchError(
+                f"{path} is damaged, or isn't qgbench's. Run `qgbench prepare` again."
+            ) from None
+        if version > FORMAT_VERSION:
+            raise QGBenchError(
+                f"{folder} has format version {version}, and this qgbench reads up to "
+                f"{FORMAT_VERSION}. Upgrade qgbench."
+            )
+
+    @classmethod
+    def find(cls, data: StrPath) -> "Prepared | None":
+        """A prepared folder by its path or its name."""
+        folders = [Path(data)]
+        if Path(data).name == data:
+            folders.append(default_folder(str(data)))
+        return next((cls(folder) for folder in folders if (folder / MANIFEST).is_file()), None)
+
+    @classmethod
+    def open(cls, data: StrPath) -> "Prepared":
+        if prepared := cls.find(data):
+            return prepared
+        raise not_prepared(data)
+
+    def read(self, split: str, columns: Sequence[str] | None = None) -> "pa.Table":
+        with self._file(split, columns) as file:
+            return file.read(columns)
+
+    def rows(self, split: str, columns: Sequence[str] | None = None) -> Iterator[dict[str, Any]]:
+        with self._file(split, columns) as file:
+            for batch in file.iter_batches(1000, columns=columns):
+                yield from batch.to_pylist()
+
+    def row(self, row_id: str | None, split: str | None = None) -> dict[str, Any]:
+        """The row with that id, or with None the first row."""
+        for name in [split] if split else self.splits:
+            ids = self.read(name, ["id"])["id"].to_pylist()
+            if row_id is None or row_id in ids:
+                place = 0 if row_id is None else ids.index(row_id)
+                return dict(self.read(name).slice(place, 1).to_pylist()[0])
+        raise QGBenchError(
+            f"{self.name} has no row with the id '{row_id}'. Its ids are like {ids[0]}."
+        )
+
+    @contextmanager
+    def _file(self, split: str, columns: Sequence[str] | None) -> Iterator["pq.ParquetFile"]:
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        if split not in self.splits:
+            raise unknown_name("split", split, self.splits)
+        path = self.folder / f"{split}.parquet"
+        try:
+            with pq.ParquetFile(path) as file:
+                if (file.schema_arrow.metadata or {}).get(KEY_FIELD) != self.key.encode():
+                    raise pa.ArrowInvalid(f"it doesn't belong with {MANIFEST}")
+                if unknown := set(columns or ()) - set(file.schema_arrow.names):
+                    raise unknown_name("column", min(unknown), file.schema_arrow.names)
+                yield file
+        except (OSError, pa.ArrowInvalid) as error:
+            raise QGBenchError(
+                f"{path} can't be read: {error}. Run `qgbench prepare` again."
+            ) from None
+
+
+def not_prepared(data: StrPath) -> QGBenchError:
+    if canonical_name(str(data)) in bundled_names():
+        return QGBenchError(f"'{data}' isn't prepared yet. Run: qgbench prepare {data}")
+    if Path(data).exists() or Path(data).name != data:
+        return QGBenchError(
+            f"{data} isn't a prepared folder: it has no {MANIFEST}. Make one with "
+            "`qgbench prepare`, and pass the folder or name that it reports."
+        )
+    prepared = [path.parent.name for path in home().glob(f"prepared/*/{MANIFEST}")]
+    return unknown_name("data set", str(data), {*bundled_names(), *prepared})
+
+
+def load(
+    data: StrPath = "squad", split: str = SPLITS[0], *, columns: Sequence[str] | None = None
+) -> "pd.DataFrame":
+    """One split of a prepared data set, given by name or folder, as a DataFrame."""
+    frame: pd.DataFrame = Prepared.open(data).read(split, columns).to_pandas()
+    return frame

@@ -1,0 +1,69 @@
+"""Accounts for every row of a split, and checks the split against its recipe."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from qgbench.data.recipes import Recipe
+from qgbench.data.rows import Drop, Fingerprint, Row
+from qgbench.errors import QGBenchError, counted
+
+LISTED_BAD_ROWS = 20
+
+
+class Tally:
+    def __init__(self, recipe: Recipe, split: str) -> None:
+        self._recipe, self.split = recipe, split
+        self.rows = 0
+        self.dropped: Counter[str] = Counter()
+        self.bad: list[Drop] = []
+        self.fingerprint = Fingerprint()
+
+    def keep(self, rows: Iterable[Row | Drop]) -> Iterator[Row]:
+        for row in rows:
+            if isinstance(row, Row):
+                self.rows += 1
+                self.fingerprint.add(row)
+                yield row
+            else:
+                self.dropped[row.reason] += 1
+                if row.fault:
+                    self.bad.append(row)
+
+    def summary(self) -> dict[str, Any]:
+        expected = self._recipe.splits[self.split].fingerprint
+        return {
+            "rows": self.rows,
+            "dropped": dict(self.dropped.most_common()),
+            "bad_rows": [{"id": row.id, "reason": row.reason} for row in self.bad],
+            "fingerprint": str(self.fingerprint),
+            "standard": expected and expected == str(self.fingerprint),
+            "difference": self._difference(),
+        }
+
+    def _difference(self) -> str | None:
+        expected = self._recipe.splits[self.split]
+        if expected.rows not in (None, self.rows):
+            what = f"it has {counted(self.rows, 'row')}, not {expected.rows:,}"
+        elif expected.fingerprint not in (None, str(self.fingerprint)):
+            what = (
+                f"its text or row order differs (fingerprint {self.fingerprint}, "
+                f"not {expected.fingerprint})"
+            )
+        else:
+            return None
+        if unanswerable := self.dropped["unanswerable"]:
+            what += f", and {unanswerable:,} unanswerable questions, as SQuAD 2.0 has"
+        return (
+            f"This isn't the standard {self.split} split of {self._recipe.name}: {what}. "
+            "Its results can't be compared with others'."
+        )
+
+
+def refuse_bad_rows(tallies: Iterable[Tally], remedy: str) -> None:
+    if bad := [row for tally in tallies for row in tally.bad]:
+        lines = [f"  id {row.id}: {row.reason}: {row.fault}" for row in bad[:LISTED_BAD_ROWS]]
+        if len(bad) > LISTED_BAD_ROWS:
+            reasons = Counter(row.reason for row in bad[LISTED_BAD_ROWS:]).most_common()
+            lines.append("  and more: " + ", ".join(f"{n:,} × {reason}" for reason, n in reasons))
+        raise QGBenchError("\n".join([f"Found {counted(len(bad), 'bad row')}:", *lines, remedy]))

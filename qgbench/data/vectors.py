@@ -1,0 +1,166 @@
+"""Word vectors for a vocabulary: GloVe, a spaCy model's, or a table trimmed from either."""
+
+import json
+import zipfile
+import zlib
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from qgbench.data import spacy_models
+from qgbench.data.download import DownloadError, download
+from qgbench.errors import QGBenchError
+from qgbench.files import home, open_bytes, replacing, sha256
+
+FORMAT_VERSION = 1
+GLOVE_URL = "https://nlp.stanford.edu/data/glove.6B.zip"
+GLOVE_SHA256 = "617afb2fe6cbd085c235baf7a465b96f4112bd7f7ccb2b2cbd649fed9cbcf2fb"
+SPACY_MODELS = ("en_core_web_md", "en_core_web_lg")
+
+
+class Vectors(NamedTuple):
+    origin: str
+    rows: dict[str, NDArray[np.float32]]
+
+
+def read_vectors(name: str, words: Sequence[str], size: int) -> Vectors:
+    """The vectors that `name` has for `words`. It is "glove", a spaCy model, or a path."""
+    path = Path(name)
+    if name == "glove":
+        found = Vectors(f"GloVe 6B {size}d", _from_glove(_glove_archive(), words, size))
+    elif name in SPACY_MODELS:
+        folder = spacy_models.find_model(name)
+        found = Vectors(f"{name} {spacy_models.VERSION}", _from_spacy(folder, words))
+    elif (path / "vocab" / "key2row").is_file():
+        found = Vectors(path.name, _from_spacy(path, words))
+    elif not path.is_file():
+        raise QGBenchError(
+            f"There are no word vectors '{name}'. Give glove, {', '.join(SPACY_MODELS)}, none, or "
+            "the path of a GloVe file, a spaCy model's folder or a trimmed table."
+        )
+    elif path.suffix == ".safetensors":
+        found = _from_trimmed(path, words)
+    else:
+        found = Vectors(f"{path.name} (sha256 {sha256(path)[:12]})", _from_glove(path, words, size))
+    if not found.rows:
+        raise QGBenchError(f"{name} has no vector for any word of the vocabulary. Choose others.")
+    if (actual := len(next(iter(found.rows.values())))) != size:
+        raise QGBenchError(
+            f"{name} has vectors of size {actual}, not {size}. Pass --set embedding={actual}."
+        )
+    return found
+
+
+def write_trimmed(vectors: Vectors, path: Path) -> None:
+    table = np.stack(list(vectors.rows.values())).astype(np.float16)
+    facts = {
+        "format_version": str(FORMAT_VERSION),
+        "origin": f"{vectors.origin}, trimmed to float16",
+        "words": json.dumps(list(vectors.rows)),
+    }
+    with replacing(path) as temporary:
+        temporary.write_bytes(save({"vectors": table}, facts))
+
+
+def _from_trimmed(path: Path, words: Sequence[str]) -> Vectors:
+    try:
+        with safe_open(path, "numpy") as file:
+            facts = file.metadata()
+            if int(facts["format_version"]) > FORMAT_VERSION:
+                raise QGBenchError(f"{path} was written by a newer qgbench. Upgrade qgbench.")
+            table = file.get_tensor("vectors").astype(np.float32)
+        rows = dict(zip(json.loads(facts["words"]), table, strict=True))
+        return Vectors(facts["origin"], {word: rows[word] for word in words if word in rows})
+    except (SafetensorError, KeyError, TypeError, ValueError):
+        raise QGBenchError(
+            f"{path} is damaged, or isn't from `qgbench trim-vectors`. Write it again."
+        ) from None
+
+
+def _glove_archive() -> Path:
+    try:
+        return download(GLOVE_URL, home() / "downloads" / "glove.6B.zip", GLOVE_SHA256)
+    except DownloadError as error:
+        raise QGBenchError(
+            f"{error}\nFetch it another way and pass --set vectors=PATH, or use spaCy's vectors "
+            "with --set vectors=en_core_web_lg."
+        ) from None
+
+
+def _from_glove(path: Path, words: Sequence[str], size: int) -> dict[str, NDArray[np.float32]]:
+    if path.suffix != ".zip":
+        with open_bytes(path) as stream:
+            return _parse_glove(stream, path, words)
+    try:
+        with zipfile.ZipFile(path) as archive:
+            texts = [name for name in archive.namelist() if name.endswith((".txt", ".vec"))]
+            fitting = [name for name in texts if f".{size}d." in name] or texts
+            if not fitting:
+                raise QGBenchError(f"{path} holds no .txt file of vectors. Check the path.")
+            with archive.open(fitting[0]) as stream:
+                return _parse_glove(stream, path, words)
+    except (zipfile.BadZipFile, zlib.error, EOFError):
+        raise QGBenchError(f"{path} is cut short or damaged. Fetch it again.") from None
+
+
+def _parse_glove(
+    lines: Iterable[bytes], path: Path, words: Sequence[str]
+) -> dict[str, NDArray[np.float32]]:
+    wanted = {word.encode(): word for word in words}
+    rows: dict[str, NDArray[np.float32]] = {}
+    size = 0
+    for number, line in enumerate(lines, 1):
+        word, _, rest = line.removeprefix(b"\xef\xbb\xbf").partition(b" ")
+        if size and word not in wanted:
+            continue
+        values = rest.split()
+        if not values or (number == 1 and len(values) == 1):  # blank, or word2vec's header
+            continue
+        size = size or len(values)
+        if len(values) > size:  # GloVe 840B has a few words with spaces in them
+            continue
+        try:
+            vector = np.array(values, np.float32)
+        except ValueError:
+            vector = np.zeros(0, np.float32)
+        if len(vector) != size or not np.isfinite(vector).all():
+            raise QGBenchError(
+                f"{path}, line {number}: expected a word and {size} numbers. Fetch the file again."
+            )
+        if word in wanted:
+            rows.setdefault(wanted[word], vector)
+    return rows
+
+
+def _from_spacy(folder: Path, words: Sequence[str]) -> dict[str, NDArray[np.float32]]:
+    """Reads the model's own files, since training must not need spaCy."""
+    import msgpack
+
+    table = np.load(folder / "vocab" / "vectors", mmap_mode="r")
+    index = msgpack.unpackb((folder / "vocab" / "key2row").read_bytes(), strict_map_key=False)
+    rows = {}
+    for word in words:
+        for form in (word, word.title(), word.upper()):
+            if (row := index.get(_spacy_key(form))) is not None:
+                rows[word] = np.array(table[row])
+                break
+    return rows
+
+
+def _spacy_key(word: str) -> int:
+    """MurmurHash64A with seed 1, by which spaCy numbers strings."""
+    data, factor, bits = word.encode(), 0xC6A4A7935BD1E995, (1 << 64) - 1
+    key = (1 ^ len(data) * factor) & bits
+    for start in range(0, len(data), 8):
+        block = int.from_bytes(data[start : start + 8], "little")
+        if start + 8 <= len(data):
+            block = block * factor & bits
+            block = (block ^ block >> 47) * factor & bits
+        key = (key ^ block) * factor & bits
+    key = (key ^ key >> 47) * factor & bits
+    return key ^ key >> 47
