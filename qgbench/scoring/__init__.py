@@ -1,0 +1,1 @@
+"""Prediction files, protocols and metrics. Imports neither torch nor spaCy."""

@@ -1,0 +1,94 @@
+"""Several systems on the same rows, each tested against the first."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from qgbench.errors import QGBenchError
+from qgbench.files import StrPath
+from qgbench.scoring.evaluation import Evaluation, choose_metrics
+from qgbench.scoring.predictions import PredictionsLike, read_predictions
+from qgbench.scoring.references import Lines, ReferencesLike
+from qgbench.scoring.result import ComparedSystem, Comparison, Difference
+from qgbench.scoring.score import Names, choose_gold, evaluate, listed
+from qgbench.scoring.significance import p_value
+
+
+def compare(
+    systems: Sequence[PredictionsLike] | Mapping[str, PredictionsLike],
+    references: ReferencesLike | None = None,
+    *,
+    sources: Lines | None = None,
+    answers: Lines | None = None,
+    tokenize: bool | None = None,
+    data: StrPath | None = None,
+    split: str | None = None,
+    source: StrPath | Iterable[StrPath] = (),
+    subset: bool = False,
+    field: str | None = None,
+    protocols: Names = None,
+    metrics: Names = None,
+    examples: int = 5,
+) -> Comparison:
+    """Score two or more systems, with paired bootstrap p-values against the first.
+
+    `systems` is a list of predictions or a mapping from name to predictions. `examples` is how many
+    of the most different rows to keep for each. The other arguments are those of `score`.
+    """
+    if isinstance(systems, str | os.PathLike) or len(systems) < 2:
+        raise QGBenchError("Comparing takes at least two systems. Use `score` for one.")
+    names = list(systems) if isinstance(systems, Mapping) else _names(systems)
+    items = systems.values() if isinstance(systems, Mapping) else systems
+    chosen, protocols = choose_metrics(listed(metrics)), listed(protocols)
+    given = [read_predictions(item, field) for item in items]
+    gold = choose_gold(given[0], references, sources, answers, tokenize, data, split, source)
+    first, *others = [evaluate(each, gold, subset, chosen, protocols) for each in given]
+    compared = [ComparedSystem(names[0], first.result(True, {}), {}, [])]
+    for name, other in zip(names[1:], others, strict=True):
+        if other.gold.ids != first.gold.ids:
+            raise QGBenchError(
+                f"{name} and {names[0]} predict different rows ({len(other.gold.ids):,} and "
+                f"{len(first.gold.ids):,}). A paired test needs the same rows from both."
+            )
+        p_values = {protocol: _p_values(first, other, protocol) for protocol in first.protocols}
+        differences = _differences(first, other, examples)
+        compared.append(ComparedSystem(name, other.result(True, {}), p_values, differences))
+    return Comparison(compared)
+
+
+def _names(systems: Sequence[PredictionsLike]) -> list[str]:
+    """File names, with as many folders as tell them apart."""
+    paths = [
+        Path(item if isinstance(item, str | os.PathLike) else f"system {number}").parts
+        for number, item in enumerate(systems, 1)
+    ]
+    depth = 1
+    while len({path[-depth:] for path in paths}) < len(set(paths)):
+        depth += 1
+    return [str(Path(*path[-depth:])) for path in paths]
+
+
+def _p_values(first: Evaluation, other: Evaluation, protocol: str) -> dict[str, float]:
+    base, scores = first.scores(protocol), other.scores(protocol)
+    return {
+        name: p_value(scores[name] - base[name], samples - first.samples(protocol)[name])
+        for name, samples in other.samples(protocol).items()
+    }
+
+
+def _differences(first: Evaluation, other: Evaluation, limit: int) -> list[Difference]:
+    gains = 100 * (other.counts("row", "rouge-l") - first.counts("row", "rouge-l"))[:, 0]
+    gold = first.gold
+    return [
+        Difference(
+            gold.ids[row],
+            gold.questions[row][0],
+            first.natural[row],
+            other.natural[row],
+            float(gains[row]),
+        )
+        for row in np.argsort(-np.abs(gains), kind="stable")[: max(limit, 0)]
+        if gains[row]
+    ]

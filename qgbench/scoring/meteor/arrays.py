@@ -1,0 +1,26 @@
+"""Index arithmetic for working on thousands of sentences of different lengths at once."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int64]
+Hashes = NDArray[np.uint64]
+
+
+def starts_of(sizes: Ints) -> Ints:
+    return np.cumsum(sizes) - sizes
+
+
+def ranges(starts: Ints, sizes: Ints) -> Ints:
+    """`arange(start, start + size)` for each start and size, end to end."""
+    return np.repeat(starts - starts_of(sizes), sizes) + np.arange(sizes.sum())
+
+
+def lookup(keys: NDArray[np.integer], wanted: NDArray[np.integer]) -> tuple[Ints, Ints]:
+    """Every match of `wanted` in the sorted `keys`, as an index into each."""
+    order = np.argsort(wanted)  # searching in order stays in the processor's cache
+    first = np.searchsorted(keys, wanted[order])
+    hit = np.flatnonzero(first < len(keys))
+    hit = hit[keys[first[hit]] == wanted[order[hit]]]
+    sizes = np.searchsorted(keys, wanted[order[hit]], "right") - first[hit]
+    return np.repeat(order[hit], sizes), ranges(first[hit], sizes)

@@ -1,0 +1,108 @@
+"""Reading predictions in any of their forms."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from qgbench.data.formats.detect import read_records
+from qgbench.data.formats.record import Record, as_id, find_field
+from qgbench.errors import QGBenchError, some
+from qgbench.files import StrPath
+
+PredictionsLike = StrPath | Iterable[str] | Iterable[Mapping[str, Any]] | Mapping[str, str]
+
+MAX_WORDS, MAX_CHARACTERS = 1000, 10_000
+_ID_FIELDS = ("id", "qid", "question_id")
+_OTHER_FIELDS = ("generated_question", "hypothesis", "output")
+
+
+class Predictions(NamedTuple):
+    origin: str
+    texts: list[str]
+    ids: list[str] | None  # without them, the texts are in data set order
+
+
+def read_predictions(given: PredictionsLike, field: str | None = None) -> Predictions:
+    if isinstance(given, str | os.PathLike):
+        origin = "standard input" if str(given) == "-" else str(given)
+        known = [*_ID_FIELDS, "prediction", "question", *_OTHER_FIELDS, *([field] if field else [])]
+        records = list(read_records(Path(given), known))
+        if len(records) == 1 and _maps_ids(records[0], field):
+            return _from_mapping(origin, records[0].value)
+    elif isinstance(given, Mapping):
+        return _from_mapping("predictions", given)
+    else:
+        origin = "predictions"
+        records = [Record(f"predictions[{index}]", item) for index, item in enumerate(given)]
+    if not records:
+        raise QGBenchError(f"{origin} is empty. Give a prediction for each row.")
+    if isinstance(records[0].value, Mapping):
+        return _from_objects(origin, records, field)
+    return Predictions(origin, [checked_text(*record) for record in records], None)
+
+
+def checked_text(place: str, text: Any) -> str:
+    if not isinstance(text, str):
+        shown = "null" if text is None else f"{text!r:.40}"
+        raise QGBenchError(f'{place}: the question is {shown}, not text. Give one string, or "".')
+    if len(text) > MAX_WORDS:
+        words = text.split()
+        if len(words) > MAX_WORDS or sum(map(len, words)) > MAX_CHARACTERS:
+            raise QGBenchError(
+                f"{place}: the question has {len(words):,} words in {len(text):,} characters, and "
+                f"the limits are {MAX_WORDS:,} and {MAX_CHARACTERS:,}. Cut runaway output short."
+            )
+    # Half of a surrogate pair, as a cut-off emoji leaves, can't be written or printed.
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def _maps_ids(record: Record, field: str | None) -> bool:
+    if not isinstance(record.value, Mapping) or field:
+        return False
+    names = (*_ID_FIELDS, "prediction", "question", *_OTHER_FIELDS)
+    return not any(find_field(record, [name], "--field") for name in names)
+
+
+def _from_mapping(origin: str, mapping: Mapping[Any, Any]) -> Predictions:
+    texts = [checked_text(f"{origin}, id {key}", text) for key, text in mapping.items()]
+    return Predictions(origin, texts, [as_id(key) or str(key) for key in mapping])
+
+
+def _from_objects(origin: str, records: list[Record], field: str | None) -> Predictions:
+    text_field = _text_field(records[0], field)
+    objects = (record for record in records if isinstance(record.value, Mapping))
+    id_field = next(filter(None, map(_id_field, objects)), None)
+    texts, ids = [], []
+    for place, value in records:
+        for name in filter(None, (text_field, id_field)):
+            if not isinstance(value, Mapping) or name not in value:
+                raise QGBenchError(f"{place}: the field {name!r} is missing. Every row needs it.")
+        texts.append(checked_text(place, value[text_field]))
+        if id_field:
+            if (row_id := as_id(value[id_field])) is None:
+                raise QGBenchError(f"{place}: {value[id_field]!r:.40} isn't an id. Give its row's.")
+            ids.append(row_id)
+    return Predictions(origin, texts, ids or None)
+
+
+def _id_field(record: Record) -> str | None:
+    return next(filter(None, (find_field(record, [name], "a rename") for name in _ID_FIELDS)), None)
+
+
+def _text_field(record: Record, field: str | None) -> str:
+    def find(*names: str) -> str | None:
+        return find_field(record, names, "--field NAME")
+
+    if field:
+        found = find(field)
+    else:
+        # Beside "generated_question", "question" is the gold one. Beside the others it may not be.
+        rivals = _OTHER_FIELDS if find("generated_question") else (*_OTHER_FIELDS, "question")
+        found = find("prediction") or find(*rivals)
+    if not found:
+        raise QGBenchError(
+            f"{record.place}: there is no {field or 'prediction'!r} field, only "
+            f"{some(list(map(repr, record.value)), 10)}. Name the question's with --field NAME."
+        )
+    return found

@@ -1,0 +1,84 @@
+"""What scoring returns. Scores run from 0 to 100 and aren't rounded."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class ProtocolScores:
+    """A metric that wasn't asked for is None."""
+
+    groups: int  # also the number of predictions used
+    signature: str
+    bleu1: float | None = None
+    bleu2: float | None = None
+    bleu3: float | None = None
+    bleu4: float | None = None
+    meteor: float | None = None
+    rouge_l: float | None = None
+    sacrebleu: float | None = None
+    rouge_score: float | None = None
+    length_ratio: float | None = None
+    intervals: dict[str, list[float]] | None = None  # 95%, as [low, high]
+
+
+@dataclass(frozen=True)
+class AnswerInclusion:
+    complete: float
+    partial: float
+    gold_complete: float
+    gold_partial: float
+
+
+@dataclass(frozen=True)
+class Recall:
+    recall: float | None  # None when no gold question has the type
+    support: int
+
+
+@dataclass(frozen=True)
+class Scores:
+    data: str | None
+    split: str | None
+    rows: int
+    protocols: dict[str, ProtocolScores]
+    answer_inclusion: AnswerInclusion | None  # None when the answers aren't known
+    interrogative_recall: dict[str, Recall]
+    interrogative_confusion: dict[str, dict[str, int]]  # gold type, then predicted type
+    breakdowns: dict[str, dict[str, dict[str, float]]]
+    warnings: list[str]
+
+    def to_dict(self) -> dict[str, Any]:
+        """As `qgbench score --json` prints it."""
+        result = asdict(self)
+        for name, scores in result["protocols"].items():
+            result["protocols"][name] = {k: v for k, v in scores.items() if v is not None}
+        return result
+
+
+@dataclass(frozen=True)
+class Difference:
+    """A row on which a system and the first differ. `rouge_l` is the system's minus the first's."""
+
+    id: str
+    reference: str
+    first: str
+    prediction: str
+    rouge_l: float
+
+
+@dataclass(frozen=True)
+class ComparedSystem:
+    name: str
+    scores: Scores
+    p_values: dict[str, dict[str, float]]  # against the first system, by protocol and metric
+    differences: list[Difference]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    systems: list[ComparedSystem]
+
+    def to_dict(self) -> dict[str, Any]:
+        """As `qgbench compare --json` prints it."""
+        return {"systems": [asdict(s) | {"scores": s.scores.to_dict()} for s in self.systems]}

@@ -1,0 +1,109 @@
+"""Scoring one system."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from qgbench.errors import QGBenchError
+from qgbench.files import StrPath
+from qgbench.scoring.details import breakdown, write_rows
+from qgbench.scoring.evaluation import Evaluation, choose_metrics
+from qgbench.scoring.gold import DataSet, Gold
+from qgbench.scoring.matching import align, find_gold
+from qgbench.scoring.predictions import Predictions, PredictionsLike, read_predictions
+from qgbench.scoring.protocols import choose_protocols
+from qgbench.scoring.references import Lines, ReferencesLike, given_gold
+from qgbench.scoring.result import Scores
+
+Names = str | Iterable[str] | None
+
+
+def score(
+    predictions: PredictionsLike,
+    references: ReferencesLike | None = None,
+    *,
+    sources: Lines | None = None,
+    answers: Lines | None = None,
+    tokenize: bool | None = None,
+    data: StrPath | None = None,
+    split: str | None = None,
+    source: StrPath | Iterable[StrPath] = (),
+    subset: bool = False,
+    field: str | None = None,
+    protocols: Names = None,
+    metrics: Names = None,
+    intervals: bool = False,
+    by: Names = None,
+    per_row: StrPath | None = None,
+) -> Scores:
+    """Score predictions against a data set (by default `squad`), or against `references`.
+
+    `predictions` is a file, a list of questions in row order, or a mapping from id to question.
+    `references` has a question or a list of questions per row, or is a file or a list of `Path`s.
+    The other arguments are the options of `qgbench score`. Nothing is printed.
+    """
+    chosen, kinds = choose_metrics(listed(metrics)), listed(by)
+    if per_row:
+        _check_per_row(Path(per_row), [predictions, sources, answers, *listed(source)])
+    given = read_predictions(predictions, field)
+    gold = choose_gold(
+        given, references, sources, answers, tokenize, data, split, source, "entity-type" in kinds
+    )
+    evaluation = evaluate(given, gold, subset, chosen, listed(protocols))
+    result = evaluation.result(intervals, {kind: breakdown(evaluation, kind) for kind in kinds})
+    if per_row:
+        write_rows(evaluation, Path(per_row))
+    return result
+
+
+def listed(value: Any) -> list[Any]:
+    return [value] if isinstance(value, str | os.PathLike) else list(value or ())
+
+
+def choose_gold(
+    predictions: Predictions,
+    references: ReferencesLike | None,
+    sources: Lines | None,
+    answers: Lines | None,
+    tokenize: bool | None,
+    data: StrPath | None,
+    split: str | None,
+    source: StrPath | Iterable[StrPath],
+    labels: bool = False,
+) -> Gold:
+    if references is not None:
+        if data or split or source:
+            raise QGBenchError(
+                "--references replaces --data, --split and --source, so give one or the other. "
+                "The file of source sentences is --sources."
+            )
+        return given_gold(references, sources, answers, tokenize)
+    if sources is not None or answers is not None or tokenize is False:
+        raise QGBenchError(
+            "--sources, --answers and untokenised scoring go with --references. "
+            "A data set's own files are given with --source."
+        )
+    return find_gold(DataSet(data or "squad", listed(source)), predictions, split, labels)
+
+
+def evaluate(
+    predictions: Predictions,
+    gold: Gold,
+    subset: bool,
+    metrics: Sequence[str],
+    protocols: Sequence[str],
+) -> Evaluation:
+    rows, texts = align(predictions, gold, subset)
+    by_order = predictions.ids is None or gold.data is None
+    return Evaluation(
+        gold.select(rows), texts, metrics, choose_protocols(protocols, gold), by_order
+    )
+
+
+def _check_per_row(path: Path, inputs: Sequence[object]) -> None:
+    if path.suffix.lower() not in (".csv", ".parquet"):
+        raise QGBenchError(f"{path}: per-row scores go to a .csv or a .parquet file. Rename it.")
+    files = [Path(item) for item in inputs if isinstance(item, str | os.PathLike)]
+    if path.exists() and any(file.exists() and file.samefile(path) for file in files):
+        raise QGBenchError(f"{path} is an input, and would be overwritten. Choose another name.")
