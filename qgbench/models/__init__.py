@@ -1,0 +1,1 @@
+"""The models, and the codecs that turn prepared rows into their tensors and back."""

@@ -1,0 +1,67 @@
+"""What the training loop and the beam search need from a model and its codec."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar
+
+from torch import Tensor, nn
+
+# Padding is also the token that a question starts from.
+PAD, UNK, END = 0, 1, 2
+SPECIALS = ("<pad>", "<unk>", "</s>")
+
+Row = Mapping[str, Any]  # the prepared columns of one row
+Example = dict[str, list[int]]  # always with "source" and "target"; padded with 0 into a batch
+Tensors = dict[str, Tensor]
+
+
+class Codec(ABC):
+    """Turns prepared rows into examples, and generated ids into natural text."""
+
+    words: Sequence[str]  # the vocabulary, in the order of the embedding's rows
+    end: int = END
+    banned: Sequence[int] = (PAD, UNK)  # never generated
+    dropped_placeholders = 0  # how many `decode` has left out, for want of an entity
+
+    @abstractmethod
+    def __init__(self, settings: Any, tables: Mapping[str, list[str]]) -> None: ...
+
+    @classmethod
+    @abstractmethod
+    def columns_for(cls, settings: Any) -> Sequence[str]: ...
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, settings: Any, rows: Sequence[Row]) -> dict[str, list[str]]:
+        """The tables that the constructor takes, from the training rows."""
+
+    @abstractmethod
+    def encode(self, row: Row) -> Example: ...
+
+    @abstractmethod
+    def decode(self, row: Row, ids: Sequence[int]) -> str: ...
+
+
+class Model(nn.Module, ABC):
+    """Shapes: B rows, K hypotheses, S source tokens, T target tokens, V output ids, H hidden."""
+
+    Settings: ClassVar[type]
+    Codec: ClassVar[type[Codec]]
+    embedding: nn.Embedding
+    advance: Callable[..., Any]  # one step of the recurrence, which may be compiled
+
+    @abstractmethod
+    def __init__(self, settings: Any, codec: Any) -> None:
+        super().__init__()
+
+    @abstractmethod
+    def forward(self, batch: Tensors) -> Tensor:
+        """The log-probability of each real target token under teacher forcing, row after row."""
+
+    @abstractmethod
+    def start(self, batch: Tensors) -> tuple[Tensors, Tensors]:
+        """The memory [B, …], which hypotheses share, and the first state [B, 1, …]."""
+
+    @abstractmethod
+    def step(self, memory: Tensors, state: Tensors, tokens: Tensor) -> tuple[Tensor, Tensors]:
+        """After `tokens` [B, K]: log-probabilities [B, K, V] and the next state [B, K, …]."""

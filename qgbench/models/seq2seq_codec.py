@@ -1,0 +1,112 @@
+"""Rows as the seq2seq models see them: lower-cased words, with entities as placeholders."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+from qgbench.annotate.masking import MASK, unmask
+from qgbench.config import require
+from qgbench.models.base import END, PAD, SPECIALS, UNK, Codec, Example, Row
+from qgbench.models.vocabulary import (
+    BEGINS,
+    INSIDE,
+    OUTSIDE,
+    Vocabulary,
+    by_frequency,
+    capitalize,
+    first_distinct,
+    recase,
+    usual_capitals,
+    window,
+)
+from qgbench.text.detokenize import detokenize
+
+_USUAL_CASE_WORDS = 10_000
+
+
+@dataclass(frozen=True)
+class Seq2seqSettings:
+    mask_answer: bool  # the passage has <a> in the answer's place
+    answer_position: bool  # each passage token is marked as in or out of the answer
+    answer_start: bool  # the decoder starts from the answer encoder
+    keyword_layers: int
+    retrieval: bool  # words are scored by their embeddings, not by a layer of their own
+    placeholders: bool
+    max_source: int
+    vocabulary: int
+    embedding: int
+    feature: int
+    hidden: int  # per direction; the decoder is twice as wide
+    dropout: float
+
+    def __post_init__(self) -> None:
+        sizes = ("max_source", "vocabulary", "embedding", "feature", "hidden")
+        require(
+            *((getattr(self, name) > 0, f"{name} must be above 0.") for name in sizes),
+            (self.keyword_layers >= 0, "keyword_layers can't be negative."),
+            (0 <= self.dropout < 1, "dropout must be from 0 to below 1."),
+        )
+
+
+class Seq2seqCodec(Codec):
+    banned = (PAD, UNK, len(SPECIALS))  # the mask follows the special tokens
+
+    def __init__(self, settings: Seq2seqSettings, tables: Mapping[str, list[str]]) -> None:
+        self.settings = settings
+        self.vocabulary, self.words = Vocabulary(tables["words"]), tables["words"]
+        self.capitals = {word.lower(): word for word in tables["capitals"]}
+
+    @classmethod
+    def columns_for(cls, settings: Seq2seqSettings) -> list[str]:
+        return [*_columns(settings), "entities", "passage_tokens", "passage_pos"]
+
+    @classmethod
+    def fit(cls, settings: Seq2seqSettings, rows: Sequence[Row]) -> dict[str, list[str]]:
+        texts = [_texts(settings, row) for row in rows]
+        # Counted with the answer in place, so that every ablation gets the same vocabulary.
+        passages = dict.fromkeys(tuple(unmask(masked, answer)) for masked, answer, _ in texts)
+        frequent = by_frequency(chain(passages, (question for _, _, question in texts)))
+        words = first_distinct(
+            [*SPECIALS, MASK, *frequent], len(SPECIALS) + 1 + settings.vocabulary
+        )
+        questions = (row[_columns(settings)[-1]] for row in rows)
+        return {"words": words, "capitals": usual_capitals(questions, words[:_USUAL_CASE_WORDS])}
+
+    def encode(self, row: Row) -> Example:
+        masked, answer, question = _texts(self.settings, row)
+        passage = masked if self.settings.mask_answer else unmask(masked, answer)
+        start = masked.index(MASK)
+        end = start + 1 + len(passage) - len(masked)
+        position = [OUTSIDE] * len(passage)
+        position[start:end] = [BEGINS, *[INSIDE] * (end - start - 1)]
+        kept = window(len(passage), start, end, self.settings.max_source)
+        return {
+            "source": self.vocabulary.encode(passage[kept]),
+            "position": position[kept],
+            "answer": self.vocabulary.encode(answer[: self.settings.max_source]),
+            "target": [*self.vocabulary.encode(question), END],
+        }
+
+    def decode(self, row: Row, ids: Sequence[int]) -> str:
+        names = {
+            entity["placeholder"]: " ".join(entity["text"].split()) for entity in row["entities"]
+        }
+        generated = [self.words[index] for index in ids]
+        # Words are lower-cased, so anything with a capital is a placeholder.
+        kept = [word for word in generated if word in names or word == word.lower()]
+        self.dropped_placeholders += len(generated) - len(kept)
+        cased = recase(kept, row, "passage_tokens", self.capitals)
+        pairs = zip(kept, cased, strict=True)
+        return capitalize(detokenize([names.get(word, written) for word, written in pairs]))
+
+
+def _columns(settings: Seq2seqSettings) -> tuple[str, str, str]:
+    if settings.placeholders:
+        return "passage_placeholders", "answer_placeholders", "question_placeholders"
+    return "masked_tokens", "answer_tokens", "question_tokens"
+
+
+def _texts(settings: Seq2seqSettings, row: Row) -> list[list[str]]:
+    """The masked passage, the answer and the question, in lower case but for the placeholders."""
+    names = {entity["placeholder"] for entity in row["entities"]}
+    return [[t if t in names else t.lower() for t in row[name]] for name in _columns(settings)]

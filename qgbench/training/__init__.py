@@ -1,0 +1,1 @@
+"""The training loop and the beam search that every model shares."""

@@ -1,0 +1,42 @@
+"""The bundled baselines, and the settings that a preset and its overrides come to.
+
+Free of torch, so that listing baselines is instant.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from qgbench.config import build, read_extending
+from qgbench.errors import unknown_name
+from qgbench.files import bundled
+
+PRESETS = ("paper", "cpu", "smoke")
+DEFAULT = "pointer-wt"
+
+
+@dataclass(frozen=True)
+class Baseline:
+    name: str
+    description: str
+    model: str
+    settings: dict[str, Any]
+    cost: dict[str, str]
+    paper: dict[str, Any] = field(default_factory=dict)
+    cpu: dict[str, Any] = field(default_factory=dict)
+    smoke: dict[str, Any] = field(default_factory=dict)
+
+    def preset(self, name: str) -> dict[str, Any]:
+        if name not in PRESETS:
+            raise unknown_name("preset", name, PRESETS)
+        return self.settings | dict(getattr(self, name))
+
+
+def baseline_names() -> list[str]:
+    return sorted(path.stem for path in bundled("baselines").glob("*.toml"))
+
+
+def load_baseline(name: str) -> Baseline:
+    if name not in baseline_names():
+        raise unknown_name("baseline", name, baseline_names())
+    values = read_extending(bundled("baselines") / f"{name}.toml", bundled("baselines"))
+    return build(Baseline, {"name": name, **values}, f"The baseline {name}")

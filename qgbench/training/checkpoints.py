@@ -1,0 +1,71 @@
+"""Weights and training state in safetensors, with a checksum so that damage is noticed."""
+
+import json
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import Tensor, nn
+
+from qgbench.errors import QGBenchError
+from qgbench.files import replacing
+
+FORMAT_VERSION = 1
+_OPTIMIZER = "optimizer/"
+
+
+def save_checkpoint(
+    path: Path, model: nn.Module, facts: Any, optimizer: torch.optim.Optimizer | None = None
+) -> None:
+    tensors = dict(model.state_dict())
+    for index, state in (optimizer.state_dict()["state"] if optimizer else {}).items():
+        tensors |= {f"{_OPTIMIZER}{index}/{name}": value for name, value in state.items()}
+    tensors = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
+    header = {"format_version": str(FORMAT_VERSION), "facts": json.dumps(facts)}
+    header["checksum"] = _checksum(tensors, header["facts"])
+    with replacing(path) as temporary:
+        temporary.write_bytes(save(tensors, header))
+
+
+def load_checkpoint(
+    path: Path, model: nn.Module, optimizer: torch.optim.Optimizer | None = None
+) -> Any:
+    """Fill the model and the optimiser, and return the facts saved with them."""
+    try:
+        with safe_open(path, "pt") as file:
+            header = file.metadata()
+            if int(header["format_version"]) > FORMAT_VERSION:
+                raise QGBenchError(f"{path} was written by a newer qgbench. Upgrade qgbench.")
+            tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
+        if header["checksum"] != _checksum(tensors, header["facts"]):
+            raise ValueError("its checksum doesn't match")
+    except (SafetensorError, OSError, KeyError, TypeError, ValueError) as error:
+        raise QGBenchError(
+            f"The checkpoint {path} is damaged ({error}). Nothing was changed. Restore it from a "
+            "copy, or train again with another --out."
+        ) from None
+    states: dict[int, dict[str, Tensor]] = {}
+    for key in [key for key in tensors if key.startswith(_OPTIMIZER)]:
+        _, index, name = key.split("/")
+        states.setdefault(int(index), {})[name] = tensors.pop(key)
+    try:
+        model.load_state_dict(tensors)
+    except RuntimeError:
+        raise QGBenchError(
+            f"The checkpoint {path} belongs to another model. Restore this run's own, or train "
+            "again with another --out."
+        ) from None
+    if optimizer:
+        optimizer.load_state_dict(optimizer.state_dict() | {"state": states})
+    return json.loads(header["facts"])
+
+
+def _checksum(tensors: Mapping[str, Tensor], facts: str) -> str:
+    checksum = zlib.crc32(facts.encode())
+    for name in sorted(tensors):
+        checksum = zlib.crc32(tensors[name].flatten().view(torch.uint8).numpy().data, checksum)
+    return f"{checksum:08x}"

@@ -1,0 +1,75 @@
+"""Questions for prepared rows, and the choice of a length penalty on dev."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+from qgbench.models.base import Codec, Model, Row
+from qgbench.progress import progress_bar
+from qgbench.scoring.bleu import BLEU
+from qgbench.scoring.gold import Gold
+from qgbench.scoring.metric import Segment
+from qgbench.training.batches import collate, decoding_order
+from qgbench.training.hardware import Hardware
+from qgbench.training.search import beam_search
+from qgbench.training.settings import TrainingSettings
+
+
+class Selection(NamedTuple):
+    bleu4: float
+    length_ratio: float
+    length_penalty: float
+    questions: list[str]
+
+
+def decode(
+    model: Model,
+    codec: Codec,
+    rows: Sequence[Row],
+    settings: TrainingSettings,
+    hardware: Hardware,
+    penalties: Sequence[float],
+) -> list[list[str]]:
+    """For each length penalty, a question per row. One search serves them all."""
+    examples = [codec.encode(row) for row in rows]
+    questions = [[""] * len(rows) for _ in penalties]
+
+    @cache
+    def text(index: int, ids: tuple[int, ...]) -> str:
+        return codec.decode(rows[index], ids)
+
+    model.eval()
+    with hardware.autocast(), progress_bar("Decoding", len(rows), "row") as bar:
+        for indices in decoding_order(examples, settings.decode_batch_size):
+            found = beam_search(
+                model,
+                collate([examples[index] for index in indices], hardware.device),
+                beam=settings.beam,
+                max_length=settings.max_length,
+                length_penalty=max(penalties),
+                end=codec.end,
+                banned=codec.banned,
+                no_repeat=settings.no_repeat,
+            )
+            for index, hypotheses in zip(indices, found, strict=True):
+                for penalty, column in zip(penalties, questions, strict=True):
+                    if hypotheses:
+                        scores = [hypothesis.score(penalty) for hypothesis in hypotheses]
+                        column[index] = text(
+                            index, tuple(hypotheses[scores.index(max(scores))].ids)
+                        )
+            bar.update(len(indices))
+    return questions
+
+
+def select_penalty(
+    candidates: Sequence[list[str]], penalties: Sequence[float], gold: Gold
+) -> Selection:
+    """The penalty whose questions have the best BLEU-4 under `row`."""
+    options = []
+    for questions, penalty in zip(candidates, penalties, strict=True):
+        segments = list(map(Segment, map(gold.clean, questions), gold.references))
+        scores = BLEU.formula(BLEU.count(segments).sum(0))
+        bleu4, length_ratio = float(scores["bleu4"]), float(scores["length_ratio"])
+        options.append(Selection(bleu4, length_ratio, penalty, questions))
+    return max(options, key=lambda option: option.bleu4)

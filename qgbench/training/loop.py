@@ -1,0 +1,93 @@
+"""The one training loop: log, select on dev, checkpoint, resume."""
+
+import logging
+import math
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+
+from qgbench.errors import QGBenchError
+from qgbench.progress import progress_bar
+from qgbench.training.checkpoints import load_checkpoint, save_checkpoint
+from qgbench.training.decoding import Selection
+from qgbench.training.folder import RunFolder, write_json_lines, write_predictions
+from qgbench.training.trainer import Trainer
+
+log = logging.getLogger(__name__)
+
+LOG_EVERY = 25
+Entry = dict[str, Any]  # a line of the training log
+
+
+def train(
+    trainer: Trainer, folder: RunFolder, evaluate: Callable[[], Selection], dev_ids: Sequence[str]
+) -> list[Entry]:
+    """Train to the end, leave the best weights on dev in the folder, and return the log."""
+    history: list[Entry] = []
+    if folder.resume.exists():
+        history = load_checkpoint(folder.resume, trainer.model, trainer.optimizer)
+        log.info("Resuming after step %d.", history[-1]["step"])
+    last = history[-1] if history else {"step": 0, "examples": 0, "seconds": 0.0}
+    total, rounds = trainer.total_steps, trainer.settings.evaluations
+    evaluated_at = {math.ceil(total * number / rounds) for number in range(1, rounds + 1)}
+    began, examples = time.monotonic() - last["seconds"], last["examples"]
+    pending = []  # left on the device, so that a GPU needn't wait at each step
+
+    with progress_bar("Training", total, "step", last["step"]) as bar:
+        for step, totals in trainer.steps(last["step"]):
+            pending.append(totals)
+            bar.update()
+            if step % LOG_EVERY and step not in evaluated_at:
+                continue
+            loss, tokens, rows = torch.stack(pending).sum(0).tolist()
+            pending.clear()
+            _require_finite(loss, step, trainer, check_weights=step in evaluated_at)
+            if not trainer.hardware.leads:
+                continue
+            examples += int(rows)
+            entry: Entry = {"step": step, "examples": examples, "loss": loss / tokens}
+            bar.set_postfix_str(f"loss {entry['loss']:.3f}", refresh=False)
+            if step in evaluated_at:
+                entry["dev"] = _select(trainer, folder, evaluate(), dev_ids, history, step)
+            history.append(entry | {"seconds": round(time.monotonic() - began, 1)})
+            if step in evaluated_at:
+                save_checkpoint(folder.resume, trainer.model, history, trainer.optimizer)
+            write_json_lines(folder.log, history)
+    return history
+
+
+def best_entry(history: Sequence[Entry]) -> Entry | None:
+    """The latest of the evaluations with the best dev score."""
+    evaluated = [entry for entry in reversed(history) if "dev" in entry]
+    return max(evaluated, key=lambda entry: entry["dev"]["bleu4"], default=None)
+
+
+def _select(
+    trainer: Trainer,
+    folder: RunFolder,
+    result: Selection,
+    dev_ids: Sequence[str],
+    history: Sequence[Entry],
+    step: int,
+) -> Entry:
+    dev = {name: getattr(result, name) for name in ("bleu4", "length_ratio", "length_penalty")}
+    log.info(
+        "Step %d of %d: dev BLEU-4 %.2f, length ratio %.2f, at length penalty %g",
+        *(step, trainer.total_steps, *dev.values()),
+    )
+    best = best_entry(history)
+    if not best or result.bleu4 >= best["dev"]["bleu4"]:
+        write_predictions(folder.dev_predictions, dev_ids, result.questions)
+        save_checkpoint(folder.best, trainer.model, {"step": step, **dev})
+    return dev
+
+
+def _require_finite(loss: float, step: int, trainer: Trainer, check_weights: bool) -> None:
+    weights = trainer.model.parameters() if check_weights else ()
+    if not (math.isfinite(loss) and all(tensor.isfinite().all() for tensor in weights)):
+        raise QGBenchError(
+            f"The loss or the weights stopped being finite by step {step}. Checkpoints from before "
+            "then are kept. Try a lower --set learning_rate=RATE, with another --out."
+        )

@@ -1,0 +1,194 @@
+"""A baseline from prepared data to scored test predictions."""
+
+import logging
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from qgbench.data.recipes import SPLITS
+from qgbench.data.store import Prepared
+from qgbench.errors import QGBenchError
+from qgbench.files import StrPath, write_json
+from qgbench.models.base import UNK, Example
+from qgbench.scoring.gold import prepared_gold
+from qgbench.scoring.result import Scores
+from qgbench.scoring.score import score
+from qgbench.training.baselines import DEFAULT, load_baseline
+from qgbench.training.checkpoints import load_checkpoint
+from qgbench.training.decoding import Selection, decode, select_penalty
+from qgbench.training.folder import RunFolder, write_predictions
+from qgbench.training.hardware import Hardware, choose_device, running_on
+from qgbench.training.loop import Entry, train
+from qgbench.training.settings import Settings, resolve
+from qgbench.training.system import System, load_word_vectors, new_system, read_rows
+from qgbench.training.trainer import Trainer
+from qgbench.version import __version__
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+    scores: Scores | None  # None in every `torchrun` process but the first
+
+
+def run_baseline(
+    name: str = DEFAULT,
+    *,
+    data: StrPath = "squad",
+    preset: str | None = None,
+    seed: int = 1,
+    settings: Mapping[str, Any] | None = None,
+    out: StrPath | None = None,
+    device: str | None = None,
+) -> Run:
+    """Train a baseline, select on dev, and score its test predictions.
+
+    `settings` overrides the preset. Calling again with the same arguments resumes the run.
+    """
+    baseline, chosen_device = load_baseline(name), choose_device(device)
+    preset = preset or ("paper" if chosen_device.type == "cuda" else "cpu")
+    values = baseline.preset(preset) | dict(settings or {})
+    if "epochs" in (settings or {}) and "steps" not in (settings or {}):
+        values["steps"] = 0
+    resolved = resolve(baseline.model, values, f"The settings of {name}")
+    if seed < 0:
+        raise QGBenchError(f"The seed {seed} is negative. Choose one from 0 up.")
+    prepared = Prepared.open(data)
+    if lacking := [split for split in SPLITS if split not in prepared.splits]:
+        raise QGBenchError(f"{prepared.folder} has no {lacking[0]} split. A run needs all three.")
+    folder = RunFolder(Path(out or f"runs/{prepared.name}/{name}.{preset}.seed{seed}"))
+    record = {
+        "baseline": name,
+        "model": baseline.model,
+        "preset": preset,
+        "seed": seed,
+        "overrides": dict(settings or {}),
+        "settings": resolved.flat(),
+        "data": _describe(prepared),
+    }
+    with running_on(chosen_device) as hardware:
+        earlier = folder.check(record)
+        if earlier and earlier["finished"] and folder.predictions.exists():
+            log.info("%s already holds this run, finished.", folder.path)
+        else:
+            cost = baseline.cost[preset] + (", before your overrides" if settings else "")
+            where = f"{prepared.name}, on the {chosen_device.type.upper()}, in {folder.path}"
+            log.info("Training %s (preset %s) on %s. Expect %s.", name, preset, where, cost)
+            _run(record, earlier, resolved, prepared, folder, hardware)
+    return Run(folder.path, _score(folder, prepared) if hardware.leads else None)
+
+
+def _describe(data: Prepared) -> dict[str, Any]:
+    facts = ("rows", "fingerprint", "standard")
+    return {
+        **{key: data.manifest[key] for key in ("name", "key", "sources", "tagger", "versions")},
+        "splits": {name: {k: split[k] for k in facts} for name, split in data.splits.items()},
+    }
+
+
+def _run(
+    record: dict[str, Any],
+    earlier: dict[str, Any] | None,
+    settings: Settings,
+    data: Prepared,
+    folder: RunFolder,
+    hardware: Hardware,
+) -> None:
+    rows = read_rows(data, "train", settings)
+    system = new_system(settings, rows, record["seed"])
+    vectors = (
+        earlier["vectors"] if earlier and folder.resume.exists() else load_word_vectors(system)
+    )
+    examples = [system.codec.encode(row) for row in rows]
+    del rows
+    system.model.to(hardware.device)
+    trainer = Trainer(system.model, examples, settings.training, hardware, record["seed"])
+    record |= {
+        "initial_weights": "random",
+        "vectors": vectors,
+        "parameters": sum(tensor.numel() for tensor in system.model.parameters()),
+        "unproducible": {"train": _unproducible(examples)},
+        "hardware": hardware.describe(),
+        "versions": {"qgbench": __version__, "torch": torch.__version__},
+        "finished": False,
+    }
+    if hardware.processes > 1:
+        torch.distributed.barrier()  # everyone has looked at the folder before it changes
+    with folder.claimed() if hardware.leads else nullcontext():
+        if hardware.leads:
+            folder.check(record)
+            folder.write_record(record)
+            write_json(folder.tables, system.tables)
+        history = _train(system, trainer, data, folder)
+        if hardware.leads:
+            _test(system, data, folder, hardware, record, history)
+
+
+def _train(system: System, trainer: Trainer, data: Prepared, folder: RunFolder) -> list[Entry]:
+    settings, penalties = trainer.settings, trainer.settings.length_penalties
+    rows = read_rows(data, "dev", system.settings)
+    # The same rows for every model and seed.
+    order = np.random.RandomState(0).permutation(len(rows))
+    chosen = sorted(order[: settings.dev_rows or None].tolist())
+    rows, gold = [rows[index] for index in chosen], prepared_gold(data, "dev").select(chosen)
+
+    def evaluate() -> Selection:
+        questions = decode(system.model, system.codec, rows, settings, trainer.hardware, penalties)
+        return select_penalty(questions, penalties, gold)
+
+    return train(trainer, folder, evaluate, gold.ids)
+
+
+def _test(
+    system: System,
+    data: Prepared,
+    folder: RunFolder,
+    hardware: Hardware,
+    record: dict[str, Any],
+    history: Sequence[Entry],
+) -> None:
+    if find_spec("matplotlib"):  # a bare GPU host may lack it
+        from qgbench.training.curve import plot_curve
+
+        plot_curve(history, f"{record['baseline']} ({record['preset']}), {data.name}", folder.curve)
+    best = load_checkpoint(folder.best, system.model)
+    rows, began = read_rows(data, "test", system.settings), time.monotonic()
+    training, penalties = system.settings.training, [best["length_penalty"]]
+    system.codec.dropped_placeholders = 0
+    (questions,) = decode(system.model, system.codec, rows, training, hardware, penalties)
+    seconds = {"training": history[-1]["seconds"], "decoding": round(time.monotonic() - began, 1)}
+    write_predictions(folder.predictions, (row["id"] for row in rows), questions)
+    record["unproducible"]["test"] = _unproducible([system.codec.encode(row) for row in rows])
+    record["dropped_placeholders"] = system.codec.dropped_placeholders
+    progress = {name: history[-1][name] for name in ("step", "examples")}
+    folder.write_record(
+        record | {"finished": True, "trained": progress, "selected": best, "seconds": seconds}
+    )
+    folder.resume.unlink()
+
+
+def _unproducible(examples: Sequence[Example]) -> dict[str, float]:
+    """The percentage of gold tokens that the model can't produce, and of questions with one."""
+    unknown = [example["target"].count(UNK) for example in examples]
+    tokens = sum(len(example["target"]) - 1 for example in examples)
+    questions = sum(map(bool, unknown))
+    return {"tokens": 100 * sum(unknown) / tokens, "questions": 100 * questions / len(examples)}
+
+
+def _score(folder: RunFolder, data: Prepared) -> Scores:
+    metrics = None
+    if not (find_spec("pycocoevalcap") and find_spec("Stemmer")):
+        log.warning("METEOR's tables aren't installed here. Run `qgbench score` elsewhere for it.")
+        metrics = ["bleu", "rouge-l"]
+    scores = score(folder.predictions, data=data.folder, split="test", metrics=metrics)
+    write_json(folder.scores, scores.to_dict())
+    return scores

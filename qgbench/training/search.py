@@ -1,0 +1,107 @@
+"""The one batched beam search."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from qgbench.models.base import PAD, Model, Tensors
+
+# Looking at which rows are done makes a GPU wait for the host, so it does so seldom.
+_CHECK_EVERY = {"cpu": 1, "cuda": 8}
+
+
+class Hypothesis(NamedTuple):
+    ids: list[int]  # without the end token
+    log_probability: float
+
+    def score(self, length_penalty: float) -> float:
+        return self.log_probability / _penalty(len(self.ids) + 1, length_penalty)
+
+
+def _penalty(length: int, strength: float) -> float:
+    """GNMT's length penalty (Wu et al. 2016)."""
+    return float(((5 + length) / 6) ** strength)
+
+
+@torch.inference_mode()
+def beam_search(
+    model: Model,
+    batch: Tensors,
+    *,
+    beam: int,
+    max_length: int,
+    length_penalty: float,
+    end: int,
+    banned: Sequence[int],
+    no_repeat: int = 0,
+) -> list[list[Hypothesis]]:
+    """Each row's finished hypotheses, of at least one token and at most `max_length` with the end.
+
+    A row stops once no live hypothesis can overtake its best finished one. The penalty affects only
+    that moment, so the result also holds the best hypothesis for every smaller penalty.
+    With `no_repeat` n, no n-gram occurs twice in a hypothesis.
+    """
+    memory, state = model.start(batch)
+    size, device = len(batch["source"]), batch["source"].device
+    never = torch.tensor(banned, dtype=torch.long, device=device)
+    rows = torch.arange(size, device=device)  # those still being searched
+    history = torch.full((size, 1, 1), PAD, device=device)  # [B, K, 1 + steps]
+    scores = torch.zeros(size, 1, device=device)  # [B, K]
+    best = torch.full((size,), -torch.inf, device=device)
+    finished: list[tuple[Tensor, Tensor, Tensor]] = []
+
+    for length in range(1, max_length + 1):
+        log_p, state = model.step(memory, state, history[..., -1])  # [B, K, V]
+        log_p.index_fill_(-1, never, -torch.inf)
+        if no_repeat and length > no_repeat:
+            _forbid_repeats(log_p, history[..., 1:], no_repeat)
+        if length == 1:
+            log_p[..., end] = -torch.inf
+        if length == max_length:
+            log_p[..., :end] = log_p[..., end + 1 :] = -torch.inf
+
+        candidates = log_p.add_(scores[..., None]).flatten(1)
+        scores, chosen = candidates.topk(min(beam, candidates.size(1)))
+        # Ids that the model rules out can't make up the numbers.
+        scores = scores.masked_fill(scores < -1e8, -torch.inf)
+        parents, tokens = chosen // log_p.size(-1), chosen % log_p.size(-1)
+        each = torch.arange(len(rows), device=device)[:, None]
+        history = torch.cat([history[each, parents], tokens[..., None]], -1)
+
+        ended = scores.masked_fill(tokens != end, -torch.inf)
+        finished.append((rows, history, ended))
+        scores = scores.masked_fill(tokens == end, -torch.inf)
+        best = torch.maximum(best, ended.amax(1) / _penalty(length, length_penalty))
+        # Log-probabilities only fall, so this bounds what a live hypothesis can come to.
+        hopeful = scores.amax(1) / _penalty(max_length, length_penalty) > best
+        scores = scores.masked_fill(~hopeful[:, None], -torch.inf)
+
+        if length % _CHECK_EVERY[device.type] == 0:
+            kept = hopeful.nonzero()[:, 0]
+            if not len(kept):
+                break
+            if len(kept) < len(rows):
+                rows, history, scores, best = rows[kept], history[kept], scores[kept], best[kept]
+                memory = {name: tensor[kept] for name, tensor in memory.items()}
+                each, parents = kept[:, None], parents[kept]
+        state = {name: tensor[each, parents] for name, tensor in state.items()}
+    return _collect(finished, size)
+
+
+def _forbid_repeats(log_p: Tensor, history: Tensor, n: int) -> None:
+    grams = history.unfold(-1, n, 1)  # [B, K, count, n]
+    pending = history[..., None, history.size(-1) - n + 1 :]  # the last n - 1 tokens
+    repeats = (grams[..., :-1] == pending).all(-1)
+    log_p.scatter_add_(-1, grams[..., -1], torch.where(repeats, -torch.inf, 0.0))
+
+
+def _collect(finished: list[tuple[Tensor, Tensor, Tensor]], size: int) -> list[list[Hypothesis]]:
+    hypotheses: list[list[Hypothesis]] = [[] for _ in range(size)]
+    for rows, history, scores in finished:
+        found = scores.isfinite().nonzero(as_tuple=True)
+        parts = rows[found[0]], history[found][:, 1:-1], scores[found]
+        for row, ids, score in zip(*(part.tolist() for part in parts), strict=True):
+            hypotheses[row].append(Hypothesis(ids, score))
+    return hypotheses

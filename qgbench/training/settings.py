@@ -1,0 +1,73 @@
+"""The settings of the training loop and the search, and a run's whole configuration."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields
+from typing import Any, Literal
+
+from qgbench.config import build, require
+from qgbench.errors import QGBenchError, unknown_name
+from qgbench.models.base import Model
+from qgbench.models.pointer import Pointer
+from qgbench.models.seq2seq import Seq2seq
+
+MODELS: dict[str, type[Model]] = {"pointer": Pointer, "seq2seq": Seq2seq}
+
+
+@dataclass(frozen=True)
+class TrainingSettings:
+    batch_size: int
+    learning_rate: float
+    beam: int
+    steps: int = 0  # 0 leaves it to `epochs`
+    epochs: int = 0
+    schedule: Literal["constant", "linear"] = "constant"
+    warmup: float = 0.0  # as a share of the steps
+    clip: float = 5.0
+    vectors: str = "none"
+    freeze_vectors: bool = False
+    evaluations: int = 5  # each one also saves a checkpoint
+    dev_rows: int = 0  # 0 is all of dev
+    length_penalties: tuple[float, ...] = (0.0, 0.5, 1.0, 1.5, 2.0, 2.5)
+    max_length: int = 32
+    no_repeat: int = 0
+    decode_batch_size: int = 64
+    compile: bool = False
+
+    def __post_init__(self) -> None:
+        positive = "batch_size learning_rate beam clip evaluations decode_batch_size".split()
+        natural = "steps epochs dev_rows no_repeat".split()
+        require(
+            *((getattr(self, name) > 0, f"{name} must be above 0.") for name in positive),
+            *((getattr(self, name) >= 0, f"{name} can't be negative.") for name in natural),
+            (self.steps > 0 or self.epochs > 0, "steps or epochs must be above 0."),
+            (0 <= self.warmup <= 1, "warmup must be from 0 to 1."),
+            (self.max_length > 1, "max_length must be above 1."),
+            (min(self.length_penalties, default=-1) >= 0, "length_penalties takes numbers from 0."),
+        )
+
+
+@dataclass(frozen=True)
+class Settings:
+    model_class: type[Model]
+    model: Any
+    training: TrainingSettings
+
+    def flat(self) -> dict[str, Any]:
+        return asdict(self.model) | asdict(self.training)
+
+
+def resolve(model: str, values: Mapping[str, Any], origin: str) -> Settings:
+    """Share out a flat table between the model and the loop, with every mistake in one error."""
+    kinds = MODELS[model].Settings, TrainingSettings
+    names = [[field.name for field in fields(kind)] for kind in kinds]
+    known = [*names[0], *names[1]]
+    problems = [str(unknown_name("setting", key, known)) for key in values if key not in known]
+    built: list[Any] = []
+    for kind, own in zip(kinds, names, strict=True):
+        try:
+            built.append(build(kind, {key: values[key] for key in own if key in values}, origin))
+        except QGBenchError as error:
+            problems += [line.strip() for line in str(error).splitlines()[1:]]
+    if problems:
+        raise QGBenchError("\n  ".join([f"{origin}:", *problems]))
+    return Settings(MODELS[model], *built)

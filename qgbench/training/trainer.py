@@ -1,0 +1,74 @@
+"""One optimiser step, the same for every model, device and number of processes."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, distributed, nn
+from torch.nn.parallel import DistributedDataParallel
+
+from qgbench.models.base import Example, Model
+from qgbench.training.batches import collate, training_order
+from qgbench.training.hardware import Hardware
+from qgbench.training.settings import TrainingSettings
+
+
+class Trainer:
+    def __init__(
+        self,
+        model: Model,
+        examples: Sequence[Example],
+        settings: TrainingSettings,
+        hardware: Hardware,
+        seed: int,
+    ) -> None:
+        self.model, self.examples = model, examples
+        self.settings, self.hardware, self.seed = settings, hardware, seed
+        per_epoch = math.ceil(len(examples) / settings.batch_size)
+        self.total_steps = settings.steps or settings.epochs * per_epoch
+        self._parameters = [p for p in model.parameters() if p.requires_grad]
+        self.optimizer = torch.optim.Adam(self._parameters, settings.learning_rate, fused=True)
+        # Batches are sorted by length. Dividing by a constant weighs every token the same.
+        mean_length = sum(len(example["target"]) for example in examples) / len(examples)
+        self._usual_tokens = mean_length * min(settings.batch_size, len(examples))
+
+    def steps(self, done: int = 0) -> Iterator[tuple[int, Tensor]]:
+        """Train on from `done`, yielding each step's number and [summed loss, tokens, rows]."""
+        network: nn.Module = self.model
+        if self.hardware.processes > 1:
+            network = DistributedDataParallel(self.model)
+        order = training_order(self.examples, self.settings.batch_size, self.seed, done)
+        for step in range(done + 1, self.total_steps + 1):
+            yield step, self._step(network, step, next(order))
+
+    def learning_rate(self, step: int) -> float:
+        warmup = self.settings.warmup * self.total_steps
+        share = 1.0
+        if step < warmup:
+            share = step / warmup
+        elif self.settings.schedule == "linear":
+            share = (self.total_steps + 1 - step) / (self.total_steps + 1 - warmup)
+        return self.settings.learning_rate * share
+
+    def _step(self, network: nn.Module, step: int, indices: list[int]) -> Tensor:
+        rank, processes = self.hardware.rank, self.hardware.processes
+        # Dropout depends on the step alone, so a resumed run needs no saved generator.
+        torch.manual_seed(int(np.random.SeedSequence([self.seed, step, rank]).generate_state(1)[0]))
+        # A process with no rows of a short batch must still take part, with no weight.
+        own = indices[rank::processes]
+        batch = collate([self.examples[i] for i in own or indices[:1]], self.hardware.device)
+        network.train()
+        with self.hardware.autocast():
+            log_p = network(batch)
+        loss = -log_p.sum() * bool(own)
+        (loss * processes / self._usual_tokens).backward()
+        nn.utils.clip_grad_norm_(self._parameters, self.settings.clip)
+        self.optimizer.param_groups[0]["lr"] = self.learning_rate(step)
+        self.optimizer.step()
+        self.optimizer.zero_grad()
+        sizes = torch.tensor([len(log_p) * bool(own), len(own)]).to(loss, non_blocking=True)
+        totals: Tensor = torch.cat([loss.detach()[None], sizes])
+        if processes > 1:
+            distributed.all_reduce(totals)
+        return totals
