@@ -1,0 +1,4 @@
+from qgbench.cli.main import main
+
+if __name__ == "__main__":
+    main(prog_name="qgbench")

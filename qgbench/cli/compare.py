@@ -1,0 +1,40 @@
+from typing import Any
+
+import click
+
+import qgbench
+from qgbench.cli.shared import (
+    ScoringCommand,
+    print_blocks,
+    print_json,
+    print_warnings,
+    scoring_options,
+)
+from qgbench.reports.scores import comparison_blocks
+
+
+@click.command(cls=ScoringCommand)
+@click.argument("files", nargs=-1, required=True, metavar="FILE FILE...")
+@scoring_options
+@click.option(
+    "--examples",
+    type=click.IntRange(0),
+    default=5,
+    show_default=True,
+    help="How many of the most different rows to show.",
+)
+def compare(files: tuple[str, ...], style: str, as_json: bool, **options: Any) -> None:
+    """Compare systems, with paired tests against the first.
+
+    \b
+    Example:
+      qgbench compare baseline.jsonl ours.jsonl --format latex
+    """
+    if len(files) < 2:
+        raise click.UsageError("Give at least two prediction files, before the options.")
+    comparison = qgbench.compare(files, **options)
+    if as_json:
+        print_json(comparison.to_dict())
+    else:
+        print_blocks(comparison_blocks(comparison), style)
+        print_warnings(f"{s.name}: {w}" for s in comparison.systems for w in s.scores.warnings)

@@ -1,0 +1,77 @@
+"""The `qgbench` command group, and how errors and progress reach the terminal."""
+
+import errno
+import logging
+import sys
+from typing import Any
+
+import click
+
+from qgbench import progress
+from qgbench.cli.compare import compare
+from qgbench.cli.demo import demo
+from qgbench.cli.prepare import prepare
+from qgbench.cli.run_baseline import run_baseline
+from qgbench.cli.score import score
+from qgbench.cli.show import show
+from qgbench.cli.stats import stats
+from qgbench.cli.trim_vectors import trim_vectors
+from qgbench.errors import QGBenchError
+from qgbench.version import __version__
+
+_REMEDIES = {
+    errno.ENOSPC: "Free some space and run again.",
+    errno.EDQUOT: "Free some space and run again.",
+    errno.EFBIG: "Raise the limit on file size and run again.",
+}
+_ELSEWHERE = "Check the path and its permissions, or choose another with --out or QGBENCH_HOME."
+
+
+class _ToStandardError(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
+        over_bar = "\r\033[K" if sys.stderr.isatty() else ""
+        click.echo(over_bar + prefix + record.getMessage(), err=True)
+
+
+class _Group(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        logger, handler = logging.getLogger("qgbench"), _ToStandardError()
+        logger.addHandler(handler)
+        logger.setLevel(logging.INFO)
+        logger.propagate = False
+        shown = progress.visible.set(True)
+        if reconfigure := getattr(sys.stdout, "reconfigure", None):
+            reconfigure(errors="backslashreplace")  # for terminals that aren't UTF-8
+        try:
+            return super().invoke(ctx)
+        except QGBenchError as error:
+            raise click.ClickException(str(error)) from None
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            remedy = _REMEDIES.get(error.errno or 0, _ELSEWHERE)
+            raise click.ClickException(f"{place}{error.strerror or error}. {remedy}") from None
+        finally:
+            progress.visible.reset(shown)
+            logger.removeHandler(handler)
+            logger.setLevel(logging.NOTSET)
+            logger.propagate = True
+
+
+@click.group(
+    cls=_Group,
+    commands=[demo, prepare, stats, show, run_baseline, trim_vectors, score, compare],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__)
+def main() -> None:
+    """Data, baselines and comparable scores for answer-aware question generation.
+
+    \b
+    Example:
+      qgbench prepare squad
+      qgbench run-baseline pointer-wt
+      qgbench score predictions.jsonl
+    """

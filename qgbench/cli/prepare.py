@@ -1,0 +1,57 @@
+from typing import Any
+
+import click
+
+import qgbench
+from qgbench.cli.shared import json_option, pairs, print_blocks, print_json, source_option
+
+
+@click.command()
+@click.argument("recipe")
+@source_option
+@click.option("--out", metavar="DIR", help="The folder to write.  [default: under QGBENCH_HOME]")
+@click.option(
+    "--tagger", type=click.Choice(["spacy", "stanza"]), default="spacy", show_default=True
+)
+@click.option("--workers", type=click.IntRange(1), help="Processes.  [default: one per core]")
+@click.option("--scheduler", metavar="ADDRESS", help="Annotate on this Dask cluster instead.")
+@click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    callback=pairs,
+    metavar="ROLE=NAME",
+    help="Your file's name for context, question, answer, answer_start, id or title. Repeatable.",
+)
+@click.option(
+    "--entities",
+    type=click.Choice(["names", "all"]),
+    help="What gets a placeholder: names, or dates and numbers too.  [default: names]",
+)
+@click.option(
+    "--answer-match",
+    type=click.Choice(["exact", "fuzzy"]),
+    help="How an MS MARCO answer is found in its passage.  [default: exact]",
+)
+@click.option("--skip-bad-rows", is_flag=True, help="Leave out bad rows, and list them.")
+@json_option
+def prepare(recipe: str, as_json: bool, **options: Any) -> None:
+    """Annotate a data set and write it as Parquet.
+
+    RECIPE is squad, squad-zhou, squad-zhou-seeded, squad-zhao, marco, marco-v2 or sample; a
+    recipe's TOML file; or your own SQuAD JSON, JSON Lines, CSV, TSV or Parquet file.
+
+    \b
+    Examples:
+      qgbench prepare squad
+      qgbench prepare squad --source downloads/
+      qgbench prepare mine.csv --column context=text
+    """
+    from qgbench.data.store import Prepared
+    from qgbench.reports.data import sizes_table
+
+    prepared = Prepared(qgbench.prepare(recipe, **options))
+    if as_json:
+        print_json({"folder": str(prepared.folder), **prepared.manifest})
+    else:
+        print_blocks([f"Prepared '{prepared.name}' in {prepared.folder}", sizes_table(prepared)])

@@ -1,0 +1,97 @@
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import click
+
+import qgbench
+from qgbench.cli.shared import json_option, pairs, print_blocks, print_json, print_warnings
+from qgbench.reports.scores import across_seeds, score_blocks, seeds_table
+from qgbench.reports.tables import Table
+from qgbench.training.baselines import DEFAULT, PRESETS, baseline_names, load_baseline
+
+
+@click.command("run-baseline")
+@click.argument("name", default=DEFAULT)
+@click.option("--data", default="squad", show_default=True, help="A prepared name or folder.")
+@click.option("--preset", type=click.Choice(PRESETS), help="[default: paper on a GPU, else cpu]")
+@click.option(
+    "--seed",
+    "seeds",
+    type=click.IntRange(0, 2**32 - 1),
+    multiple=True,
+    default=[1],
+    help="Repeat it for a mean and standard deviation.  [default: 1]",
+)
+@click.option(
+    "--set",
+    "overrides",
+    multiple=True,
+    callback=pairs,
+    metavar="KEY=VALUE",
+    help="Override a setting of the preset. Repeatable.",
+)
+@click.option("--out", metavar="DIR", help="[default: runs/DATA/NAME.PRESET.seedN]")
+@click.option("--device", help="cpu, cuda or cuda:N.  [default: cuda if there is one]")
+@click.option("--list", "show_list", is_flag=True, help="List the baselines and their cost.")
+@json_option
+def run_baseline(
+    name: str,
+    seeds: tuple[int, ...],
+    overrides: dict[str, str],
+    out: str | None,
+    show_list: bool,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Train a baseline, then decode and score the test split.
+
+    NAME defaults to pointer-wt. Run the same command again to resume.
+
+    \b
+    Examples:
+      qgbench run-baseline pointer-wt --preset cpu
+      qgbench run-baseline ass2s --seed 1 --seed 2 --set beam=5
+    """
+    if show_list:
+        return _list_baselines(as_json)
+    load_baseline(name)  # a misspelt name needn't wait for torch to load
+    seeds = tuple(dict.fromkeys(seeds))
+    settings = {key: typed(value) for key, value in overrides.items()}
+    results = {}
+    for seed in seeds:
+        folder = Path(out, f"seed{seed}") if out and len(seeds) > 1 else out
+        run = qgbench.run_baseline(name, seed=seed, settings=settings, out=folder, **options)
+        if run.scores:
+            results[seed] = run.scores
+            click.echo(f"The run is in {run.folder}", err=True)
+            if not as_json:
+                print_blocks([*score_blocks(run.scores), *[""] * (len(seeds) > 1)])
+                print_warnings(run.scores.warnings)
+    if len(results) > 1:
+        summary = across_seeds(list(results.values()))
+        if as_json:
+            print_json({"seeds": {n: s.to_dict() for n, s in results.items()}, "summary": summary})
+        else:
+            print_blocks([seeds_table(summary, len(seeds))])
+    elif results and as_json:
+        print_json(results[seeds[0]].to_dict())
+
+
+def typed(value: str) -> Any:
+    """A number, true, false or a list as TOML writes it; anything else is text."""
+    try:
+        parsed = tomllib.loads(f"value = {value}")["value"]
+    except tomllib.TOMLDecodeError:
+        return {"True": True, "False": False}.get(value, value)
+    return parsed
+
+
+def _list_baselines(as_json: bool) -> None:
+    baselines = [load_baseline(name) for name in baseline_names()]
+    if as_json:
+        print_json({b.name: {"description": b.description, "cost": b.cost} for b in baselines})
+        return
+    rows = [[b.name, b.description, b.cost["cpu"], b.cost["paper"]] for b in baselines]
+    table = Table(["baseline", "model", "cpu preset", "paper preset"], rows, 4)
+    print_blocks([table, "Costs are for squad. The smoke preset takes under a minute on sample."])

@@ -1,0 +1,112 @@
+"""Options and output that several commands share."""
+
+import json
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from qgbench.reports.tables import Block, render
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+source_option = click.option(
+    "--source",
+    multiple=True,
+    metavar="PATH",
+    help="A source file or folder to use instead of downloading, or NAME=PATH. Repeatable.",
+)
+format_option = click.option(
+    "--format",
+    "style",
+    type=click.Choice(["table", "markdown", "latex"]),
+    default="table",
+    help="How to print tables.",
+)
+
+
+def _paths(ctx: click.Context, param: click.Parameter, value: tuple[str, ...]) -> list[Path] | None:
+    return list(map(Path, value)) or None
+
+
+_SCORING_OPTIONS = [
+    click.option("--data", help="A data set's name, prepared folder or recipe.  [default: squad]"),
+    click.option("--split", help="train, dev or test.  [default: the one that the ids point to]"),
+    source_option,
+    click.option(
+        "--references",
+        multiple=True,
+        callback=_paths,
+        metavar="FILE...",
+        help="Gold questions, one per line, instead of a data set.",
+    ),
+    click.option("--sources", metavar="FILE", help="With --references: each line's sentence."),
+    click.option("--answers", metavar="FILE", help="With --references: each line's answer."),
+    click.option(
+        "--tokenize",
+        is_flag=True,
+        default=None,
+        help="With --references: lower-case and tokenise both sides.",
+    ),
+    click.option(
+        "--protocol",
+        "protocols",
+        multiple=True,
+        metavar="NAME",
+        help="row, paragraph-answer, sentence-last, sentence-first or all. Repeatable.  "
+        "[default: row, sentence-last]",
+    ),
+    click.option(
+        "--metric",
+        "metrics",
+        multiple=True,
+        metavar="NAME",
+        help="bleu, meteor, rouge-l, sacrebleu, rouge-score or all. Repeatable.  "
+        "[default: bleu, meteor, rouge-l]",
+    ),
+    click.option("--field", metavar="NAME", help="The field or column with the predictions."),
+    click.option("--subset", is_flag=True, help="Score only the rows whose ids are given."),
+    format_option,
+    json_option,
+]
+
+
+def scoring_options(command: F) -> F:
+    for option in reversed(_SCORING_OPTIONS):
+        command = option(command)
+    return command
+
+
+class ScoringCommand(click.Command):
+    """Lets `--references` take several files at once, which click's options can't."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        spread: list[str] = []
+        for word in args:
+            # Only once the predictions are named, or they would be taken for references.
+            named = bool(spread) and (spread[0] == "-" or not spread[0].startswith("-"))
+            if named and spread[-2:-1] == ["--references"] and not word.startswith("-"):
+                spread.append("--references")
+            spread.append(word)
+        return super().parse_args(ctx, spread)
+
+
+def pairs(ctx: click.Context, param: click.Parameter, items: Iterable[str]) -> dict[str, str]:
+    if malformed := [item for item in items if "=" not in item]:
+        raise click.BadParameter(f"'{malformed[0]}' isn't of the form {param.metavar}.")
+    return {key.strip(): value for key, _, value in (item.partition("=") for item in items)}
+
+
+def print_json(value: Any) -> None:
+    click.echo(json.dumps(value, indent=2))
+
+
+def print_blocks(blocks: Iterable[Block], style: str = "table") -> None:
+    click.echo(render(blocks, style))
+
+
+def print_warnings(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        click.echo(f"Warning: {warning}", err=True)
