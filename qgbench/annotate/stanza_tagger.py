@@ -1,7 +1,6 @@
 """Stanza's tagger and entity recogniser, run on our tokens."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import stanza
 
@@ -11,18 +10,16 @@ from qgbench.errors import QGBenchError
 
 
 class StanzaTagger:
-    def __init__(self, **options: Any) -> None:
-        """`options` go to `stanza.Pipeline`. By default it downloads its English models."""
-        options = {"download_method": "reuse_resources", **options}
+    def __init__(self) -> None:
         try:
             self.pipeline = stanza.Pipeline(
                 "en",
                 processors="tokenize,pos,ner",
                 tokenize_pretokenized=True,
                 verbose=False,
-                **options,
+                download_method="reuse_resources",  # fetch only what is missing
             )
-        except (OSError, ValueError, AssertionError) as error:
+        except Exception as error:  # from any of its download clients, or from torch
             raise QGBenchError(
                 f"Stanza's English models couldn't be loaded: {error}\nFetch them with "
                 "python -c \"import stanza; stanza.download('en')\", point STANZA_RESOURCES_DIR "

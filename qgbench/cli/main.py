@@ -1,6 +1,7 @@
 """The `qgbench` command group, and how errors and progress reach the terminal."""
 
 import errno
+import gc
 import logging
 import sys
 from typing import Any
@@ -40,6 +41,7 @@ class _Group(click.Group):
         logger.addHandler(handler)
         logger.setLevel(logging.INFO)
         logger.propagate = False
+        gc.set_threshold(100_000)  # commands build many small objects, and few cycles
         shown = progress.visible.set(True)
         if reconfigure := getattr(sys.stdout, "reconfigure", None):
             reconfigure(errors="backslashreplace")  # for terminals that aren't UTF-8

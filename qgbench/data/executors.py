@@ -1,5 +1,6 @@
 """Places to run work in parallel. Each yields an executor and how many tasks it runs at once."""
 
+import gc
 import os
 import signal
 import threading
@@ -21,7 +22,7 @@ def processes(workers: int) -> Iterator[tuple[Executor, int]]:
     # Unlike multiprocessing, loky needs no `if __name__ == "__main__"` in the user's script.
     from loky import ProcessPoolExecutor
 
-    executor = ProcessPoolExecutor(workers, initializer=_serve_parent)
+    executor = ProcessPoolExecutor(workers, initializer=_serve_parent, env={"OMP_NUM_THREADS": "1"})
     try:
         yield executor, workers
     except BrokenExecutor:
@@ -38,6 +39,8 @@ def _serve_parent() -> None:
             time.sleep(1)
         os.kill(os.getpid(), signal.SIGTERM)
 
+    # Full collections walk all of spaCy's objects, and shards leave few cycles to find.
+    gc.set_threshold(100_000)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, args=[os.getppid()], daemon=True).start()
 

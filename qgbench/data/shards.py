@@ -20,7 +20,7 @@ from qgbench.data.executors import cluster, processes
 from qgbench.data.rows import Row
 from qgbench.data.schema import SCHEMA
 from qgbench.errors import QGBenchError, unknown_name
-from qgbench.files import replacing
+from qgbench.files import home, locked, replacing
 from qgbench.progress import progress_bar
 from qgbench.version import __version__
 
@@ -115,7 +115,8 @@ def load_tagger(name: str) -> Tagger:
     if name == "stanza":
         from qgbench.annotate.stanza_tagger import StanzaTagger
 
-        return StanzaTagger()
+        with locked(home() / "stanza"):  # so that only one worker downloads its models
+            return StanzaTagger()
     from qgbench.annotate.spacy_tagger import SpacyTagger
 
     return SpacyTagger(spacy_models.find_model(SPACY_MODEL))

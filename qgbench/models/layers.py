@@ -78,7 +78,7 @@ class GRUCell(nn.Module):
         state_gates, state_new = self.state(state).split(sizes, -1)
         reset, update = (input_gates + state_gates).sigmoid().chunk(2, -1)
         new = torch.addcmul(input_new, reset, state_new).tanh()
-        return new + update * (state - new)
+        return torch.addcmul(new, update, state - new)
 
 
 class LSTMCell(nn.Module):
@@ -119,7 +119,9 @@ class Maxout(nn.Module):
 
 
 def log_softmax(scores: Tensor) -> Tensor:
-    """In float32, whatever the precision of the scores."""
+    """In float32, whatever the precision of the scores. While searching, it overwrites them."""
+    if scores.dtype == torch.float32 and torch.is_inference_mode_enabled():
+        return torch.log_softmax(scores, -1, out=scores)  # type: ignore[call-overload,no-any-return]
     return F.log_softmax(scores, -1, dtype=torch.float32)
 
 

@@ -17,8 +17,8 @@ from qgbench.models.layers import (
     previous_tokens,
 )
 from qgbench.models.pointer_codec import PointerCodec, PointerSettings
-from qgbench.models.vocabulary import BEGINS, INSIDE
 from qgbench.models.step_linear import unrolled
+from qgbench.models.vocabulary import BEGINS, INSIDE
 
 
 class Pointer(Model):

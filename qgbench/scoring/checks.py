@@ -13,7 +13,8 @@ _LEFTOVER = re.compile(
     r"##[a-z]|</?(?:s|a|hl|unk|pad|eos|bos|sep|mask|extra_id_\d+)>|\[(?:unk|sep|cls|pad|mask)\]"
     rf"|\b(?:{'|'.join(sorted(NAMES | NUMBERS)).lower()})_\d+\b"
 )
-_ATTACHED_MARK = re.compile(r"[^\s?]\?")
+_MARK = re.compile(r"[#<\[_]")  # a quick test before the slow one
+_ATTACHED_MARK = re.compile(r"\?(?<=[^\s?]\?)")
 
 
 def find_warnings(
@@ -30,7 +31,7 @@ def find_warnings(
     if gold.subset:
         yield f"Only a subset is scored: {gold.subset.split('@')[0].replace('/', ' of ')} rows."
     yield from report([row for row, text in enumerate(cleaned) if not text], "empty, scored as 0")
-    marked = [(row, text) for row, text in enumerate(natural) if not {*"#<[_"}.isdisjoint(text)]
+    marked = [(row, text) for row, text in enumerate(natural) if _MARK.search(text)]
     yield from report(
         [row for row, text in marked if _LEFTOVER.search(text.lower())],
         "with a leftover such as ##ed, <unk> or PERSON_1, scored as written",

@@ -4,6 +4,7 @@ Protocols, intervals, paired tests and breakdowns only choose which counts to ad
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,8 @@ class Segment(NamedTuple):
     references: tuple[str, ...]
 
 
-class Metric(NamedTuple):
+@dataclass(frozen=True)
+class Metric:
     count: Callable[[Sequence[Segment]], Array]  # [segments, counts]
     formula: Callable[[Array], dict[str, Array]]  # sums [..., counts] to named scores [...]
     natural: bool = False  # it takes the text as written, not tokenised

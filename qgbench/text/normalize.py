@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from qgbench.text.tokens import BEFORE_NUMBER, CHUNK, split_chunk
+from qgbench.text.tokens import BEFORE_NUMBER, CHUNK, is_plain, split_chunk
 
 _ESCAPES = {
     "(": "-lrb-", ")": "-rrb-", "[": "-lsb-", "]": "-rsb-", "{": "-lcb-", "}": "-rcb-",
@@ -22,13 +22,14 @@ _NUMBER_LABEL = re.compile(rf"(?<!\S)({'|'.join(sorted(BEFORE_NUMBER))}) \.(?= \
 def normalize(text: str) -> str:
     """Tokenise, lower-case and escape. Normalising twice changes nothing."""
     lowered = unicodedata.normalize("NFC", text.lower())
-    line = " ".join(map(_normalize_chunk, CHUNK.findall(lowered)))
+    chunks = lowered.split() if lowered.isprintable() else CHUNK.findall(lowered)
+    line = " ".join(map(_normalize_chunk, chunks))
     return _NUMBER_LABEL.sub(r"\1.", line) if " . " in line else line
 
 
 @lru_cache(maxsize=1 << 17)
 def _normalize_chunk(chunk: str) -> str:
-    if _MARKER.fullmatch(chunk):
+    if is_plain(chunk) or _MARKER.fullmatch(chunk):
         return chunk
     if _MARKER.search(chunk):
         return " ".join(_normalize_chunk(part) for part in _MARKER.split(chunk) if part)

@@ -19,6 +19,7 @@ ABBREVIATIONS = TITLES | frozenset(
     va""".split()
 )
 BEFORE_NUMBER = frozenset("no nos art fig figs pp op vol prop".split())
+_TWO_WORDS = frozenset("cannot gonna gotta wanna".split())
 
 # Combining marks belong to their word: Latin, Cyrillic, Hebrew, Arabic, Indic, Thai, Tibetan.
 _MARKS = (
@@ -65,7 +66,12 @@ CHUNK = re.compile(r"[^\s\x00-\x1f\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]+"
 
 @lru_cache(maxsize=1 << 17)
 def split_chunk(chunk: str) -> tuple[str, ...]:
-    return tuple(_TOKEN.findall(chunk))
+    return (chunk,) if is_plain(chunk) else tuple(_TOKEN.findall(chunk))
+
+
+def is_plain(chunk: str) -> bool:
+    """A quick test that most words pass: one token, which no rule touches."""
+    return chunk.isascii() and chunk.isalnum() and chunk.lower() not in _TWO_WORDS
 
 
 def token_spans(text: str) -> list[Span]:

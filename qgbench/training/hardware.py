@@ -49,7 +49,7 @@ def choose_device(name: str | None) -> torch.device:
         raise QGBenchError(f"Unknown device '{name}'. Choose cpu, cuda or cuda:N.")
     if name == "cpu":
         return torch.device(name)
-    index = int(name.partition(":")[2] or os.environ.get("LOCAL_RANK", 0))
+    index = int(name.partition(":")[2] or os.environ.get("LOCAL_RANK", "0"))
     if index >= torch.cuda.device_count():
         raise QGBenchError(
             f"The device {name} was asked for, but torch {torch.__version__} sees "
@@ -63,7 +63,7 @@ def choose_device(name: str | None) -> torch.device:
 @contextmanager
 def running_on(device: torch.device) -> Iterator[Hardware]:
     """Joins the process group if there is one, and explains running out of memory."""
-    joins = int(os.environ.get("WORLD_SIZE", 1)) > 1
+    joins = int(os.environ.get("WORLD_SIZE", "1")) > 1
     if joins:
         # The others wait while the leader decodes dev.
         backend = "nccl" if device.type == "cuda" else "gloo"

@@ -29,7 +29,7 @@ def train(
     if folder.resume.exists():
         history = load_checkpoint(folder.resume, trainer.model, trainer.optimizer)
         log.info("Resuming after step %d.", history[-1]["step"])
-    last = history[-1] if history else {"step": 0, "examples": 0, "seconds": 0.0}
+    last: Entry = history[-1] if history else {"step": 0, "examples": 0, "seconds": 0.0}
     total, rounds = trainer.total_steps, trainer.settings.evaluations
     evaluated_at = {math.ceil(total * number / rounds) for number in range(1, rounds + 1)}
     began, examples = time.monotonic() - last["seconds"], last["examples"]

@@ -10,6 +10,7 @@ from qgbench.models.base import PAD, Model, Tensors
 
 # Looking at which rows are done makes a GPU wait for the host, so it does so seldom.
 _CHECK_EVERY = {"cpu": 1, "cuda": 8}
+_BLOCK = 128
 
 
 class Hypothesis(NamedTuple):
@@ -62,8 +63,7 @@ def beam_search(
         if length == max_length:
             log_p[..., :end] = log_p[..., end + 1 :] = -torch.inf
 
-        candidates = log_p.add_(scores[..., None]).flatten(1)
-        scores, chosen = candidates.topk(min(beam, candidates.size(1)))
+        scores, chosen = _top(log_p.add_(scores[..., None]).flatten(1), beam)
         # Ids that the model rules out can't make up the numbers.
         scores = scores.masked_fill(scores < -1e8, -torch.inf)
         parents, tokens = chosen // log_p.size(-1), chosen % log_p.size(-1)
@@ -88,6 +88,23 @@ def beam_search(
                 each, parents = kept[:, None], parents[kept]
         state = {name: tensor[each, parents] for name, tensor in state.items()}
     return _collect(finished, size)
+
+
+def _top(values: Tensor, k: int) -> tuple[Tensor, Tensor]:
+    """`topk` along rows. The k largest lie in the k blocks with the largest maxima, and taking
+    maxima is several times faster than `topk`.
+    """
+    rows, width = values.shape
+    blocks = width // _BLOCK
+    if blocks < 4 * k:
+        return values.topk(min(k, width))
+    maxima = values[:, : blocks * _BLOCK].unflatten(1, (blocks, _BLOCK)).amax(-1)
+    within = torch.arange(_BLOCK, device=values.device)
+    places = (maxima.topk(k).indices[..., None] * _BLOCK + within).flatten(1)
+    rest = torch.arange(blocks * _BLOCK, width, device=values.device).expand(rows, -1)
+    places = torch.cat([places, rest], 1)
+    largest, chosen = values.gather(1, places).topk(k)
+    return largest, places.gather(1, chosen)
 
 
 def _forbid_repeats(log_p: Tensor, history: Tensor, n: int) -> None:

@@ -25,6 +25,7 @@ class Trainer:
     ) -> None:
         self.model, self.examples = model, examples
         self.settings, self.hardware, self.seed = settings, hardware, seed
+        self._network = DistributedDataParallel(model) if hardware.processes > 1 else model
         per_epoch = math.ceil(len(examples) / settings.batch_size)
         self.total_steps = settings.steps or settings.epochs * per_epoch
         self._parameters = [p for p in model.parameters() if p.requires_grad]
@@ -35,12 +36,9 @@ class Trainer:
 
     def steps(self, done: int = 0) -> Iterator[tuple[int, Tensor]]:
         """Train on from `done`, yielding each step's number and [summed loss, tokens, rows]."""
-        network: nn.Module = self.model
-        if self.hardware.processes > 1:
-            network = DistributedDataParallel(self.model)
         order = training_order(self.examples, self.settings.batch_size, self.seed, done)
         for step in range(done + 1, self.total_steps + 1):
-            yield step, self._step(network, step, next(order))
+            yield step, self.step(step, next(order))
 
     def learning_rate(self, step: int) -> float:
         warmup = self.settings.warmup * self.total_steps
@@ -51,16 +49,16 @@ class Trainer:
             share = (self.total_steps + 1 - step) / (self.total_steps + 1 - warmup)
         return self.settings.learning_rate * share
 
-    def _step(self, network: nn.Module, step: int, indices: list[int]) -> Tensor:
+    def step(self, step: int, indices: list[int]) -> Tensor:
         rank, processes = self.hardware.rank, self.hardware.processes
         # Dropout depends on the step alone, so a resumed run needs no saved generator.
         torch.manual_seed(int(np.random.SeedSequence([self.seed, step, rank]).generate_state(1)[0]))
         # A process with no rows of a short batch must still take part, with no weight.
         own = indices[rank::processes]
         batch = collate([self.examples[i] for i in own or indices[:1]], self.hardware.device)
-        network.train()
+        self._network.train()
         with self.hardware.autocast():
-            log_p = network(batch)
+            log_p = self._network(batch)
         loss = -log_p.sum() * bool(own)
         (loss * processes / self._usual_tokens).backward()
         nn.utils.clip_grad_norm_(self._parameters, self.settings.clip)

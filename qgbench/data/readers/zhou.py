@@ -47,8 +47,8 @@ def traced_rows(
     for number, (sentence, question, tags) in enumerate(zip(*columns, strict=True), 1):
         line = _parse(sentence, tags)
         asked = candidates.get(_skeleton(_BRACKET.sub("", question)), [])
-        if row := line and _trace(line, asked):
-            yield replace(row, id=f"{row.id}-{split}-{number}", reference=question.strip())
+        if line and (found := _trace(line, asked)):
+            yield replace(found, id=f"{found.id}-{split}-{number}", reference=question.strip())
         else:
             fault = f"{paths[0]}, line {number}: no SQuAD question, sentence and answer match it"
             yield Drop(f"{split}-{number}", "not found in SQuAD", fault)

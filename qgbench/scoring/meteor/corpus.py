@@ -1,7 +1,7 @@
 """Distinct sentences laid end to end, with what the matchers need to know of each word."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain, count
 
 import numpy as np
@@ -21,9 +21,9 @@ from qgbench.scoring.meteor.words import meteor_words
 FUNCTION_WORD, CONTENT_WORD = 1, 3
 
 
-def numbered(items: Iterable[Hashable]) -> tuple[Ints, list]:  # type: ignore[type-arg]
+def numbered(items: Iterable[str]) -> tuple[Ints, list[str]]:
     """A number for each item, equal for equal items, and the distinct items in that order."""
-    numbers: dict[Hashable, int] = defaultdict(count().__next__)
+    numbers: dict[str, int] = defaultdict(count().__next__)
     return np.fromiter(map(numbers.__getitem__, items), np.int64), list(numbers)
 
 
@@ -41,7 +41,7 @@ class Corpus:
 
         light = function_words()
         weights = [FUNCTION_WORD if word in light else CONTENT_WORD for word in vocabulary]
-        self._weight_before = np.append(0, np.array(weights, np.int64)[self.words].cumsum())
+        self._weight_before: Ints = np.append(0, np.array(weights, np.int64)[self.words].cumsum())
         self.vocabulary_size = len(vocabulary)
         self.synonyms = _synonym_pairs(vocabulary)
         self._find_phrases(vocabulary)
@@ -73,7 +73,7 @@ def _synonym_pairs(vocabulary: list[str]) -> Ints:
     """Different words that share a synset, as sorted `first * len(vocabulary) + second`."""
     members = list(map(synsets, vocabulary))
     words = np.repeat(np.arange(len(members)), np.fromiter(map(len, members), np.int64))
-    sets, _ = numbered(chain.from_iterable(members))
+    sets = np.fromiter(map(int, chain.from_iterable(members)), np.int64)
     order = np.argsort(sets)
     one, other = lookup(sets[order], sets)
     first, second = words[one], words[order[other]]

@@ -117,5 +117,4 @@ def _hashed_entries(table: Path) -> Iterator[tuple[Hashes, Hashes]]:
 
 
 def _is_set(bits: NDArray[np.uint8], at: Tags) -> NDArray[np.bool_]:
-    found: NDArray[np.uint8] = (bits.take(at >> 3) >> (at.astype(np.uint8) & 7)) & 1
-    return found.view(np.bool_)
+    return ((bits.take(at >> 3) >> (at.astype(np.uint8) & 7)) & 1).view(np.bool_)

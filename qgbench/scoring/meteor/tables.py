@@ -51,11 +51,11 @@ def _wordnet() -> tuple[dict[str, str], dict[str, list[str]]]:
     return dict(zip(lines[::2], lines[1::2], strict=True)), bases
 
 
-def synsets(word: str) -> set[str]:
+def synsets(word: str) -> list[str]:
     """The word's own synsets and those of its base forms."""
     table, irregular = _wordnet()
     bases = irregular.get(word, [])
     if not bases and len(word) > 2 and word.endswith(_SUFFIXES) and not word.endswith("ss"):
         detached = (word[: -len(old)] + new for old, new in _DETACHMENTS if word.endswith(old))
         bases = [base for base in detached if base in table][:1]
-    return {synset for form in (word, *bases) for synset in table.get(form, "").split()}
+    return " ".join([table.get(form, "") for form in (word, *bases)]).split()

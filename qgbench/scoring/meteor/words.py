@@ -17,7 +17,8 @@ _APOSTROPHES = [
     (re.compile(rf"([{_LETTERS}])'([{_LETTERS}])"), r"\1 '\2"),
     (re.compile(r"([0-9])'(s)"), r"\1 '\2"),
 ]
-_PLAIN = re.compile(r"[a-z0-9 ]*(?: \?)?")
+# Already tokenised, with nothing that a rule would change.
+_PLAIN = re.compile(r"[a-z0-9 ]*+(?:(?<= )[,?](?: [a-z0-9 ]*+|$))*")
 
 
 def meteor_words(text: str) -> list[str]:

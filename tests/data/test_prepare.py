@@ -1,0 +1,225 @@
+import errno
+import json
+import shutil
+import subprocess
+import sys
+
+import psutil
+import pyarrow.parquet as pq
+import pytest
+
+import qgbench
+from qgbench import QGBenchError
+from qgbench.data import shards
+from qgbench.data.recipes import SPLITS
+from qgbench.data.store import Prepared
+from tests.helpers import (
+    check_every_row,
+    contents,
+    free_port,
+    one_split_recipe,
+    qa,
+    wait_for,
+    write_lines,
+)
+
+
+def tables(folder):
+    return [Prepared(folder).read(split) for split in SPLITS]
+
+
+def test_the_sample(sample):
+    assert check_every_row(sample) == {"train": 480, "dev": 48, "test": 48}
+    frame = qgbench.load("sample", "dev", columns=["id", "passage_tokens"])
+    assert frame.shape == (48, 2)
+    manifest = Prepared(sample).manifest
+    assert manifest["format_version"] == 1
+    assert {"spacy", "en_core_web_sm", "lemminflect"} <= manifest["versions"].keys()
+
+
+def test_the_folder_opens_in_hugging_face_datasets(sample, tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    datasets = pytest.importorskip("datasets")
+    loaded = datasets.load_dataset(str(sample), cache_dir=tmp_path)
+    assert loaded.num_rows == {"train": 480, "validation": 48, "test": 48}
+    assert loaded["test"][0] == next(Prepared(sample).rows("test"))
+
+
+def test_bad_rows_stop_it_or_are_listed(tmp_path, cli):
+    rows = [qa("Rain fell.", "Rain", id="good"), qa("Rain fell.", "fell", id="off", answer_start=0)]
+    recipe, out = one_split_recipe(write_lines(tmp_path / "x.jsonl", rows)), tmp_path / "out"
+    message = cli("prepare", recipe, "--out", out, status=1).stderr
+    assert "id off: wrong offset" in message
+    assert "--skip-bad-rows" in message
+    assert not out.exists()
+
+    result = cli("prepare", recipe, "--out", out, "--skip-bad-rows", "--json")
+    split = json.loads(result.stdout)["splits"]["test"]
+    assert (split["rows"], split["dropped"]) == (1, {"wrong offset": 1})
+    assert split["bad_rows"] == [{"id": "off", "reason": "wrong offset"}]
+    cli("prepare", recipe, "--out", out, status=1)
+
+
+def test_numbers_become_placeholders_on_request(tmp_path):
+    path = write_lines(tmp_path / "x.jsonl", [qa("Rain fell on Norway in 1901.", "Rain")])
+    for entities, labels in ((None, ["GPE"]), ("all", ["GPE", "DATE"])):
+        folder = qgbench.prepare(one_split_recipe(path), out=tmp_path / "out", entities=entities)
+        assert [e["label"] for e in next(Prepared(folder).rows("test"))["entities"]] == labels
+
+
+def test_an_unchanged_run_does_nothing(sample, monkeypatch):
+    before = (sample / "train.parquet").stat().st_mtime_ns
+    monkeypatch.setattr(shards, "_annotate", None)
+    assert qgbench.prepare("sample") == sample
+    assert (sample / "train.parquet").stat().st_mtime_ns == before
+
+
+@pytest.mark.parametrize("name", ["train.parquet", "manifest.json"])
+def test_other_peoples_files_are_never_overwritten(tmp_path, name):
+    (tmp_path / name).write_text("{}")
+    with pytest.raises(QGBenchError, match="another --out"):
+        qgbench.prepare("sample", out=tmp_path)
+    assert contents(tmp_path) == {name: b"{}"}
+
+
+@pytest.mark.parametrize("name", ["dev.parquet", "manifest.json"])
+def test_damage_is_reported_and_mended(sample, tmp_path, name):
+    copy = shutil.copytree(sample, tmp_path / "copy")
+    (copy / name).write_bytes((copy / name).read_bytes()[:100])
+    with pytest.raises(QGBenchError, match=f"{name}.*Run `qgbench prepare` again"):
+        qgbench.load(copy, "dev")
+    assert tables(qgbench.prepare("sample", out=copy)) == tables(sample)
+
+
+def test_a_newer_format_is_refused(sample, tmp_path):
+    (tmp_path / "manifest.json").write_text(
+        json.dumps(Prepared(sample).manifest | {"format_version": 99})
+    )
+    with pytest.raises(QGBenchError, match="Upgrade qgbench"):
+        qgbench.load(tmp_path)
+
+
+def test_a_full_disk_leaves_the_earlier_output(sample, tmp_path, monkeypatch, cli):
+    copy = shutil.copytree(sample, tmp_path / "copy")
+    write = pq.ParquetWriter.write_table
+
+    def fill_up(writer, table, **options):
+        if ".test.parquet" in str(writer.where):
+            raise OSError(errno.ENOSPC, "No space left on device")
+        write(writer, table, **options)
+
+    monkeypatch.setattr(pq.ParquetWriter, "write_table", fill_up)
+    result = cli("prepare", "sample", "--out", copy, "--entities", "all", status=1)
+    assert "test.parquet: No space left on device. Free some space" in result.stderr
+    assert contents(copy) == contents(sample)
+
+
+def test_two_workers_give_the_same_tables(sample, tmp_path, monkeypatch):
+    monkeypatch.setattr(shards, "SHARD_ROWS", 100)
+    assert tables(qgbench.prepare("sample", out=tmp_path, workers=2)) == tables(sample)
+
+
+def test_a_dask_cluster_gives_the_same_tables(sample, tmp_path, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr(shards, "SHARD_ROWS", 100)
+    monkeypatch.setattr(shards, "load_tagger", None)  # so nothing can be annotated here
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
+    with distributed.LocalCluster(n_workers=2, **options) as cluster:
+        folder = qgbench.prepare("sample", out=tmp_path, scheduler=cluster.scheduler_address)
+    assert tables(folder) == tables(sample)
+
+
+def test_a_missing_scheduler_is_explained(tmp_path):
+    pytest.importorskip("distributed")
+    with pytest.raises(QGBenchError, match="No Dask scheduler"):
+        qgbench.prepare("sample", out=tmp_path, scheduler=f"127.0.0.1:{free_port()}")
+
+
+@pytest.mark.parametrize("victim", ["worker", "parent"])
+def test_a_killed_run_resumes(sample, tmp_path, private_home, monkeypatch, victim):
+    out = shutil.copytree(sample, tmp_path / "out")
+    shutil.rmtree(private_home / "work", ignore_errors=True)
+    code = "import qgbench.data.shards as s, qgbench.cli.main as m; s.SHARD_ROWS = 2; m.main()"
+    command = [sys.executable, "-c", code, "prepare", "sample", "--out", out, "--workers", "2"]
+
+    def finished():
+        return list(private_home.glob("work/*/*/*.parquet"))
+
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        wait_for(finished)
+        children = psutil.Process(process.pid).children()
+        workers = [child for child in children if "LokyProcess" in " ".join(child.cmdline())]
+        (workers[0] if victim == "worker" else process).kill()
+        message = process.stderr.read()  # ends only once every worker has
+    assert victim == "parent" or "A worker died" in message
+    assert contents(out) == contents(sample)
+
+    kept, calls, annotate = len(finished()), [], shards._annotate
+    monkeypatch.setattr(shards, "SHARD_ROWS", 2)
+    monkeypatch.setattr(shards, "_annotate", lambda *a: calls.append(1) or annotate(*a))
+    assert tables(qgbench.prepare("sample", out=out, workers=1)) == tables(sample)
+    assert 0 < len(calls) == 576 // 2 - kept
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["sqad"], "Did you mean 'squad'"),
+        (["nothing.csv"], "nothing.csv: No such file"),
+        (["squad", "--source", "nowhere"], "nowhere: No such file"),
+        (["squad", "--source", "."], "has no file that 'squad' looks for"),
+        (["squad", "--source", "tran=x"], "Did you mean 'train'"),
+        (["sample", "--column", "contxt=x"], "columns can name only"),
+    ],
+)
+def test_mistakes(cli, tmp_path, monkeypatch, arguments, message):
+    monkeypatch.chdir(tmp_path)
+    assert message in cli("prepare", *arguments, status=1).stderr
+
+
+def test_a_recipes_mistakes_come_together(tmp_path):
+    (tmp_path / "r.toml").write_text('entites = "all"\nseed = "x"\n[splits.test]\nhalf = 2\n')
+    with pytest.raises(QGBenchError) as caught:
+        qgbench.prepare(tmp_path / "r.toml")
+    for part in ("'entities'?", "seed must be", "sources is missing", "test.half must be one of"):
+        assert part in str(caught.value)
+
+
+def test_squad(squad):
+    assert check_every_row(squad) == {"train": 75_722, "dev": 10_570, "test": 11_877}
+    assert all(split["standard"] for split in Prepared(squad).splits.values())
+
+
+def test_squad_zhou(real, tmp_path):
+    # Its train split is `squad`'s train and test, which are checked above.
+    recipe = tmp_path / "zhou.toml"
+    recipe.write_text('extends = "squad-zhou"\n[splits.train]\nsource = "train"\narticles = [0, 1]')
+    folder = qgbench.prepare(recipe, source=[real / "squad", real / "zhou"], out=tmp_path / "out")
+    assert list(check_every_row(folder).values())[1:] == [8965, 8964]
+    for split in ("dev", "test"):
+        assert Prepared(folder).splits[split]["standard"]
+        lines = real / "zhou" / f"dev.txt.shuffle.{split}.target.txt"
+        references = qgbench.load(folder, split)["reference"].tolist()
+        assert references == [line.strip() for line in lines.read_text().split("\n")[:-1]]
+    scores = qgbench.score(lines, data=folder, metrics="bleu")
+    assert (scores.split, scores.protocols["row"].bleu4) == ("test", 100)
+
+
+@pytest.mark.parametrize("answer_match", ["exact", "fuzzy"])
+def test_marco(real, tmp_path, answer_match):
+    source = real / "marco" / "v1.1"
+    rows = check_every_row(
+        qgbench.prepare("marco", source=source, out=tmp_path, answer_match=answer_match)
+    )
+    dropped = {name: sum(s["dropped"].values()) for name, s in Prepared(tmp_path).splits.items()}
+    assert rows["train"] + dropped["train"] == 1365
+    assert rows["dev"] + dropped["dev"] + rows["test"] + dropped["test"] == 2047
+    assert rows["train"] >= {"exact": 1019, "fuzzy": 1200}[answer_match]
+
+
+def test_squad_2_as_a_users_own_file(real, tmp_path):
+    folder = qgbench.prepare(real / "squad-v2" / "dev-v2.0.json.gz", out=tmp_path)
+    assert sum(check_every_row(folder).values()) == 11_873 - 5945
+    assert (
+        sum(s["dropped"].get("unanswerable", 0) for s in Prepared(folder).splits.values()) == 5945
+    )

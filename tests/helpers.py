@@ -1,0 +1,114 @@
+import json
+import socket
+import subprocess
+import sys
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from qgbench.annotate.entities import restore_entities
+from qgbench.annotate.masking import MASK, unmask
+from qgbench.annotate.transform import interleave, restore_words
+from qgbench.data.store import Prepared
+
+QGBENCH = [sys.executable, "-m", "qgbench"]
+
+
+class Server:
+    """Serves `files` on loopback. A value is a body, or (body, the length to announce)."""
+
+    def __enter__(self):
+        files, requests = self.files, self.requests = {}, []
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_GET(self):
+                requests.append(self.path)
+                if (item := files.get(self.path)) is None:
+                    return self.send_error(404)
+                body, length = item if isinstance(item, tuple) else (item, len(item))
+                self.send_response(200)
+                self.send_header("Content-Length", str(length))
+                self.end_headers()
+                self.wfile.write(body)
+
+            def log_message(self, *_):
+                pass
+
+        self.http = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.http.server_port}"
+        threading.Thread(target=self.http.serve_forever, args=[0.01], daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.http.shutdown()
+        self.http.server_close()
+
+
+def free_port():
+    with socket.socket() as listener:
+        listener.bind(("127.0.0.1", 0))
+        return listener.getsockname()[1]
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited too long"
+        time.sleep(0.01)
+    return value
+
+
+def python(code, **options):
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+def write_lines(path, values):
+    path.write_text("".join(json.dumps(value) + "\n" for value in values))
+    return path
+
+
+def read_lines(path):
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def qa(context, answer, question="What is it?", **more):
+    return {"context": context, "question": question, "answer": answer, **more}
+
+
+def one_split_recipe(path, split="test", extra=""):
+    """A recipe that puts all of a file into one split."""
+    recipe = path.parent / "own.toml"
+    recipe.write_text(
+        f'{extra}\n[sources.all]\npath = "{path.name}"\n[splits.{split}]\nsource = "all"\n'
+    )
+    return recipe
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def assert_reversible(row):
+    start, passage = row["answer_start"], row["passage"]
+    assert row["paragraph"][start:].startswith(row["answer"])
+    assert row["paragraph"][row["passage_start"] :].startswith(passage)
+    assert row["passage_start"] <= start <= row["passage_start"] + len(passage) - len(row["answer"])
+    tokens, answer = row["passage_tokens"], row["answer_tokens"]
+    assert len(tokens) == len(row["passage_pos"]) == len(row["passage_ner"])
+    assert answer == tokens[row["answer_token_start"] : row["answer_token_end"]] != []
+    for side in ("passage", "question"):
+        pieces = interleave(row[f"{side}_roots"], row[f"{side}_types"])
+        assert restore_words(pieces) == row[f"{side}_tokens"]
+    assert row["masked_tokens"].count(MASK) == 1
+    assert unmask(row["masked_tokens"], answer) == tokens
+    for part, original in (("passage", "masked"), ("answer", "answer"), ("question", "question")):
+        restored = restore_entities(row[f"{part}_placeholders"], row["entities"])
+        assert restored == row[f"{original}_tokens"]
+
+
+def check_every_row(folder):
+    """Asserts that every annotation restores, and returns the number of rows per split."""
+    data = Prepared(folder)
+    return {split: sum(not assert_reversible(r) for r in data.rows(split)) for split in data.splits}

@@ -1,0 +1,209 @@
+import contextlib
+
+import pytest
+import torch
+
+from qgbench.annotate.columns import annotate
+from qgbench.annotate.entities import NAMES
+from qgbench.data.rows import Row
+from qgbench.data.shards import load_tagger
+from qgbench.models import pointer, seq2seq
+from qgbench.models.base import END, PAD, UNK
+from qgbench.models.layers import previous_tokens
+from qgbench.training.batches import collate
+from qgbench.training.decoding import decode
+from qgbench.training.hardware import Hardware
+from qgbench.training.search import beam_search
+from qgbench.training.trainer import Trainer
+
+CPU = torch.device("cpu")
+
+
+def own_row(paragraph, answer, question="What is it?"):
+    row = Row("own", "", paragraph, question, answer, paragraph.index(answer))
+    return annotate([row.columns()], load_tagger("spacy"), NAMES)[0]
+
+
+def batch_of(system, rows):
+    return collate([system.codec.encode(row) for row in rows], CPU)
+
+
+def stepwise(model, batch):
+    memory, state = model.start(batch)
+    steps = []
+    for tokens in previous_tokens(batch["target"]).split(1, dim=1):
+        log_p, state = model.step(memory, state, tokens)
+        steps.append(log_p)
+    return torch.cat(steps, 1)
+
+
+def search(system, rows, beam):
+    options = {"max_length": 10, "length_penalty": 1, "end": END, "banned": system.codec.banned}
+    found = beam_search(system.model, batch_of(system, rows), beam=beam, **options)
+    return [max(hypotheses, key=lambda h: h.score(1)) for hypotheses in found]
+
+
+def test_it_overfits_a_tiny_set(make, name, rows):
+    tiny = rows[:32:2]  # one question a sentence, since seq2seq isn't told the answer
+    system = make(
+        name, on=tiny, dropout=0, steps=150, batch_size=16, learning_rate=0.02, vocabulary=500
+    )
+    examples, settings = [system.codec.encode(row) for row in tiny], system.settings.training
+    *_, (_, (loss, tokens, _)) = Trainer(system.model, examples, settings, Hardware(CPU), 1).steps()
+    assert loss / tokens < 0.05
+    (questions,) = decode(system.model, system.codec, tiny, settings, Hardware(CPU), [0])
+    assert questions == [row["question"] for row in tiny]
+
+
+@torch.no_grad()
+def test_steps_sum_to_one_and_equal_teacher_forcing(make, name, rows):
+    system = make(name)
+    batch = batch_of(system, rows[::31])
+    log_p = stepwise(system.model, batch)
+    torch.testing.assert_close(log_p.exp().sum(-1), torch.ones(log_p.shape[:2]))
+    gold = log_p.gather(-1, batch["target"][..., None])[..., 0][batch["target"] != PAD]
+    torch.testing.assert_close(gold, system.model(batch), atol=1e-4, rtol=0)
+
+
+def test_output_does_not_depend_on_the_batch(make, name):
+    system = make(name)
+    short = own_row("Otters eat fish.", "fish")
+    long = own_row("Traders sell " + "wool and salt, " * 21 + "and glass.", "wool and salt, wool")
+    (alone,), (beside, _) = search(system, [short], 4), search(system, [short, long], 4)
+    assert alone.ids == beside.ids
+    assert alone.log_probability == pytest.approx(beside.log_probability, abs=1e-4)
+
+
+@torch.no_grad()
+def test_beam_one_is_greedy(make, name, rows):
+    system = make(name)
+    memory, state = system.model.start(batch_of(system, rows[:1]))
+    ids = [PAD]
+    while ids[-1] != END and len(ids) < 10:
+        log_p, state = system.model.step(memory, state, torch.tensor([ids[-1:]]))
+        log_p[..., [*system.codec.banned, *[END] * (len(ids) == 1)]] = -torch.inf
+        ids.append(int(log_p.argmax()))
+    assert search(system, rows[:1], 1)[0].ids == [token for token in ids[1:] if token != END]
+
+
+def test_gradients_equal_plain_autograd(make, name, rows, monkeypatch):
+    system = make(name)
+    batch, weights = batch_of(system, rows[:9]), list(system.model.parameters())
+    fast = torch.autograd.grad(system.model(batch).sum(), weights)
+    for module in (pointer, seq2seq):
+        monkeypatch.setattr(module, "unrolled", contextlib.nullcontext)
+
+    def plain(queries, words, gold):
+        return -torch.nn.functional.cross_entropy(queries @ words.T, gold, reduction="none")
+
+    monkeypatch.setattr(seq2seq, "gold_log_softmax", plain)
+    expected = torch.autograd.grad(system.model(batch).sum(), weights)
+    torch.testing.assert_close(fast, expected, atol=1e-4, rtol=1e-4)
+
+
+@torch.no_grad()
+def test_a_step_never_reads_a_value_on_the_host(make, name, rows):
+    """Meta tensors have no values, so anything that would make a GPU wait fails on them."""
+    system = make(name)
+    memory, state = system.model.start(batch_of(system, rows[:3]))
+    memory, state = ({k: v.to("meta") for k, v in part.items()} for part in (memory, state))
+    tokens = torch.zeros(3, 1, dtype=torch.long, device="meta")
+    assert system.model.to("meta").step(memory, state, tokens)[0].shape[:2] == (3, 1)
+
+
+@pytest.mark.parametrize("name", ["pointer-wt", "ass2s"])
+def test_bfloat16_stays_close(make, name, rows):
+    system = make(name)
+    batch = batch_of(system, rows[:3])
+    exact = system.model(batch)
+    # oneDNN has no bfloat16 LSTM for older processors.
+    with torch.autocast("cpu", torch.bfloat16), torch.backends.mkldnn.flags(False):
+        rough = system.model(batch)
+        assert search(system, rows[:1], 2)[0].ids
+    rough.sum().backward()
+    torch.testing.assert_close(rough, exact, atol=0.25, rtol=0)
+
+
+def test_a_far_answer_gets_a_window(make, name):
+    system = make(name)
+    row = own_row("Traders sell " + "wool and " * 99 + "otters" + " or wool" * 50 + ".", "otters")
+    source = system.codec.encode(row)["source"]
+    marker = "<a>" if getattr(system.settings.model, "mask_answer", False) else "otter"
+    assert len(source) == 128
+    assert any(system.codec.words[index].startswith(marker) for index in source[60:68])
+
+
+@pytest.mark.parametrize("bias", [[200, -200, -200], [-200, 200, -200], [-200, -200, 200]])
+def test_unknown_words_and_a_saturated_switch_stay_finite(make, bias):
+    system = make("pointer-wt")
+    system.model.switch.bias.data = torch.tensor(bias, dtype=torch.float32)
+    batch = batch_of(system, [own_row("A zebra grazed.", "grazed", "What did a zebra idly do?")])
+    assert batch["target"].eq(UNK).sum() == 1
+    log_p = system.model(batch)
+    log_p.sum().backward()
+    assert log_p.min() > -1000
+    assert all(weight.grad.isfinite().all() for weight in system.model.parameters())
+
+
+@torch.no_grad()
+def test_a_word_gets_the_sum_of_its_actions_and_positions(make):
+    system = make("pointer-wt")
+    system.model.switch.weight.zero_()
+    system.model.switch.bias.zero_()
+    system.model.attention.v.zero_()
+    batch = batch_of(system, [own_row("Quux saw the quux or the fox", "fox")])
+    memory, state = system.model.start(batch)
+    p = system.model.step(memory, state, torch.tensor([[PAD]]))[0].exp()[0, 0]
+    third_per_position = 1 / 3 / batch["source"].size(1)
+    assert p[batch["copies"][0, 0]] == pytest.approx(2 * third_per_position)
+    assert (
+        2 * third_per_position < p[system.codec.words.index("the")] < 2 * third_per_position + 0.03
+    )
+
+
+def test_keyword_weights_cover_only_the_answer(make):
+    system = make("ass2s")
+    rows = [
+        own_row("Otters eat fish.", "fish"),
+        own_row("Otters eat very old fish.", "very old fish"),
+    ]
+    memory, state = system.model.start(batch_of(system, rows))
+    weights = seq2seq.keyword_weights(state["s"], memory)[:, 0]
+    assert weights[0].tolist() == [1, 0, 0]
+    assert weights[1].sum().item() == pytest.approx(1)
+    assert weights[1].min() > 0
+
+
+@pytest.mark.parametrize(
+    ("name", "sees_place", "sees_words"),
+    [
+        ("seq2seq", False, True),
+        ("seq2seq-ap", True, True),
+        ("ass2s-no-decoder", True, False),
+        ("ass2s", True, True),
+    ],
+)
+def test_what_each_model_learns_of_the_answer(make, name, sees_place, sees_words):
+    system = make(name)
+
+    def output(goods, answer):
+        return system.model(
+            batch_of(system, [own_row(f"Merchants sell {goods} and glass.", answer)])
+        )
+
+    assert (not torch.equal(output("wool", "wool"), output("wool", "glass"))) == sees_place
+    assert (not torch.equal(output("wool", "wool"), output("salt", "salt"))) == sees_words
+
+
+def test_copied_words_get_their_case_and_inflection(make):
+    system = make("pointer-wt")
+    question = "Who founded the McAdam factories in Norway?"
+    row = own_row("The workers found a McAdam factory in Norway.", "workers", question)
+    assert system.codec.decode(row, system.codec.encode(row)["target"][:-1]) == question
+
+
+def test_a_stray_placeholder_is_dropped_and_counted(make):
+    codec = make("ass2s").codec
+    ids = codec.vocabulary.encode("who founded ORG_1 GPE_1 ?".split())
+    assert codec.decode(own_row("Monks left New York.", "Monks"), ids) == "Who founded New York?"
+    assert codec.dropped_placeholders == 1

@@ -1,0 +1,293 @@
+import gc
+import gzip
+import json
+import os
+import random
+import subprocess
+import tracemalloc
+
+import pandas as pd
+import pytest
+
+import qgbench
+from qgbench import QGBenchError
+from tests.helpers import QGBENCH, one_split_recipe, python, qa, write_lines
+
+TEXTS = ["Who saw the storm?", "", "Where did the ship go down?"]
+RECORDS = [{"id": key, "prediction": text} for key, text in zip("abc", TEXTS, strict=True)]
+FRAME = pd.DataFrame(RECORDS)
+PLAIN = "\n".join(TEXTS) + "\n"
+
+
+def lines(records):
+    return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+
+
+def saved(folder, name, content):
+    (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return folder / name
+
+
+def test_gold_against_gold_is_perfect(tiny, gold):
+    for scores in qgbench.score(gold, data=tiny, protocols="all").protocols.values():
+        assert (scores.bleu4, scores.meteor, scores.rouge_l) == pytest.approx((100, 100, 100))
+
+
+@pytest.mark.parametrize(
+    ("prediction", "reference"),
+    [
+        ("Who forecasted the storm?", "who forecasted the storm ?"),
+        (
+            "did n't the `` well-known '' u.s. firm -lrb- acme -rrb- pay $ 1,000.50 ?",
+            'Didn\'t the "well-known" U.S. firm (Acme) pay $1,000.50?',
+        ),
+    ],
+)
+def test_natural_and_tokenised_text_match(prediction, reference):
+    assert qgbench.score([prediction], [reference]).protocols["row"].bleu4 == 100
+
+
+def test_protocols_differ_on_swapped_predictions(tiny, gold):
+    protocols = qgbench.score(gold | {"a": gold["b"], "b": gold["a"]}, data=tiny).protocols
+    assert list(protocols) == ["row", "sentence-last"]
+    assert [scores.groups for scores in protocols.values()] == [3, 2]
+    assert protocols["row"].bleu4 < 50
+    assert protocols["sentence-last"].bleu4 == 100
+
+
+def test_first_and_last_follow_the_data_set_not_the_file(tiny, gold):
+    backwards = {"c": gold["c"], "b": "", "a": gold["a"]}
+    protocols = qgbench.score(backwards, data=tiny, protocols="all").protocols
+    assert protocols["sentence-first"].rouge_l == 100
+    assert protocols["sentence-last"].rouge_l == 50
+
+
+def renamed(field, **more):
+    return lines({"id": r["id"], field: r["prediction"], **more} for r in RECORDS)
+
+
+FORMS = {
+    "shuffled.jsonl": lines(RECORDS[::-1]),
+    "source.jsonl": renamed("prediction", source="the same"),
+    "gold-too.jsonl": renamed("prediction", question="Gold?"),
+    "generated.jsonl": renamed("generated_question", question="Gold?"),
+    **{f"{field}.jsonl": renamed(field) for field in ("question", "hypothesis", "output")},
+    "breaks.jsonl": lines(
+        r | {"prediction": r["prediction"].replace(" ", "\n\u2028")} for r in RECORDS
+    ),
+    "no-ids.jsonl": lines({"prediction": text} for text in TEXTS),
+    "lines.jsonl.gz": gzip.compress(lines(RECORDS).encode()),
+    "array.json": json.dumps(RECORDS),
+    "strings.json": json.dumps(TEXTS),
+    "object.json": json.dumps(dict(zip("abc", TEXTS, strict=True)), indent=1),
+    "table.csv": FRAME.to_csv(),
+    "table.tsv": FRAME.to_csv(sep="\t", index=False),
+    "table.parquet": FRAME.to_parquet(),
+    "plain text.txt": PLAIN,
+    "crlf.txt": PLAIN.replace("\n", "\r\n"),
+    "bom.txt": PLAIN.encode("utf-8-sig"),
+    "utf16.txt": PLAIN.encode("utf-16"),
+    "spaces.txt": PLAIN.replace("\n", "  \n"),
+    "unended.txt": PLAIN.rstrip(),
+    "padded.txt": PLAIN + "\n\n",
+    "separator.txt": PLAIN.replace(" the ", "\u2028the\x0c"),
+}
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_every_form_scores_alike(tiny, tmp_path, name):
+    expected = qgbench.score(TEXTS, data=tiny)
+    assert qgbench.score(saved(tmp_path, name, FORMS[name]), data=tiny) == expected
+    assert expected.warnings == ["1 prediction empty, scored as 0 (ids b)."]
+
+
+@pytest.mark.parametrize("name", ["shuffled.jsonl", "table.csv", "plain text.txt"])
+def test_standard_input(cli, tiny, name):
+    printed = cli("score", "-", "--data", tiny, "--json", input=FORMS[name]).stdout
+    assert json.loads(printed) == qgbench.score(TEXTS, data=tiny).to_dict()
+
+
+FAULTS = {
+    "short.jsonl": (lines(RECORDS[:1]), "2 missing ids: b, c\n.*--subset"),
+    "unknown.jsonl": (lines([*RECORDS, {"id": "z", "prediction": ""}]), "1 unknown id: z"),
+    "repeated.jsonl": (lines([*RECORDS, RECORDS[1]]), "1 repeated id: b"),
+    "null.jsonl": (lines([RECORDS[0], {"id": "b", "prediction": None}]), "line 2: .* null"),
+    "list.jsonl": (lines([RECORDS[0], {"id": "b", "prediction": ["x"]}]), r"line 2: .*\['x'\]"),
+    "no-id.jsonl": (lines([{"prediction": ""}, *RECORDS[1:]]), "line 1: the field 'id' is missing"),
+    "unnamed.jsonl": (renamed("text"), "only 'id', 'text'.*--field"),
+    "two.jsonl": (renamed("output", hypothesis=""), "'output' and 'hypothesis'.*--field"),
+    "short.txt": ("One?\nTwo?\n", "2 predictions.*test has 3"),
+    "empty.txt": ("", "is empty"),
+    "runaway.txt": (
+        "One?\n" + "the " * 5000 + "\nThree?",
+        "line 2: .*5,000 words.*limits are 1,000",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_faults(tiny, tmp_path, name):
+    content, message = FAULTS[name]
+    with pytest.raises(QGBenchError, match=f"(?s){name}.*{message}"):
+        qgbench.score(saved(tmp_path, name, content), data=tiny)
+
+
+def test_a_field_can_be_chosen(tiny, tmp_path):
+    path = saved(tmp_path, "two.jsonl", FAULTS["two.jsonl"][0])
+    assert qgbench.score(path, data=tiny, field="output") == qgbench.score(TEXTS, data=tiny)
+
+
+def test_a_subset_is_marked(tiny, gold):
+    scores = qgbench.score({"c": gold["c"]}, data=tiny, subset=True)
+    assert (scores.rows, scores.protocols["row"].bleu4) == (1, 100)
+    assert "subset:1/3@" in scores.protocols["row"].signature
+
+
+def test_the_ids_choose_the_split(sample):
+    dev = qgbench.load(sample, "dev")
+    predictions = dict(zip(dev["id"], dev["question"], strict=True))
+    assert qgbench.score(predictions, data=sample).split == "dev"
+    with pytest.raises(QGBenchError, match=r"48 unknown ids: sample-61-1.*\n.*48 missing ids"):
+        qgbench.score(predictions, data=sample, split="test")
+    with pytest.raises(QGBenchError, match="fits both the test and the dev split"):
+        qgbench.score(list(dev["question"]), data=sample)
+
+
+def test_prepared_and_source_data_score_alike(sample, smoke_run, empty_home):
+    assert qgbench.score(
+        smoke_run.folder / "predictions.jsonl", data="sample", metrics=["bleu", "rouge-l"]
+    ) == qgbench.score(
+        smoke_run.folder / "predictions.jsonl", data=sample, metrics=["bleu", "rouge-l"]
+    )
+
+
+def test_all_empty_is_zero(tiny):
+    scores = qgbench.score(["", " ", "\t"], data=tiny, metrics="all", intervals=True)
+    figures = scores.to_dict()["protocols"]["row"]
+    assert {figures[key] for key in figures["intervals"]} == {0}
+    assert scores.warnings[0].startswith("3 predictions empty")
+
+
+def test_leftovers_are_scored_as_written(tiny, gold):
+    marked = {"a": "Who forecast ##ed the storm?", "b": "<unk></s>", "c": "Where did ORG_1 sink?"}
+    scores = qgbench.score(marked, data=tiny)
+    assert scores.protocols["row"].length_ratio == (6 + 2 + 5) / 20
+    assert scores.warnings[0].startswith("3 predictions with a leftover")
+
+
+def test_bars_in_one_row_leave_the_others_alone(tiny, gold, tmp_path):
+    qgbench.score(gold | {"a": "Who ||| what?"}, data=tiny, per_row=tmp_path / "rows.parquet")
+    assert pd.read_parquet(tmp_path / "rows.parquet")["meteor"].tolist()[1:] == [100, 100]
+
+
+@pytest.mark.parametrize(("lost", "line"), [(0, "line 1,"), (200, "line 201,")])
+def test_a_shift_is_noticed(lost, line):
+    draw = random.Random(0)
+    references = [" ".join(f"w{draw.randrange(50)}" for _ in range(6)) for _ in range(300)]
+    shifted = [*references[:lost], *references[lost + 1 :], "the end"]
+    (warning,) = qgbench.score(shifted, references, metrics="bleu").warnings
+    assert line in warning
+    assert "neighbouring rows" in warning
+
+
+def test_reference_files_are_taken_as_they_are(cli, tmp_path):
+    first = saved(tmp_path, "first.txt", "who built it ?\nwhen was it built ?\n")
+    second = saved(tmp_path, "second.txt", "who made the old  mill ? \n\n")
+    sources = saved(tmp_path, "sources.txt", "one sentence\none sentence\n")
+
+    def scored(text, *options):
+        path = saved(tmp_path, "out.txt", text)
+        return json.loads(
+            cli("score", path, "--references", first, second, "--json", *options).stdout
+        )
+
+    tokenised = scored("who made the old mill ?\nwhen was it built ?", "--sources", sources)
+    assert {k: (v["groups"], v["bleu4"]) for k, v in tokenised["protocols"].items()} == {
+        "row": (2, 100),
+        "sentence-last": (1, 100),
+    }
+    natural = "Who made the old mill?\nWhen was it built?"
+    assert scored(natural)["protocols"]["row"]["bleu1"] < 60
+    assert "differently tokenised" in scored(natural)["warnings"][0]
+    assert scored(natural, "--tokenize")["protocols"]["row"]["bleu4"] == 100
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"references": ["a", ""]}, r"references\[1\]: the reference is empty"),
+        ({"references": ["a"]}, "2 predictions for the 1 row"),
+        ({"references": ["a", "b"], "sources": ["s"]}, "sources has 1 line"),
+        ({"references": ["a", "b"], "protocols": "sentence-last"}, "--sources"),
+        ({"references": ["a", "b"], "protocols": "rows"}, "Did you mean 'row'"),
+        ({"references": ["a", "b"], "data": "squad"}, "one or the other"),
+        ({"references": ["a", "b"], "by": "entity-type"}, "qgbench prepare"),
+        ({"metrics": "blue"}, "Did you mean 'bleu'"),
+        ({"data": "sqad"}, "Did you mean 'squad'"),
+    ],
+)
+def test_mistaken_options(options, message):
+    with pytest.raises(QGBenchError, match=message):
+        qgbench.score(["a", "b"], **options)
+
+
+def test_breakdowns_add_up(sample, smoke_run):
+    kinds = ["question-type", "passage-length", "entity-type"]
+    scores = qgbench.score(smoke_run.folder / "predictions.jsonl", data=sample, by=kinds)
+    assert "DATE" in scores.breakdowns["entity-type"]
+    for parts in map(scores.breakdowns.get, kinds):
+        total = sum(part["rows"] * part["rouge_l"] for part in parts.values())
+        assert total / 48 == pytest.approx(scores.protocols["row"].rouge_l)
+
+
+def test_per_row_csv_keeps_formulas_as_text(tiny, gold, tmp_path):
+    qgbench.score(gold | {"a": "=1+1"}, data=tiny, per_row=tmp_path / "rows.csv")
+    rows = pd.read_csv(tmp_path / "rows.csv")
+    assert rows["prediction"][0] == "'=1+1"
+    assert rows["rouge_l"].tolist() == pytest.approx([0, 100, 100])
+
+
+def test_per_row_never_overwrites_the_predictions(tiny, tmp_path):
+    path = saved(tmp_path, "table.csv", FORMS["table.csv"])
+    with pytest.raises(QGBenchError, match="is an input"):
+        qgbench.score(path, data=tiny, per_row=path)
+
+
+def test_keyword_queries_are_other(tmp_path):
+    path = write_lines(tmp_path / "x.jsonl", [qa("Cats eat fish.", "fish", "cat diet")])
+    scores = qgbench.score(
+        ["cat food"], data=one_split_recipe(path, extra="keyword_queries = true")
+    )
+    assert scores.interrogative_recall["other"].recall == 100
+
+
+def test_another_process_and_locale_with_no_java(tiny, tmp_path):
+    path = saved(tmp_path, "out.txt", "Où est café?\n" + "\n".join(TEXTS[1:]))
+    environment = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONHASHSEED": "7", "PATH": ""}
+    command = [*QGBENCH, "score", path, "--data", tiny, "--json", "--intervals"]
+    printed = subprocess.run(command, env=environment, capture_output=True, check=True).stdout
+    assert json.loads(printed) == qgbench.score(path, data=tiny, intervals=True).to_dict()
+
+
+def test_the_function_is_silent_and_light(tiny):
+    done = python(
+        f"import sys, qgbench; qgbench.score({TEXTS}, data={str(tiny)!r})\n"
+        "assert not {'torch', 'spacy', 'pandas'} & sys.modules.keys()"
+    )
+    assert done.stdout == done.stderr == ""
+
+
+def test_repeated_calls_keep_no_memory():
+    def kept_after(calls):
+        for call in range(calls):
+            qgbench.score(
+                [f"{'what ' * call}is row {n} ?" for n in range(50)], ["what is it ?"] * 50
+            )
+        gc.collect()
+        return tracemalloc.get_traced_memory()[0]
+
+    tracemalloc.start()
+    try:
+        assert -kept_after(3) + kept_after(30) < 50_000
+    finally:
+        tracemalloc.stop()

@@ -1,0 +1,228 @@
+import json
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+import torch
+
+import qgbench
+from qgbench import QGBenchError
+from qgbench.data.store import Prepared
+from qgbench.models.pointer import Pointer
+from qgbench.training.baselines import PRESETS, baseline_names, load_baseline
+from qgbench.training.decoding import decode
+from qgbench.training.folder import RunFolder
+from qgbench.training.hardware import Hardware
+from qgbench.training.settings import resolve
+from qgbench.training.system import load_system
+from tests.helpers import QGBENCH, contents, free_port, python, read_lines, wait_for
+
+SHORT = {"steps": 20, "evaluations": 2}
+
+
+@pytest.fixture
+def train(sample, tmp_path):
+    def run(name="pointer-wt", out=tmp_path / "run", **settings):
+        options = {"data": sample, "preset": "smoke", "device": "cpu", "out": out}
+        return qgbench.run_baseline(name, settings=SHORT | settings, **options)
+
+    return run
+
+
+def arguments(sample, out, **settings):
+    overrides = [f"--set={key}={value}" for key, value in (SHORT | settings).items()]
+    return [
+        "run-baseline",
+        f"--data={sample}",
+        "--preset=smoke",
+        "--device=cpu",
+        f"--out={out}",
+        *overrides,
+    ]
+
+
+def losses(folder):
+    return [(entry["step"], entry["loss"]) for entry in read_lines(folder / "log.jsonl")]
+
+
+def test_a_run_learns_and_leaves_its_files(smoke_run, sample, cli):
+    folder = smoke_run.folder
+    assert smoke_run.scores.protocols["row"].bleu4 > 70
+    printed = cli("score", folder / "predictions.jsonl", "--data", sample, "--json").stdout
+    assert json.loads(printed) == json.loads((folder / "scores.json").read_text())
+    questions = [row["prediction"] for row in read_lines(folder / "predictions.jsonl")]
+    assert all(re.fullmatch(r"[A-Z][\w ]+\w\?", question) for question in questions)
+    assert (folder / "learning-curve.png").read_bytes().startswith(b"\x89PNG")
+    record = json.loads((folder / "run.json").read_text())
+    assert (record["finished"], record["preset"], record["trained"]["examples"]) == (
+        True,
+        "smoke",
+        9600,
+    )
+    assert not (folder / "resume.safetensors").exists()
+
+
+def test_the_logged_dev_score_is_the_scorers(train, sample):
+    folder = train(steps=60).folder
+    scores = qgbench.score(folder / "dev-predictions.jsonl", data=sample, subset=True)
+    logged = [entry["dev"]["bleu4"] for entry in read_lines(folder / "log.jsonl")]
+    assert 0 < scores.protocols["row"].bleu4 == max(logged) < 100
+
+
+def test_a_moved_run_gives_its_predictions_without_the_gold_questions(smoke_run, sample, tmp_path):
+    folder = RunFolder(shutil.copytree(smoke_run.folder, tmp_path / "moved"))
+    blank = {"question_roots": [], "question_types": []}
+    system, rows = load_system(folder), [row | blank for row in Prepared(sample).rows("test")]
+    penalties, cpu = (
+        [folder.read_record()["selected"]["length_penalty"]],
+        Hardware(torch.device("cpu")),
+    )
+    (questions,) = decode(
+        system.model, system.codec, rows, system.settings.training, cpu, penalties
+    )
+    assert questions == [row["prediction"] for row in read_lines(folder.predictions)]
+
+
+def test_ass2s_writes_varied_natural_questions(train):
+    run = train("ass2s", steps=300)
+    assert run.scores.protocols["row"].bleu4 > 40
+    assert run.scores.warnings == []
+
+
+@pytest.mark.parametrize("name", baseline_names())
+def test_every_preset_is_valid(name):
+    baseline = load_baseline(name)
+    resolved = {
+        preset: resolve(baseline.model, baseline.preset(preset), name) for preset in PRESETS
+    }
+    assert baseline.cost.keys() == resolved.keys()
+    family = load_baseline("pointer-wt" if baseline.model == "pointer" else "ass2s").preset("cpu")
+    budget = resolved["cpu"].training
+    assert (budget.steps, budget.batch_size) == (family["steps"], family["batch_size"])
+
+
+def test_a_killed_run_resumes_with_the_same_losses(train, sample, tmp_path):
+    settings, out = {"steps": 120, "evaluations": 4}, tmp_path / "killed"
+    with subprocess.Popen([*QGBENCH, *arguments(sample, out, **settings)]) as process:
+        wait_for((out / "resume.safetensors").exists)
+        process.kill()
+    assert not (out / "predictions.jsonl").exists()
+    resumed, whole = train(out=out, **settings).folder, train(**settings).folder
+    assert losses(resumed) == losses(whole)
+    assert read_lines(resumed / "predictions.jsonl") == read_lines(whole / "predictions.jsonl")
+
+
+@pytest.mark.parametrize("name", ["pointer-wt", "ass2s"])
+def test_two_processes_train_as_one(train, sample, tmp_path, name):
+    # 480 rows leave a last batch of one, in which the second process has nothing to do.
+    settings = {"dropout": 0, "batch_size": 479, "steps": 4}
+    launch = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
+    launch += ["--master-addr=127.0.0.1", f"--master-port={free_port()}", "-m", "qgbench"]
+    command = [*launch, *arguments(sample, tmp_path / "two", **settings), name, "--json"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert json.loads(done.stdout)["rows"] == 48
+    alone = dict(losses(train(name, **settings).folder))
+    assert dict(losses(tmp_path / "two")) == pytest.approx(alone, rel=1e-3)
+
+
+def test_training_needs_no_spacy(sample, tmp_path):
+    python(
+        "import sys; sys.modules.update(spacy=None, thinc=None, pycocoevalcap=None)\n"
+        f"from qgbench.cli.main import main; main({arguments(sample, tmp_path)})"
+    )
+    assert "meteor" not in json.loads((tmp_path / "scores.json").read_text())["protocols"]["row"]
+
+
+def test_several_seeds_give_a_mean_and_deviation(cli, sample, tmp_path):
+    result = json.loads(cli(*arguments(sample, tmp_path), "--seed=1", "--seed=2", "--json").stdout)
+    first, second = (result["seeds"][seed]["protocols"]["row"]["rouge_l"] for seed in "12")
+    assert first != second
+    expected = {"mean": (first + second) / 2, "std": abs(first - second) / 2**0.5}
+    assert result["summary"]["row"]["rouge_l"] == pytest.approx(expected)
+    assert "±" in cli(*arguments(sample, tmp_path), "--seed=1", "--seed=2").stdout
+
+
+def test_other_settings_into_the_same_folder_are_refused(train):
+    folder = train().folder
+    before = contents(folder)
+    with pytest.raises(QGBenchError, match="its beam is 3, not 2"):
+        train(beam=2)
+    train()
+    assert contents(folder) == before
+
+
+def test_a_folder_with_other_files_is_refused(train, tmp_path):
+    (tmp_path / "predictions.jsonl").write_text("mine")
+    with pytest.raises(QGBenchError, match="holds other files"):
+        train(out=tmp_path)
+
+
+def test_two_runs_cannot_share_a_folder(train, tmp_path):
+    with (
+        RunFolder(tmp_path / "run").claimed(),
+        pytest.raises(QGBenchError, match="Another process"),
+    ):
+        train()
+
+
+@pytest.fixture
+def break_after_a_checkpoint(monkeypatch, tmp_path):
+    def install(fault):
+        forward, resume = Pointer.forward, tmp_path / "run" / "resume.safetensors"
+        monkeypatch.setattr(
+            Pointer, "forward", lambda *a: fault(forward(*a)) if resume.exists() else forward(*a)
+        )
+
+    return install
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        (lambda log_p: log_p * torch.nan, "stopped being finite by step 20"),
+        (lambda _: torch.empty(1 << 60, dtype=torch.uint8), "ran out of memory"),
+    ],
+)
+def test_a_fault_keeps_the_last_good_checkpoint(
+    train, break_after_a_checkpoint, monkeypatch, tmp_path, fault, message
+):
+    break_after_a_checkpoint(fault)
+    with pytest.raises(QGBenchError, match=message):
+        train()
+    monkeypatch.undo()
+    assert losses(train().folder) == losses(train(out=tmp_path / "clean").folder)
+
+
+@pytest.mark.parametrize("damage", [lambda b: b[:-9], lambda b: b[:-1] + bytes([b[-1] ^ 1])])
+def test_a_damaged_checkpoint_is_reported(train, break_after_a_checkpoint, tmp_path, damage):
+    break_after_a_checkpoint(lambda log_p: log_p * torch.nan)
+    with pytest.raises(QGBenchError):
+        train()
+    resume = tmp_path / "run" / "resume.safetensors"
+    resume.write_bytes(damage(resume.read_bytes()))
+    best = (tmp_path / "run" / "model.safetensors").read_bytes()
+    with pytest.raises(QGBenchError, match=r"resume\.safetensors is damaged"):
+        train()
+    assert (tmp_path / "run" / "model.safetensors").read_bytes() == best
+
+
+@pytest.mark.parametrize(
+    ("extra", "messages"),
+    [
+        (["pointr"], ["Did you mean 'pointer'"]),
+        (
+            ["--set=hiden=8", "--set=beam=0", "--set=dropout=high"],
+            ["'hidden'?", "beam must", "dropout must"],
+        ),
+        (["--device=cuda:99"], ["--device cpu"]),
+        (["--data=marco"], ["qgbench prepare marco"]),
+        (["--set=vectors=nothing.txt"], ["no word vectors 'nothing.txt'"]),
+    ],
+)
+def test_mistakes_leave_no_folder(cli, sample, tmp_path, extra, messages):
+    said = cli(*arguments(sample, tmp_path / "run"), *extra, status=1).stderr
+    assert all(message in said for message in messages), said
+    assert not (tmp_path / "run").exists()
