@@ -1,0 +1,180 @@
+"""Training and decoding speed of the recurrent models, beside Joey NMT's model of the same size.
+
+    python benchmarks/engine_speed.py PREPARED_FOLDER --joey OTHER_ENV/bin/python
+
+The weights are untrained and no hypothesis may end early, so both sides decode as many steps.
+"""
+
+import argparse
+import gc
+import json
+import random
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from itertools import islice
+from pathlib import Path
+from statistics import median
+
+import torch
+from torch.utils.flop_counter import FlopCounterMode
+
+from qgbench.data.store import Prepared
+from qgbench.models.base import Example
+from qgbench.training.baselines import load_baseline
+from qgbench.training.batches import collate, decoding_order, training_order
+from qgbench.training.hardware import Hardware, choose_device, running_on
+from qgbench.training.search import beam_search
+from qgbench.training.settings import resolve
+from qgbench.training.system import System, new_system, read_rows
+from qgbench.training.trainer import Trainer
+
+ROUNDS, QUESTION_STEPS = 3, 13
+
+
+class Bench:
+    def __init__(self, data: Prepared, hardware: Hardware, name: str, preset: str, **overrides):
+        baseline = load_baseline(name)
+        settings = resolve(baseline.model, baseline.preset(preset) | overrides, name)
+        rows = read_rows(data, "train", settings)
+        self.system: System = new_system(settings, rows, 1)
+        self.system.model.to(hardware.device)
+        self.hardware, self.settings = hardware, settings.training
+        self.label = f"{name} {preset}" + " compiled" * self.settings.compile
+        self.scale = 10 if hardware.device.type == "cuda" else 1
+        rows = random.Random(0).sample(rows, min(len(rows), 16_384))
+        self.examples = [self.system.codec.encode(row) for row in rows]
+        self.trainer = Trainer(self.system.model, self.examples, self.settings, hardware, 1)
+        self.batches = self.typical_batches(self.scale * (768 if preset == "cpu" else 512))
+        self.train(self.batches[:2])
+
+    def typical_batches(self, rows: int) -> list[list[int]]:
+        """Batches from an epoch, evenly spaced from its shortest to its longest."""
+        size, count = self.settings.batch_size, rows // self.settings.batch_size
+        epoch = list(islice(training_order(self.examples, size, 1), -(-len(self.examples) // size)))
+        epoch.sort(key=lambda b: sum(len(ids) for i in b for ids in self.examples[i].values()))
+        return [epoch[int((n + 0.5) * len(epoch) / count)] for n in range(count)]
+
+    def train(self, batches: list[list[int]]) -> int:
+        return int(sum(self.trainer.step(1, batch)[2] for batch in batches))
+
+    def training_rate(self) -> float:
+        return rate(lambda: self.train(self.batches))
+
+    def flops_per_example(self) -> float:
+        """Of the matrix products, on the same batches. oneDNN's LSTM would hide its own."""
+        with torch.backends.mkldnn.flags(False), FlopCounterMode(display=False) as counter:
+            examples = self.train(self.batches)
+        return counter.get_total_flops() / examples
+
+    @property
+    def to_decode(self) -> list[Example]:
+        return self.examples[: self.scale * 128]
+
+    def decode(self, examples: Sequence[Example], steps: int) -> int:
+        codec, model = self.system.codec, self.system.model.eval()
+        options = {"beam": self.settings.beam, "max_length": steps, "length_penalty": 1}
+        with self.hardware.autocast():
+            for indices in decoding_order(examples, self.settings.decode_batch_size):
+                batch = collate([examples[index] for index in indices], self.hardware.device)
+                banned = (*codec.banned, codec.end)
+                beam_search(model, batch, end=codec.end, banned=banned, **options)
+        return len(examples)
+
+    def decoding_rate(self) -> float:
+        return rate(lambda: self.decode(self.to_decode, QUESTION_STEPS))
+
+
+def rate(work: Callable[[], float]) -> float:
+    began = time.perf_counter()
+    amount = work()  # returning a Python number waits for the GPU
+    return amount / (time.perf_counter() - began)
+
+
+def product_rate(hardware: Hardware) -> float:
+    size = 8192 if hardware.device.type == "cuda" else 2048
+    dtype = torch.bfloat16 if hardware.bf16 else torch.float32
+    matrix = torch.randn(size, size, device=hardware.device, dtype=dtype)
+    return median(rate(lambda: 2 * size**3 * bool((matrix @ matrix).any())) for _ in range(7))
+
+
+def joey_rates(bench: Bench, python: str) -> list[float]:
+    task = bench.system.settings.flat() | {
+        "words": len(bench.system.codec.words),
+        "examples": [[e["source"], e["target"]] for e in bench.examples],
+        "training_steps": len(bench.batches),
+        "decoded": len(bench.to_decode),
+        "decoding_steps": QUESTION_STEPS,
+        "device": bench.hardware.device.type,
+    }
+    with tempfile.NamedTemporaryFile("w") as file:
+        json.dump(task, file)
+        file.flush()
+        peer = Path(__file__).with_name("joey_peer.py")
+        return json.loads(subprocess.check_output([python, peer, file.name]))
+
+
+def report(bench: Bench, joey: str | None = None) -> None:
+    ours, theirs = [], []
+    for _ in range(ROUNDS):  # in turns, since a machine's speed drifts
+        ours.append((bench.training_rate(), bench.decoding_rate(), product_rate(bench.hardware)))
+        theirs += [joey_rates(bench, joey)] if joey else []
+    training, decoding, products = map(median, zip(*ours, strict=True))
+    line = f"{bench.label:26} {training:7.1f} examples/s {decoding:7.1f} questions/s"
+    if bench.hardware.device.type == "cpu" and not bench.settings.compile:
+        share = training * bench.flops_per_example() / products
+        line += f"   {share:.0%} of {products / 1e9:.0f} GFLOP/s"
+    print(line, flush=True)
+    if joey:
+        peer = [median(column) for column in zip(*theirs, strict=True)]
+        print(
+            f"{'  Joey NMT':26} {peer[0]:7.1f} examples/s {peer[1]:7.1f} questions/s"
+            f"   we are {training / peer[0]:.2f}× and {decoding / peer[1]:.2f}× as fast",
+            flush=True,
+        )
+
+
+def report_time_per_word(plain: Bench, transformed: Bench) -> None:
+    """Each model decodes as many steps as the gold question has for it: with WT, types too."""
+    times: dict[Bench, list[float]] = {plain: [], transformed: []}
+    words = sum(len(example["target"]) - 1 for example in plain.to_decode)
+    for _ in range(ROUNDS):
+        for bench, taken in times.items():
+            by_length: dict[int, list[Example]] = {}
+            for example in bench.to_decode:
+                by_length.setdefault(len(example["target"]), []).append(example)
+            began = time.perf_counter()
+            for steps, examples in by_length.items():
+                bench.decode(examples, steps)
+            taken.append(1000 * (time.perf_counter() - began) / words)
+    without, with_wt = map(median, times.values())
+    print(f"ms per word at beam {plain.settings.beam}: {without:.3f} without WT, ", end="")
+    print(f"{with_wt:.3f} with it, a saving of {1 - with_wt / without:.0%}")
+
+
+def main() -> None:
+    gc.set_threshold(100_000)  # as the command line does
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data")
+    parser.add_argument("--joey", help="a Python that has joeynmt installed")
+    parser.add_argument("--device")
+    parser.add_argument("--compile", action="store_true", help="also time compiled steps")
+    arguments = parser.parse_args()
+    data = Prepared.open(arguments.data)
+    with running_on(choose_device(arguments.device)) as hardware:
+        print(hardware.describe())
+        for preset in ("cpu", "paper"):
+            report(Bench(data, hardware, "seq2seq", preset, no_repeat=0), arguments.joey)
+        preset = "paper" if hardware.device.type == "cuda" else "cpu"
+        for name in ("pointer-wt", "pointer", "ass2s"):
+            report(Bench(data, hardware, name, preset))
+            if arguments.compile and name != "pointer":
+                report(Bench(data, hardware, name, preset, compile=True))
+        report_time_per_word(
+            *(Bench(data, hardware, n, "paper") for n in ("pointer", "pointer-wt"))
+        )
+
+
+if __name__ == "__main__":
+    main()
