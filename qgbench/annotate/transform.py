@@ -1,7 +1,7 @@
 """Word transformation: an inflected word as its root and one of nine types."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from importlib import import_module, util
 from typing import Any
@@ -25,8 +25,7 @@ _UNINFLECTED = frozenset(
 def split_word(token: str, tag: str) -> tuple[str, str]:
     """The root and type, if inflecting that root gives the token back; else the token and ""."""
     if (kind := TYPE_OF_TAG.get(tag)) and _is_word(token):
-        lemmatizer, _ = _lemminflect()
-        for root in lemmatizer.getLemma(token, _WORD_CLASS[tag[:2]]):
+        for root in _possible_roots(token, _WORD_CLASS[tag[:2]]):
             if root and root != token and inflect(root, kind) == token:
                 return root, kind
     return token, ""
@@ -40,10 +39,12 @@ def inflect(root: str, kind: str) -> str:
     _, lexicon = _lemminflect()
     tag = TAG_OF_TYPE[kind]
     listed = lexicon.getAllInflections(root)
-    # Rules may inflect a new word, but not make a verb of a known noun.
-    by_rule = not listed or any(other[:2] == tag[:2] for other in listed)
+    # Rules may inflect a new word, but not make a verb of a known noun. They may give any word a
+    # plural, since the lexicon has nouns such as "act" only as verbs.
+    by_rule = not listed or tag == "NNS" or any(other[:2] == tag[:2] for other in listed)
     forms = lexicon.getInflection(root, tag, inflect_oov=by_rule)
-    return str(forms[0]) if forms else root
+    # A word that is its own root has no type, so a form that equals the root is never meant.
+    return next((str(form) for form in forms if form != root), root)
 
 
 def is_inflected(word: str) -> bool:
@@ -66,6 +67,16 @@ def restore_words(pieces: Sequence[str]) -> list[str]:
         for piece, after in zip(pieces, following, strict=False)
         if piece not in TAG_OF_TYPE
     ]
+
+
+def _possible_roots(token: str, word_class: str) -> Iterator[str]:
+    """The likeliest first. The lexicon lists "later" as an adverb of its own, and from "late" only
+    as an adjective.
+    """
+    lemmatizer, _ = _lemminflect()
+    yield from lemmatizer.getLemma(token, word_class)
+    for roots in lemmatizer.getAllLemmas(token).values():
+        yield from roots
 
 
 def _is_word(token: str) -> bool:

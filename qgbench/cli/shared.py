@@ -83,12 +83,14 @@ class ScoringCommand(click.Command):
     """Lets `--references` take several files at once, which click's options can't."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        valued = {n for p in self.params if not getattr(p, "is_flag", True) for n in p.opts}
         spread: list[str] = []
+        named = False  # until the predictions are named, a bare word is theirs
         for word in args:
-            # Only once the predictions are named, or they would be taken for references.
-            named = bool(spread) and (spread[0] == "-" or not spread[0].startswith("-"))
-            if named and spread[-2:-1] == ["--references"] and not word.startswith("-"):
-                spread.append("--references")
+            if (word == "-" or not word.startswith("-")) and not valued.intersection(spread[-1:]):
+                if named and spread[-2:-1] == ["--references"]:
+                    spread.append("--references")
+                named = True
             spread.append(word)
         return super().parse_args(ctx, spread)
 

@@ -5,27 +5,25 @@ import json
 import logging
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import asdict
 from itertools import islice
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-import pyarrow.parquet as pq
-
 from qgbench.config import build
 from qgbench.data import shards as sharding
+from qgbench.data.publish import check_target, publish
 from qgbench.data.recipes import SPLITS, Recipe, load_recipe
 from qgbench.data.rows import Row
-from qgbench.data.schema import SCHEMA
 from qgbench.data.shards import Job, Shard, annotate_shards, tool_versions
 from qgbench.data.sources import Sources
 from qgbench.data.splits import split_rows
-from qgbench.data.store import FORMAT_VERSION, KEY_FIELD, MANIFEST, Prepared, default_folder
+from qgbench.data.store import FORMAT_VERSION, MANIFEST, Prepared, default_folder
 from qgbench.data.tally import Tally, refuse_bad_rows
 from qgbench.errors import QGBenchError
-from qgbench.files import StrPath, home, locked, replacing, sha256, write_text
+from qgbench.files import StrPath, home, locked, sha256, write_text
 from qgbench.progress import progress_bar
 
 log = logging.getLogger(__name__)
@@ -58,9 +56,12 @@ def prepare(
     manifest = _describe(plan, sources, job)
     scratch = home() / "work" / _digest(str(folder.resolve()))
     with locked(scratch):
-        if _is_current(folder, manifest["key"], skip_bad_rows):
+        earlier = check_target(folder, [path for found in sources.found.values() for path in found])
+        if earlier and _is_current(earlier, manifest["key"], skip_bad_rows):
             log.info("%s is up to date.", folder)
         else:
+            if earlier and earlier.manifest["sources"] != manifest["sources"]:
+                log.warning("%s was prepared from other files, and will be replaced.", folder)
             for stale in scratch.glob("*"):
                 if stale.name != manifest["key"]:
                     shutil.rmtree(stale)
@@ -73,7 +74,7 @@ def prepare(
             every_shard = [shard for split in shards.values() for shard in split]
             annotate_shards(every_shard, job, workers or cpu_count(), scheduler)
             splits = {t.split: {"from": sources.used_by(t.split)} | t.summary() for t in tallies}
-            _publish(folder, shards, manifest | {"splits": splits})
+            publish(folder, shards, manifest | {"splits": splits})
         shutil.rmtree(scratch, ignore_errors=True)
     _warn(Prepared(folder))
     return folder
@@ -112,32 +113,11 @@ def _digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def _is_current(folder: Path, key: str, skip_bad_rows: bool) -> bool:
-    """Also refuses a folder in which we would overwrite files that aren't ours."""
-    if folder.exists() and not folder.is_dir():
-        raise QGBenchError(f"{folder} is a file. Give --out a folder.")
-    tables = [path for split in SPLITS if (path := folder / f"{split}.parquet").exists()]
-    ours = [path for path in tables if _has_key(path)]
-    try:
-        prepared = Prepared(folder) if (folder / MANIFEST).exists() else None
-    except QGBenchError as error:
-        if not ours or "Upgrade" in str(error):
-            raise QGBenchError(f"{error} Or choose another --out.") from None
-        prepared = None
-    if not prepared:
-        if foreign := [path for path in tables if path not in ours]:
-            raise QGBenchError(f"{foreign[0]} wasn't written by qgbench. Choose another --out.")
-        return False
-    if not skip_bad_rows and any(split["bad_rows"] for split in prepared.splits.values()):
+def _is_current(earlier: Prepared, key: str, skip_bad_rows: bool) -> bool:
+    if not skip_bad_rows and any(split["bad_rows"] for split in earlier.splits.values()):
         return False
     with suppress(QGBenchError):
-        return prepared.key == key and all(prepared.read(s, ["id"]) for s in prepared.splits)
-    return False
-
-
-def _has_key(path: Path) -> bool:
-    with suppress(OSError, ValueError):
-        return KEY_FIELD in (pq.read_schema(path).metadata or {})
+        return earlier.key == key and all(earlier.read(split, ["id"]) for split in earlier.splits)
     return False
 
 
@@ -167,31 +147,13 @@ def _check(tallies: Sequence[Tally], sources: Sources, skip_bad_rows: bool) -> N
         )
 
 
-def _publish(folder: Path, shards: Mapping[str, list[Shard]], manifest: dict[str, Any]) -> None:
-    """Write every file under a temporary name, then rename them all, the manifest last."""
-    schema = SCHEMA.with_metadata({KEY_FIELD: manifest["key"]})
-    try:
-        with ExitStack() as renames:
-            text = json.dumps(manifest, indent=2, ensure_ascii=False) + "\n"
-            renames.enter_context(replacing(folder / MANIFEST)).write_bytes(text.encode())
-            for split, parts in shards.items():
-                temporary = renames.enter_context(replacing(folder / f"{split}.parquet"))
-                with pq.ParquetWriter(temporary, schema, compression="zstd") as writer:
-                    for start in range(0, len(parts), 10):
-                        tables = [str(shard.table) for shard in parts[start : start + 10]]
-                        writer.write_table(pq.read_table(tables, schema=schema, partitioning=None))
-    except BaseException:
-        with suppress(OSError):
-            folder.rmdir()  # only if empty
-        raise
-    for split in set(SPLITS) - shards.keys():
-        (folder / f"{split}.parquet").unlink(missing_ok=True)
-
-
 def _warn(prepared: Prepared) -> None:
     for note in prepared.manifest["recipe"]["notes"]:
         log.warning("%s", note)
     for name, split in prepared.splits.items():
+        files = [file for source in split["from"] for file in prepared.manifest["sources"][source]]
+        if split["standard"] is None and any(file["official"] is False for file in files):
+            log.warning("%s isn't from the official file, and has no fingerprint to check.", name)
         if split["difference"]:
             log.warning("%s", split["difference"])
         if bad := split["bad_rows"]:

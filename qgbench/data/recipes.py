@@ -23,6 +23,10 @@ class Source:
     several: bool = False  # it is every file that the pattern matches
     optional: bool = False  # used if given, and never downloaded
 
+    def __post_init__(self) -> None:
+        is_web = self.url is None or re.fullmatch(r"https?://[\w.:-]+/[!-~]+", self.url)
+        require((bool(is_web), "url must be the http:// or https:// address of a file."))
+
 
 @dataclass(frozen=True)
 class Split:
@@ -43,6 +47,7 @@ class Split:
                 "articles, half, documents and zhou_lines exclude each other.",
             ),
             (self.articles is None or len(self.articles) in (1, 2), "articles is [first, end]."),
+            (min(self.articles or [0]) >= 0, "articles are counted from 0."),
             (
                 shares is None or (len(shares) == 2 and 0 <= shares[0] < shares[1] <= 1),
                 "documents is a range within 0 to 1, such as [0.8, 0.9].",

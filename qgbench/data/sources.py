@@ -36,7 +36,8 @@ class Sources:
                 if name not in recipe.sources:
                     raise unknown_name("source", name, recipe.sources)
                 path = _existing(rest)
-                self.found[name] = self._pick(recipe.sources[name], [path]) or [path]
+                files = self._pick(recipe.sources[name], [path]) or [path]
+                self.found.setdefault(name, []).extend(files)
             else:
                 self._given.append(_existing(item))
         for path in self._given:
@@ -60,7 +61,7 @@ class Sources:
         return [name for name in (rule.zhou_lines, rule.source) if name and self.files(name)]
 
     def _pick(self, source: Source, places: Sequence[Path]) -> list[Path]:
-        files = [file for place in places for file in _files_in(place, source.names)]
+        files = [file for place in places for file in _files_in(place, source)]
         for pattern in source.names:
             matches = [file for file in files if fnmatch(_plain(file), pattern)]
             # The same file, plain and gzipped, counts once.
@@ -83,7 +84,7 @@ class Sources:
             raise QGBenchError(
                 f"The source '{name}' has no path or url. Pass --source {name}=PATH."
             )
-        file_name = PurePosixPath(source.url.split("?")[0]).name
+        file_name = _download_name(source)
         folder = (source.sha256 or hashlib.sha256(source.url.encode()).hexdigest())[:12]
         target = home() / "downloads" / folder / file_name
         if not target.exists():
@@ -111,13 +112,24 @@ def _existing(path: StrPath) -> Path:
     return Path(path)
 
 
+def _download_name(source: Source) -> str:
+    return PurePosixPath((source.url or "").split("?")[0]).name
+
+
 def _plain(path: Path) -> str:
     return path.name.lower().removesuffix(".gz")
 
 
-def _files_in(place: Path, patterns: Sequence[str]) -> list[Path]:
+def _files_in(place: Path, source: Source) -> list[Path]:
+    """In a folder, only the archive that the source would download is opened."""
+    patterns, name = source.names, _download_name(source)
+    archive = name if name.endswith(".zip") else None
     if place.is_dir():
-        return sorted(file for file in place.rglob("[!.]*") if file.is_file())
+        files = sorted(file for file in place.rglob("[!.]*") if file.is_file())
+        packed = [file for file in files if file.name == archive]
+        if packed and not any(fnmatch(_plain(f), p) for f in files for p in patterns):
+            return _unpack(packed[0], patterns)
+        return files
     return _unpack(place, patterns) if place.suffix.lower() == ".zip" else [place]
 
 

@@ -19,16 +19,19 @@ def split_rows(recipe: Recipe, sources: Sources, name: str) -> Iterator[Row | Dr
     if split.zhou_lines and (lines := sources.files(split.zhou_lines)):
         rows = traced_rows(lines, read_rows(files, recipe, every_answer=True), name)
     elif split.articles:
-        first, end = (*split.articles, None)[:2]
-        articles = islice(groupby(rows, lambda row: row.title), first, end)
+        start, end = (*split.articles, None)[:2]
+        articles = islice(groupby(rows, lambda row: row.title), start, end)
         rows = (row for _, article in articles for row in article)
     elif split.half is not None:
         rows = (row for row in rows if _hash(recipe.seed, row.id) % 2 == split.half)
     elif split.documents:
         low, high = split.documents
-        shares = _document_shares(read_rows(files, recipe), recipe.seed)
+        siblings = [other for other in recipe.splits.values() if other.source == split.source]
+        ranges = {other.documents for other in siblings if other.documents}
+        shares = _document_shares(read_rows(files, recipe), recipe.seed, sorted(ranges))
         # A dropped row belongs to no document, and is counted in the first split.
-        rows = (r for r in rows if low <= (shares[_key(r)] if isinstance(r, Row) else 0) < high)
+        first = min(ranges)[0]
+        rows = (r for r in rows if low <= (shares[_key(r)] if isinstance(r, Row) else first) < high)
     return _without_repeats(rows)
 
 
@@ -42,7 +45,9 @@ def _key(row: Row) -> int:
     return _hash(0, " ".join(row.paragraph.lower().split()))
 
 
-def _document_shares(rows: Iterable[Row | Drop], seed: int) -> dict[int, float]:
+def _document_shares(
+    rows: Iterable[Row | Drop], seed: int, ranges: list[tuple[float, ...]]
+) -> dict[int, float]:
     """Shuffle the documents, and give each paragraph its document's place from 0 to 1.
 
     A document is a title's paragraphs, or one untitled paragraph. Titles that share a paragraph
@@ -63,7 +68,7 @@ def _document_shares(rows: Iterable[Row | Drop], seed: int) -> dict[int, float]:
             if row.title:
                 joined = sorted([root(key), root(first_of_title.setdefault(row.title, key))])
                 parents[joined[1]] = joined[0]
-    if len({root(key) for key in sizes}) < 3:
+    if len({root(key) for key in sizes}) < len(ranges):
         parents.clear()
     documents: Counter[int] = Counter()
     for key, size in sizes.items():
@@ -74,12 +79,12 @@ def _document_shares(rows: Iterable[Row | Drop], seed: int) -> dict[int, float]:
     for document in order:
         places[document] = (before + documents[document] / 2) / total
         before += documents[document]
-    # However few or uneven the documents, each of the default splits gets one.
-    if len(order) >= 3 and not all(
-        any(low <= place < high for place in places.values())
-        for low, high in ((0, 0.8), (0.8, 0.9), (0.9, 1))
-    ):
-        places = dict.fromkeys(order, 0.0) | {order[-2]: 0.85, order[-1]: 0.95}
+    # However few or uneven the documents, each range gets one, and the first range the largest.
+    filled = all(any(low <= place < high for place in places.values()) for low, high in ranges)
+    if not filled and len(order) >= len(ranges):
+        starts = [low for low, _ in ranges]
+        smallest = sorted(order, key=documents.__getitem__)
+        places = dict.fromkeys(order, starts[0]) | dict(zip(smallest, starts[1:], strict=False))
     return {key: places[root(key)] for key in sizes}
 
 

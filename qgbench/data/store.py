@@ -21,6 +21,10 @@ MANIFEST = "manifest.json"
 KEY_FIELD = b"qgbench.key"
 
 
+class DamagedManifest(QGBenchError):
+    pass
+
+
 def default_folder(name: str) -> Path:
     return home() / "prepared" / canonical_name(name)
 
@@ -34,7 +38,7 @@ class Prepared:
             version, self.name = int(self.manifest["format_version"]), self.manifest["name"]
             self.key, self.splits = self.manifest["key"], self.manifest["splits"]
         except (ValueError, KeyError, TypeError):
-            raise QGBenchError(
+            raise DamagedManifest(
                 f"{path} is damaged, or isn't qgbench's. Run `qgbench prepare` again."
             ) from None
         if version > FORMAT_VERSION:

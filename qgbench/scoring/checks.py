@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from operator import contains
 
 import numpy as np
 
@@ -18,7 +19,7 @@ _ATTACHED_MARK = re.compile(r"\?(?<=[^\s?]\?)")
 
 
 def find_warnings(
-    gold: Gold, natural: Sequence[str], cleaned: Sequence[str], by_order: bool
+    gold: Gold, natural: Sequence[str], cleaned: Sequence[str], had_ids: bool
 ) -> Iterator[str]:
     def report(rows: list[int], what: str) -> Iterator[str]:
         if rows:
@@ -38,7 +39,11 @@ def find_warnings(
     )
     if not gold.tokenize:
         yield from _tokenization(cleaned, [texts[0] for texts in gold.references])
-    if by_order:
+    if len(cleaned) >= 100 and all(map(contains, gold.references, cleaned)):
+        yield "Every prediction equals its reference. Is this a file of gold questions?"
+    if had_ids and not gold.data:
+        yield "References have no ids, so the predictions were taken in order and theirs ignored."
+    if not (had_ids and gold.data):
         yield from _shift(cleaned, [texts[0] for texts in gold.references])
 
 

@@ -2,9 +2,11 @@
 
 from bisect import bisect_right
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from qgbench.data.formats.detect import read_records
 from qgbench.errors import QGBenchError, unknown_name
 from qgbench.files import replacing
 from qgbench.scoring.evaluation import METRICS, Evaluation
@@ -42,6 +44,17 @@ def _labels(evaluation: Evaluation, kind: str) -> tuple[list[str], list[str]]:
             "prepared data, without --source or --references."
         )
     return gold.answer_labels, [label for label, _ in Counter(gold.answer_labels).most_common()]
+
+
+def check_rows_file(path: Path) -> None:
+    """Only earlier per-row scores may be replaced: any other file might be one of the inputs."""
+    if path.suffix.lower() not in (".csv", ".parquet"):
+        raise QGBenchError(f"{path}: per-row scores go to a .csv or a .parquet file. Rename it.")
+    if path.is_file() and path.stat().st_size:
+        with suppress(QGBenchError, StopIteration):
+            if "reference_type" in next(read_records(path, ["id", "reference_type"])).value:
+                return
+        raise QGBenchError(f"{path} holds other data than per-row scores. Choose another name.")
 
 
 def write_rows(evaluation: Evaluation, path: Path) -> None:

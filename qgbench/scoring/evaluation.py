@@ -40,7 +40,7 @@ class Evaluation:
         predictions: Sequence[str],
         metrics: Sequence[str],
         protocols: Sequence[str],
-        by_order: bool,
+        had_ids: bool,
     ) -> None:
         self.gold, self.natural, self.metrics, self.protocols = (
             gold,
@@ -49,7 +49,7 @@ class Evaluation:
             protocols,
         )
         self.cleaned = list(map(gold.clean, predictions))
-        self._by_order = by_order
+        self._had_ids = had_ids
         self._counts: dict[tuple[str, str], Array] = {}
         self._samples: dict[str, dict[str, Array]] = {}
 
@@ -119,7 +119,7 @@ class Evaluation:
             interrogative_recall=interrogatives.recalls(confusion),
             interrogative_confusion=confusion,
             breakdowns=breakdowns,
-            warnings=list(find_warnings(self.gold, self.natural, self.cleaned, self._by_order)),
+            warnings=list(find_warnings(self.gold, self.natural, self.cleaned, self._had_ids)),
         )
 
     def _protocol_scores(self, protocol: str, intervals: bool) -> ProtocolScores:

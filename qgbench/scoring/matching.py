@@ -14,6 +14,8 @@ def find_gold(data: DataSet, predictions: Predictions, split: str | None, labels
     ids = set(predictions.ids or ())
     fits: list[tuple[tuple[int, bool], Gold]] = []
     for name in data.splits:
+        if name == "train" and any(shared or whole for (shared, whole), _ in fits):
+            break  # it is large, and may not even be at hand
         gold = data.gold(name, labels)
         size = len(gold.ids)
         whole = len(ids or _without_padding(predictions.texts, size)) == size

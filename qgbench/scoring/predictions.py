@@ -1,6 +1,7 @@
 """Reading predictions in any of their forms."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,6 +16,7 @@ PredictionsLike = StrPath | Iterable[str] | Iterable[Mapping[str, Any]] | Mappin
 MAX_WORDS, MAX_CHARACTERS = 1000, 10_000
 _ID_FIELDS = ("id", "qid", "question_id")
 _OTHER_FIELDS = ("generated_question", "hypothesis", "output")
+_LIKE_A_PREDICTION = re.compile(r"pred|generat|hyp|output|\bgen\b", re.IGNORECASE)
 
 
 class Predictions(NamedTuple):
@@ -98,7 +100,10 @@ def _text_field(record: Record, field: str | None) -> str:
         found = find(field)
     else:
         # Beside "generated_question", "question" is the gold one. Beside the others it may not be.
+        rivals: tuple[str, ...]
         rivals = _OTHER_FIELDS if find("generated_question") else (*_OTHER_FIELDS, "question")
+        if find("question") and not find(*_OTHER_FIELDS):
+            rivals = ("question", *filter(_LIKE_A_PREDICTION.search, map(str, record.value)))
         found = find("prediction") or find(*rivals)
     if not found:
         raise QGBenchError(

@@ -1,7 +1,7 @@
 """Gold questions given directly, in line-aligned files or in lists."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,10 @@ def given_gold(
     references: ReferencesLike, sources: Lines | None, answers: Lines | None, tokenize: bool | None
 ) -> Gold:
     """Unless `tokenize` says otherwise, files are taken as they are and lists are tokenised."""
+    if any(isinstance(given, Mapping) for given in (references, sources, answers)):
+        raise QGBenchError(
+            "References, sources and answers go by row order. Give lists, not dicts."
+        )
     items: list[Any] = [Path(references)] if _is_path(references) else list(references)  # type: ignore[arg-type]
     from_files = bool(items) and isinstance(items[0], os.PathLike)
     questions = _from_files(list(map(Path, items))) if from_files else _from_lists(items)

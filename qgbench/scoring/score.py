@@ -7,7 +7,7 @@ from typing import Any
 
 from qgbench.errors import QGBenchError
 from qgbench.files import StrPath
-from qgbench.scoring.details import breakdown, write_rows
+from qgbench.scoring.details import breakdown, check_rows_file, write_rows
 from qgbench.scoring.evaluation import Evaluation, choose_metrics
 from qgbench.scoring.gold import DataSet, Gold
 from qgbench.scoring.matching import align, find_gold
@@ -45,7 +45,7 @@ def score(
     """
     chosen, kinds = choose_metrics(listed(metrics)), listed(by)
     if per_row:
-        _check_per_row(Path(per_row), [predictions, sources, answers, *listed(source)])
+        check_rows_file(Path(per_row))
     given = read_predictions(predictions, field)
     gold = choose_gold(
         given, references, sources, answers, tokenize, data, split, source, "entity-type" in kinds
@@ -95,15 +95,5 @@ def evaluate(
     protocols: Sequence[str],
 ) -> Evaluation:
     rows, texts = align(predictions, gold, subset)
-    by_order = predictions.ids is None or gold.data is None
-    return Evaluation(
-        gold.select(rows), texts, metrics, choose_protocols(protocols, gold), by_order
-    )
-
-
-def _check_per_row(path: Path, inputs: Sequence[object]) -> None:
-    if path.suffix.lower() not in (".csv", ".parquet"):
-        raise QGBenchError(f"{path}: per-row scores go to a .csv or a .parquet file. Rename it.")
-    files = [Path(item) for item in inputs if isinstance(item, str | os.PathLike)]
-    if path.exists() and any(file.exists() and file.samefile(path) for file in files):
-        raise QGBenchError(f"{path} is an input, and would be overwritten. Choose another name.")
+    had_ids = predictions.ids is not None
+    return Evaluation(gold.select(rows), texts, metrics, choose_protocols(protocols, gold), had_ids)

@@ -77,7 +77,12 @@ def run_baseline(
     }
     with running_on(chosen_device) as hardware:
         earlier = folder.check(record)
-        if earlier and earlier["finished"] and folder.predictions.exists():
+        if earlier and earlier["finished"]:
+            if not folder.predictions.exists():
+                raise QGBenchError(
+                    f"{folder.path} holds this run, finished, but {folder.predictions.name} is "
+                    "gone. Put it back, or train again with another --out."
+                )
             log.info("%s already holds this run, finished.", folder.path)
         else:
             cost = baseline.cost[preset] + (", before your overrides" if settings else "")

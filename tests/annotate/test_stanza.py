@@ -20,7 +20,10 @@ ENTITIES = "O O B-GPE E-GPE O S-GPE O".split()
 def train_models(folder):
     from stanza.models import ner_tagger, tagger
 
-    lines = [f"{n}\t{w}\t_\tX\t{t}\t_\t{n - 1}\tdep\t_\t_\n" for n, (w, t) in enumerate(zip(WORDS, TAGS, strict=True), 1)]
+    lines = [
+        f"{n}\t{w}\t_\tX\t{t}\t_\t{n - 1}\tdep\t_\t_\n"
+        for n, (w, t) in enumerate(zip(WORDS, TAGS, strict=True), 1)
+    ]
     (folder / "pos.conllu").write_text(("".join(lines) + "\n") * 20)
     sentence = [{"text": word, "ner": tag} for word, tag in zip(WORDS, ENTITIES, strict=True)]
     (folder / "ner.json").write_text(json.dumps([sentence] * 20))
@@ -34,7 +37,9 @@ def train_models(folder):
     (folder / "en" / "tokenize" / "toy.pt").touch()  # never read, since we bring the tokens
 
     models = {path.parent.name: path.read_bytes() for path in folder.glob("en/*/toy.pt")}
-    english = {name: {"toy": {"md5": hashlib.md5(data).hexdigest()}} for name, data in models.items()}
+    english = {
+        name: {"toy": {"md5": hashlib.md5(data).hexdigest()}} for name, data in models.items()
+    }
     english["packages"] = {"default": dict.fromkeys(models, "toy")}
     (folder / "resources.json").write_text(json.dumps({"en": english}))
 

@@ -23,6 +23,8 @@ from tests.helpers import python
         ("biggest", "JJS", ("big", "##jest")),
         ("faster", "RBR", ("fast", "##ver")),
         ("fastest", "RBS", ("fast", "##vest")),
+        ("acts", "NNS", ("act", "##ns")),
+        ("later", "RBR", ("late", "##ver")),
         ("were", "VBD", ("were", "")),
         ("put", "VBD", ("put", "")),
         ("iPods", "NNS", ("iPods", "")),

@@ -223,3 +223,21 @@ def test_squad_2_as_a_users_own_file(real, tmp_path):
     assert (
         sum(s["dropped"].get("unanswerable", 0) for s in Prepared(folder).splits.values()) == 5945
     )
+
+
+def test_a_source_or_a_users_table_in_the_output_folder_is_safe(sample, tmp_path):
+    copy = shutil.copytree(sample, tmp_path / "copy")
+    with pytest.raises(QGBenchError, match="is a source"):
+        qgbench.prepare(copy / "train.parquet", out=copy)
+    qgbench.load(copy, "dev", columns=["id"]).to_parquet(copy / "dev.parquet")
+    with pytest.raises(QGBenchError, match=r"dev\.parquet wasn't written by qgbench"):
+        qgbench.prepare("sample", out=copy)
+
+
+@pytest.mark.parametrize(
+    "line", ['sources.all.url = "example.org/a"', "splits.test.articles = [-1]"]
+)
+def test_values_that_cannot_work_are_refused(tmp_path, line):
+    (tmp_path / "r.toml").write_text(f'sources.all.path = "x"\nsplits.test.source = "all"\n{line}')
+    with pytest.raises(QGBenchError, match=line.split(" ")[0]):
+        qgbench.prepare(tmp_path / "r.toml")

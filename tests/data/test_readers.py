@@ -163,17 +163,17 @@ def test_zhous_lines_are_traced_from_the_archive(tmp_path):
             tmp_path / name, context, [{"id": "q", "question": "What is (it)?", "answers": answers}]
         )
     line = "`` add 2\u00a01/2 cups of tea . ''"
-    source = [tmp_path, zhou_zip(tmp_path / "z.zip", line, "O O O O O B O O")]
+    source = [zhou_zip(tmp_path / "redistribute.zip", line, "O O O O O B O O").parent]
     (row,) = rows_of("squad-zhou", "test", source)
     assert (row.id, row.answer_start) == ("q-test-1", 28)
     assert row.columns()["passage"] == '"Add 2½ cups of tea."'
     assert row.reference == "what is -lrb- it -rrb- ?"
     assert [row.id for row in rows_of("squad-zhou", "train", source)] == ["q-train-1"]
 
-    zhou_zip(tmp_path / "z.zip", "add milk .", "O B O")
+    zhou_zip(tmp_path / "redistribute.zip", "add milk .", "O B O")
     assert rows_of("squad-zhou", "test", source)[0].reason == "not found in SQuAD"
-    (tmp_path / "z.zip").write_bytes((tmp_path / "z.zip").read_bytes()[:-30])
-    with pytest.raises(QGBenchError, match=r"z\.zip is cut short"):
+    (tmp_path / "redistribute.zip").write_bytes((tmp_path / "redistribute.zip").read_bytes()[:-30])
+    with pytest.raises(QGBenchError, match=r"redistribute\.zip is cut short"):
         rows_of("squad-zhou", "test", source)
 
 
@@ -217,3 +217,11 @@ def test_other_data_does_not_pass_as_squad(real, tmp_path):
     del data["data"][3]
     (tmp_path / "dev-v1.1.json").write_text(json.dumps(data))
     assert "rows, not 10,570" in summary("squad", "dev", [tmp_path])["difference"]
+
+
+def test_a_recipes_own_shares_hold_for_few_documents(tmp_path):
+    write_lines(tmp_path / "x.jsonl", [qa(f"Text {n}.", "Text") for n in range(4)])
+    shares = zip(SPLITS, ([0, 0.5], [0.5, 0.75], [0.75, 1]), strict=True)
+    splits = [f'splits.{name} = {{source = "x", documents = {part}}}' for name, part in shares]
+    (tmp_path / "r.toml").write_text("\n".join(['sources.x.path = "x.jsonl"', *splits]))
+    assert [len(rows_of(tmp_path / "r.toml", split)) for split in SPLITS] == [2, 1, 1]

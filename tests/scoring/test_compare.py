@@ -71,3 +71,12 @@ def test_the_command(cli, tiny, gold, tmp_path):
 def test_subsets_must_be_the_same(tiny):
     with pytest.raises(QGBenchError, match="different rows"):
         qgbench.compare([{"a": "x"}, {"b": "x"}], data=tiny, subset=True)
+
+
+def test_several_reference_files_after_an_option(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in "abrs":
+        (tmp_path / name).write_text("one two" if name in "as" else "three")
+    printed = cli("compare", "--json", "--metric", "bleu", "a", "b", "--references", "r", "s")
+    systems = json.loads(printed.stdout)["systems"]
+    assert [system["scores"]["protocols"]["row"]["bleu1"] for system in systems] == [100, 100]

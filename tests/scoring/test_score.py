@@ -82,6 +82,7 @@ FORMS = {
     "object.json": json.dumps(dict(zip("abc", TEXTS, strict=True)), indent=1),
     "table.csv": FRAME.to_csv(),
     "table.tsv": FRAME.to_csv(sep="\t", index=False),
+    "one-column.csv": FRAME[["prediction"]].to_csv(index=False),
     "table.parquet": FRAME.to_parquet(),
     "plain text.txt": PLAIN,
     "crlf.txt": PLAIN.replace("\n", "\r\n"),
@@ -116,6 +117,7 @@ FAULTS = {
     "no-id.jsonl": (lines([{"prediction": ""}, *RECORDS[1:]]), "line 1: the field 'id' is missing"),
     "unnamed.jsonl": (renamed("text"), "only 'id', 'text'.*--field"),
     "two.jsonl": (renamed("output", hypothesis=""), "'output' and 'hypothesis'.*--field"),
+    "gold.jsonl": (renamed("pred", question="Gold?"), "'pred' and 'question'.*--field"),
     "short.txt": ("One?\nTwo?\n", "2 predictions.*test has 3"),
     "empty.txt": ("", "is empty"),
     "runaway.txt": (
@@ -222,6 +224,7 @@ def test_reference_files_are_taken_as_they_are(cli, tmp_path):
         ({"references": ["a", "b"], "protocols": "rows"}, "Did you mean 'row'"),
         ({"references": ["a", "b"], "data": "squad"}, "one or the other"),
         ({"references": ["a", "b"], "by": "entity-type"}, "qgbench prepare"),
+        ({"references": {"x": "a", "y": "b"}}, "not dicts"),
         ({"metrics": "blue"}, "Did you mean 'bleu'"),
         ({"data": "sqad"}, "Did you mean 'squad'"),
     ],
@@ -247,10 +250,13 @@ def test_per_row_csv_keeps_formulas_as_text(tiny, gold, tmp_path):
     assert rows["rouge_l"].tolist() == pytest.approx([0, 100, 100])
 
 
-def test_per_row_never_overwrites_the_predictions(tiny, tmp_path):
+def test_per_row_replaces_only_per_row_scores(tiny, tmp_path):
     path = saved(tmp_path, "table.csv", FORMS["table.csv"])
-    with pytest.raises(QGBenchError, match="is an input"):
+    with pytest.raises(QGBenchError, match="holds other data"):
         qgbench.score(path, data=tiny, per_row=path)
+    for texts in (TEXTS, ["New?"] * 3):
+        qgbench.score(texts, data=tiny, per_row=tmp_path / "rows.csv")
+    assert set(pd.read_csv(tmp_path / "rows.csv")["prediction"]) == {"New?"}
 
 
 def test_keyword_queries_are_other(tmp_path):
@@ -291,3 +297,13 @@ def test_repeated_calls_keep_no_memory():
         assert -kept_after(3) + kept_after(30) < 50_000
     finally:
         tracemalloc.stop()
+
+
+def test_ids_beside_references_give_a_warning():
+    (warning,) = qgbench.score({"b": "Two?", "a": "One?"}, ["Two?", "One?"]).warnings
+    assert "theirs ignored" in warning
+
+
+def test_train_is_not_read_to_score_test(tiny, gold):
+    tiny.write_text(tiny.read_text() + '[sources.absent]\n[splits.train]\nsource = "absent"')
+    assert qgbench.score(gold, data=tiny).split == "test"

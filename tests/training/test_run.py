@@ -152,6 +152,9 @@ def test_other_settings_into_the_same_folder_are_refused(train):
         train(beam=2)
     train()
     assert contents(folder) == before
+    (folder / "predictions.jsonl").unlink()
+    with pytest.raises(QGBenchError, match="Put it back"):
+        train()
 
 
 def test_a_folder_with_other_files_is_refused(train, tmp_path):

@@ -19,14 +19,14 @@ class Header(NamedTuple):
     known: int  # how many of its names are fields that we look for
 
 
-def find_header(text: IO[str], fields: Collection[str]) -> Header | None:
+def find_header(text: IO[str], fields: Collection[str], usual: str) -> Header | None:
     """Spreadsheets put titles above the header, so take the early line with most known names."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
     headers = [
         Header(number, separator, len({plain_name(c) for c in line.split(separator)} & {*fields}))
         for number, line in enumerate(islice(text, _TITLE_LINES), 1)
         if len(line) < 1 << 14
-        for separator in sorted(",\t;|", key=line.count, reverse=True)
+        for separator in sorted(usual + ",\t;|", key=line.count, reverse=True)
     ]
     text.seek(0)
     return max((h for h in headers if h.known), key=lambda h: h.known, default=None)
@@ -65,7 +65,9 @@ def _records(text: IO[str], path: Path, header: Header, quoted: bool) -> Iterato
             )
         line = header.line + rows.line_num
         for cells in rows:
-            if any(map(str.strip, cells)) and [cell.strip() for cell in cells] != names:
+            # With one column, a quoted empty cell is a row; a blank line never is.
+            filled = any(map(str.strip, cells)) or len(cells) == len(names) == 1
+            if filled and [cell.strip() for cell in cells] != names:
                 if len(cells) < len(names) or any(map(str.strip, cells[len(names) :])):
                     raise csv.Error(f"{len(cells)} cells under {len(names)} column names")
                 yield Record(f"{path}, line {line}", dict(zip(names, cells, strict=False)))

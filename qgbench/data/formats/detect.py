@@ -36,7 +36,7 @@ def read_records(path: Path, fields: Iterable[str]) -> Iterator[Record]:
             if suffix in _JSON_SUFFIXES or _JSON_START.match(start):
                 yield from json_records(text, path, known)
                 return
-            header = find_header(text, known)
+            header = find_header(text, known, "\t" if suffix == ".tsv" else ",")
             if header and (header.known > 1 or suffix in _TABLE_SUFFIXES):
                 yield from delimited_records(text, path, header)
             elif suffix in _TABLE_SUFFIXES:

@@ -1,0 +1,64 @@
+"""Writing a prepared folder, without harm to anything else that is in it."""
+
+import json
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any
+
+import pyarrow.parquet as pq
+
+from qgbench.data.recipes import SPLITS
+from qgbench.data.schema import SCHEMA
+from qgbench.data.shards import Shard
+from qgbench.data.store import KEY_FIELD, MANIFEST, DamagedManifest, Prepared
+from qgbench.errors import QGBenchError
+from qgbench.files import replacing
+
+
+def check_target(folder: Path, sources: Sequence[Path]) -> Prepared | None:
+    """Refuse to overwrite files that aren't ours, and return what was prepared there before."""
+    if folder.exists() and not folder.is_dir():
+        raise QGBenchError(f"{folder} is a file. Give --out a folder.")
+    tables = {path: _is_ours(path) for s in SPLITS if (path := folder / f"{s}.parquet").exists()}
+    earlier = None
+    if (folder / MANIFEST).exists():
+        try:
+            earlier = Prepared(folder)
+        except DamagedManifest:
+            if not any(tables.values()):
+                tables[folder / MANIFEST] = False
+    for path, ours in tables.items():
+        if any(map(path.samefile, sources)):
+            raise QGBenchError(f"{path} is a source, and would be lost. Choose another --out.")
+        if ours is False or (ours is None and not earlier):
+            raise QGBenchError(f"{path} wasn't written by qgbench. Choose another --out.")
+    return earlier
+
+
+def _is_ours(path: Path) -> bool | None:
+    """None if the file is too damaged to tell."""
+    with suppress(OSError, ValueError):
+        return KEY_FIELD in (pq.read_schema(path).metadata or {})
+    return None
+
+
+def publish(folder: Path, shards: Mapping[str, list[Shard]], manifest: dict[str, Any]) -> None:
+    """Write every file under a temporary name, then rename them all, the manifest last."""
+    schema = SCHEMA.with_metadata({KEY_FIELD: manifest["key"]})
+    try:
+        with ExitStack() as renames:
+            text = json.dumps(manifest, indent=2, ensure_ascii=False) + "\n"
+            renames.enter_context(replacing(folder / MANIFEST)).write_bytes(text.encode())
+            for split, parts in shards.items():
+                temporary = renames.enter_context(replacing(folder / f"{split}.parquet"))
+                with pq.ParquetWriter(temporary, schema, compression="zstd") as writer:
+                    for start in range(0, len(parts), 10):
+                        tables = [str(shard.table) for shard in parts[start : start + 10]]
+                        writer.write_table(pq.read_table(tables, schema=schema, partitioning=None))
+    except BaseException:
+        with suppress(OSError):
+            folder.rmdir()  # only if empty
+        raise
+    for split in set(SPLITS) - shards.keys():
+        (folder / f"{split}.parquet").unlink(missing_ok=True)
