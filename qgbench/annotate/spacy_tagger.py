@@ -32,7 +32,7 @@ class SpacyTagger:
         self.nlp: Any = spacy.load(self.model, exclude=_UNUSED)
         # NumPy's matrix product is much faster than thinc's default, BLIS.
         for _, component in self.nlp.pipeline:
-            for layer in component.model.walk():
+            for layer in component.model.walk():  # type: ignore[attr-defined]
                 layer.ops = NumpyOps(use_blis=False)
 
     def tag(self, texts: Sequence[Tokenized], entities: bool) -> list[Tags]:

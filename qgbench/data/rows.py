@@ -1,6 +1,8 @@
 """A source row before annotation: what readers yield, and the checks that it must pass."""
 
 import hashlib
+import math
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -58,6 +60,7 @@ def checked_row(
     def bad(reason: str, detail: str) -> Drop:
         return Drop(row_id, reason, f"{place}: {detail}", title)
 
+    start, answer = _offset(start), str(answer) if type(answer) is int else answer
     texts = {"paragraph": paragraph, "question": question, "answer": answer}
     for name, text in texts.items():
         if text is None:
@@ -91,6 +94,17 @@ def checked_row(
             )
         start = found[0]
     return Row(row_id, title, paragraph, question, answer, start)
+
+
+def _offset(value: Any) -> Any:
+    """Whole numbers as tables spell them, and None for a blank. Anything else stays as it is."""
+    if isinstance(value, str):
+        if whole := re.fullmatch(r"\s*([0-9]{1,9})(?:[.,]0{1,2})?\s*", value):
+            return int(whole.group(1))
+        return value if value.strip() else None
+    if isinstance(value, float):
+        return None if math.isnan(value) else int(value) if value.is_integer() else value
+    return value
 
 
 def _occurrences(paragraph: str, answer: str) -> list[int]:

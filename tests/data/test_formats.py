@@ -40,6 +40,7 @@ FORMS = {
     "columns.json": FRAME.to_json(),
     "plain.csv": CSV,
     "no-suffix": CSV,
+    "spaced.csv": CSV.replace("id,", "id, ").replace("a,", "a, ").replace("b,", "b, "),
     "semicolons.csv": "sep=;\n" + FRAME.to_csv(index=False, sep=";"),
     "titled.csv": "My export,\n,\n" + CSV + ",\n\n",
     "quoted.csv": FRAME.to_csv(index=False, quoting=csv.QUOTE_ALL).encode("utf-8-sig"),

@@ -30,7 +30,7 @@ def squad_json(path, context, qas):
 
 
 def test_every_layout_gives_the_same_row(tmp_path):
-    context, answers = " Oslo lies in Norway.", [{"text": "Oslo", "answer_start": 1}]
+    context, answers = " Oslo lies in Norway.", [{"text": "Oslo", "answer_start": 1.0}]
     flat = qa(context, "Oslo", "Which?", id=7, title="T")
     hub = {**flat, "answers": {"text": ["Oslo", "lies"], "answer_start": [1, 6]}}
     del hub["answer"]

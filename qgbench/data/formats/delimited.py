@@ -16,6 +16,7 @@ _TITLE_LINES = 20
 class Header(NamedTuple):
     line: int
     separator: str
+    spaced: bool  # a space follows each separator, as in "id, question"
     known: int  # how many of its names are fields that we look for
 
 
@@ -23,7 +24,12 @@ def find_header(text: IO[str], fields: Collection[str], usual: str) -> Header | 
     """Spreadsheets put titles above the header, so take the early line with most known names."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
     headers = [
-        Header(number, separator, len({plain_name(c) for c in line.split(separator)} & {*fields}))
+        Header(
+            number,
+            separator,
+            spaced=line.count(separator + " ") == line.count(separator) > 0,
+            known=len({plain_name(cell) for cell in line.split(separator)} & {*fields}),
+        )
         for number, line in enumerate(islice(text, _TITLE_LINES), 1)
         if len(line) < 1 << 14
         for separator in sorted(usual + ",\t;|", key=line.count, reverse=True)
@@ -52,6 +58,7 @@ def _records(text: IO[str], path: Path, header: Header, quoted: bool) -> Iterato
         islice(text, header.line - 1, None),
         delimiter=header.separator,
         quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        skipinitialspace=header.spaced,
         strict=True,
     )
     line = header.line

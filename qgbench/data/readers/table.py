@@ -1,7 +1,5 @@
 """A flat record: a row of a user's table, or of SQuAD as Hugging Face stores it."""
 
-import math
-import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -36,9 +34,8 @@ def table_rows(
     if not answers:
         yield Drop(row_id, "unanswerable", title=title)
     for answer, start in answers if every_answer else answers[:1]:
-        text = str(answer) if type(answer) is int else answer
         context, question = values["context"], values["question"]
-        yield checked_row(record.place, row_id, title, context, question, text, _offset(start))
+        yield checked_row(record.place, row_id, title, context, question, answer, start)
 
 
 def _field(record: Record, role: str, mapping: Mapping[str, str]) -> str | None:
@@ -61,14 +58,3 @@ def _answers(answer: Any, start: Any) -> list[tuple[Any, Any]]:
         (item.get("text"), item.get("answer_start")) if isinstance(item, dict) else (item, at)
         for item, at in zip(answer, starts, strict=False)
     ]
-
-
-def _offset(value: Any) -> Any:
-    """Whole numbers as tables spell them. `checked_row` reports anything else."""
-    if isinstance(value, str):
-        if whole := re.fullmatch(r"\s*([0-9]{1,9})(?:[.,]0{1,2})?\s*", value):
-            return int(whole.group(1))
-        return value if value.strip() else None
-    if isinstance(value, float):
-        return None if math.isnan(value) else int(value) if value.is_integer() else value
-    return value

@@ -47,7 +47,7 @@ class Corpus:
         self._find_phrases(vocabulary)
 
     def weight(self, starts: Ints, sizes: Ints) -> Ints:
-        return self._weight_before[starts + sizes] - self._weight_before[starts]
+        return self._weight_before.take(starts + sizes) - self._weight_before.take(starts)
 
     def _find_phrases(self, vocabulary: list[str]) -> None:
         """The word sequences that may be in the paraphrase table, sentence by sentence."""
