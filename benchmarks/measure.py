@@ -25,7 +25,7 @@ def measure(*command: object) -> Measured:
                 family = [root, *root.children(recursive=True)]
                 peak = max(peak, sum(member.memory_info().rss for member in family))
             with suppress(subprocess.TimeoutExpired):
-                process.wait(0.1 if time.perf_counter() - began > 10 else 0.02)
+                process.wait(0.1)
         seconds = time.perf_counter() - began
         if process.returncode:
             raise SystemExit(f"{command} failed")

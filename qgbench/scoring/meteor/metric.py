@@ -1,6 +1,7 @@
 """METEOR's counts per segment, and its formula."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 
 import numpy as np
@@ -46,8 +47,10 @@ def _count_pairs(corpus: Corpus, hyps: Ints, refs: Ints) -> Array:
     order = np.lexsort((corpus.sizes[refs], corpus.sizes[hyps] // 64))
     work = np.cumsum((corpus.sizes[hyps] * corpus.sizes[refs])[order]) // _WORD_PAIRS_AT_ONCE
     counts = np.zeros((len(order), 6))
-    for batch in np.split(order, np.flatnonzero(np.diff(work)) + 1):
-        counts[batch] = _count_batch(corpus, hyps[batch], refs[batch])
+    batches = np.split(order, np.flatnonzero(np.diff(work)) + 1)
+    with ThreadPoolExecutor(2) as pool:  # NumPy frees the interpreter for about half of the time
+        parts = pool.map(lambda batch: _count_batch(corpus, hyps[batch], refs[batch]), batches)
+        counts[order] = np.concatenate(list(parts))
     return counts
 
 
