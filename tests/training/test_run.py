@@ -67,7 +67,7 @@ def test_a_run_learns_and_leaves_its_files(smoke_run, sample, cli):
 def test_the_logged_dev_score_is_the_scorers(train, sample):
     folder = train(steps=60).folder
     scores = qgbench.score(folder / "dev-predictions.jsonl", data=sample, subset=True)
-    logged = [entry["dev"]["bleu4"] for entry in read_lines(folder / "log.jsonl")]
+    logged = [e["dev"]["bleu4"] for e in read_lines(folder / "log.jsonl") if "dev" in e]
     assert 0 < scores.protocols["row"].bleu4 == max(logged) < 100
 
 
