@@ -1,5 +1,6 @@
 """TOML tables as typed dataclasses, with every mistake in one error."""
 
+import os
 import tomllib
 from collections.abc import Mapping
 from dataclasses import MISSING, fields, is_dataclass
@@ -88,3 +89,8 @@ def require(*rules: tuple[bool, str]) -> None:
     """For a dataclass's `__post_init__`: each rule is a condition and what to say if it fails."""
     if broken := [message for holds, message in rules if not holds]:
         raise ValueError("\n".join(broken))
+
+
+def listed(value: Any) -> list[Any]:
+    """An argument that takes one name or path, several, or None."""
+    return [value] if isinstance(value, str | os.PathLike) else list(value or ())

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Sequence
 from fnmatch import fnmatch
 from pathlib import Path, PurePosixPath
 
+from qgbench.config import listed
 from qgbench.data.download import DownloadError, download
 from qgbench.data.recipes import Recipe, Source
 from qgbench.errors import QGBenchError, some, unknown_name
@@ -28,9 +29,7 @@ class Sources:
         self._recipe = recipe
         self._given: list[Path] = []
         self.found: dict[str, list[Path]] = {}
-        for item in (
-            given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-        ):
+        for item in listed(given):
             name, named, rest = str(item).partition("=")
             if named and not Path(item).exists():
                 if name not in recipe.sources:

@@ -6,13 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
+from qgbench.config import listed
 from qgbench.errors import QGBenchError
 from qgbench.files import StrPath
 from qgbench.scoring.evaluation import Evaluation, choose_metrics
 from qgbench.scoring.predictions import PredictionsLike, read_predictions
 from qgbench.scoring.references import Lines, ReferencesLike
 from qgbench.scoring.result import ComparedSystem, Comparison, Difference
-from qgbench.scoring.score import Names, choose_gold, evaluate, listed
+from qgbench.scoring.score import Names, choose_gold, evaluate
 from qgbench.scoring.significance import p_value
 
 

@@ -1,10 +1,9 @@
 """Scoring one system."""
 
-import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
+from qgbench.config import listed
 from qgbench.errors import QGBenchError
 from qgbench.files import StrPath
 from qgbench.scoring.details import breakdown, check_rows_file, write_rows
@@ -55,10 +54,6 @@ def score(
     if per_row:
         write_rows(evaluation, Path(per_row))
     return result
-
-
-def listed(value: Any) -> list[Any]:
-    return [value] if isinstance(value, str | os.PathLike) else list(value or ())
 
 
 def choose_gold(

@@ -58,12 +58,6 @@ def train(
     return history
 
 
-def best_entry(history: Sequence[Entry]) -> Entry | None:
-    """The latest of the evaluations with the best dev score."""
-    evaluated = [entry for entry in reversed(history) if "dev" in entry]
-    return max(evaluated, key=lambda entry: entry["dev"]["bleu4"], default=None)
-
-
 def _select(
     trainer: Trainer,
     folder: RunFolder,
@@ -77,8 +71,7 @@ def _select(
         "Step %d of %d: dev BLEU-4 %.2f, length ratio %.2f, at length penalty %g",
         *(step, trainer.total_steps, *dev.values()),
     )
-    best = best_entry(history)
-    if not best or result.bleu4 >= best["dev"]["bleu4"]:
+    if all(result.bleu4 >= entry["dev"]["bleu4"] for entry in history if "dev" in entry):
         write_predictions(folder.dev_predictions, dev_ids, result.questions)
         save_checkpoint(folder.best, trainer.model, {"step": step, **dev})
     return dev
