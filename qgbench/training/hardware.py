@@ -3,7 +3,8 @@
 import os
 import platform
 import re
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
@@ -84,6 +85,15 @@ def running_on(device: torch.device) -> Iterator[Hardware]:
     finally:
         if joins:
             distributed.destroy_process_group()
+
+
+def stopwatch(seconds: float = 0, processor_seconds: float = 0) -> Callable[[], dict[str, float]]:
+    """Time on the clock, and time summed over the cores, which other jobs don't add to."""
+    began, used = time.monotonic() - seconds, time.process_time() - processor_seconds
+    return lambda: {
+        "seconds": round(time.monotonic() - began, 1),
+        "processor_seconds": round(time.process_time() - used, 1),
+    }
 
 
 def _processor() -> str:

@@ -2,7 +2,7 @@
 
 import logging
 import math
-import time
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -13,6 +13,7 @@ from qgbench.progress import progress_bar
 from qgbench.training.checkpoints import load_checkpoint, save_checkpoint
 from qgbench.training.decoding import Selection
 from qgbench.training.folder import RunFolder, write_json_lines, write_predictions
+from qgbench.training.hardware import stopwatch
 from qgbench.training.trainer import Trainer
 
 log = logging.getLogger(__name__)
@@ -29,10 +30,10 @@ def train(
     if folder.resume.exists():
         history = load_checkpoint(folder.resume, trainer.model, trainer.optimizer)
         log.info("Resuming after step %d.", history[-1]["step"])
-    last: Entry = history[-1] if history else {"step": 0, "examples": 0, "seconds": 0.0}
+    last: Entry = history[-1] if history else defaultdict(int)
     total, rounds = trainer.total_steps, trainer.settings.evaluations
     evaluated_at = {math.ceil(total * number / rounds) for number in range(1, rounds + 1)}
-    began, examples = time.monotonic() - last["seconds"], last["examples"]
+    elapsed, examples = stopwatch(last["seconds"], last["processor_seconds"]), last["examples"]
     pending = []  # left on the device, so that a GPU needn't wait at each step
 
     with progress_bar("Training", total, "step", last["step"]) as bar:
@@ -51,7 +52,7 @@ def train(
             bar.set_postfix_str(f"loss {entry['loss']:.3f}", refresh=False)
             if step in evaluated_at:
                 entry["dev"] = _select(trainer, folder, evaluate(), dev_ids, history, step)
-            history.append(entry | {"seconds": round(time.monotonic() - began, 1)})
+            history.append(entry | elapsed())
             if step in evaluated_at:
                 save_checkpoint(folder.resume, trainer.model, history, trainer.optimizer)
             write_json_lines(folder.log, history)

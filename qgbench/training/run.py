@@ -1,7 +1,6 @@
 """A baseline from prepared data to scored test predictions."""
 
 import logging
-import time
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -24,7 +23,7 @@ from qgbench.training.baselines import DEFAULT, load_baseline
 from qgbench.training.checkpoints import load_checkpoint
 from qgbench.training.decoding import Selection, decode, select_penalty
 from qgbench.training.folder import RunFolder, write_predictions
-from qgbench.training.hardware import Hardware, choose_device, running_on
+from qgbench.training.hardware import Hardware, choose_device, running_on, stopwatch
 from qgbench.training.loop import Entry, train
 from qgbench.training.settings import Settings, resolve
 from qgbench.training.system import System, load_word_vectors, new_system, read_rows
@@ -166,18 +165,17 @@ def _test(
 
         plot_curve(history, f"{record['baseline']} ({record['preset']}), {data.name}", folder.curve)
     best = load_checkpoint(folder.best, system.model)
-    rows, began = read_rows(data, "test", system.settings), time.monotonic()
+    rows, elapsed = read_rows(data, "test", system.settings), stopwatch()
     training, penalties = system.settings.training, [best["length_penalty"]]
     system.codec.dropped_placeholders = 0
     (questions,) = decode(system.model, system.codec, rows, training, hardware, penalties)
-    seconds = {"training": history[-1]["seconds"], "decoding": round(time.monotonic() - began, 1)}
+    for clock, seconds in elapsed().items():
+        record[clock] = {"training": history[-1][clock], "decoding": seconds}
     write_predictions(folder.predictions, (row["id"] for row in rows), questions)
     record["unproducible"]["test"] = _unproducible([system.codec.encode(row) for row in rows])
     record["dropped_placeholders"] = system.codec.dropped_placeholders
     progress = {name: history[-1][name] for name in ("step", "examples")}
-    folder.write_record(
-        record | {"finished": True, "trained": progress, "selected": best, "seconds": seconds}
-    )
+    folder.write_record(record | {"finished": True, "trained": progress, "selected": best})
     folder.resume.unlink()
 
 
