@@ -8,43 +8,27 @@ The weights are untrained and no hypothesis may end early, so both sides decode 
 import argparse
 import gc
 import json
-import random
 import subprocess
 import tempfile
-import time
-from collections.abc import Callable, Sequence
 from itertools import islice
 from pathlib import Path
 from statistics import median
 
 import torch
+from decoder import QUESTION_STEPS, ROUNDS, Decoder, rate, report_time_per_word
 from torch.utils.flop_counter import FlopCounterMode
 
 from qgbench.data.store import Prepared
-from qgbench.models.base import Example
-from qgbench.training.baselines import load_baseline
-from qgbench.training.batches import collate, decoding_order, training_order
+from qgbench.training.batches import training_order
 from qgbench.training.hardware import Hardware, choose_device, running_on
-from qgbench.training.search import beam_search
-from qgbench.training.settings import resolve
-from qgbench.training.system import System, new_system, read_rows
 from qgbench.training.trainer import Trainer
 
-ROUNDS, QUESTION_STEPS = 3, 13
 
-
-class Bench:
+class Bench(Decoder):
     def __init__(self, data: Prepared, hardware: Hardware, name: str, preset: str, **overrides):
-        baseline = load_baseline(name)
-        settings = resolve(baseline.model, baseline.preset(preset) | overrides, name)
-        rows = read_rows(data, "train", settings)
-        self.system: System = new_system(settings, rows, 1)
-        self.system.model.to(hardware.device)
-        self.hardware, self.settings = hardware, settings.training
+        super().__init__(data, hardware, name, preset, 128, **overrides)
         self.label = f"{name} {preset}" + " compiled" * self.settings.compile
-        self.scale = 10 if hardware.device.type == "cuda" else 1
-        rows = random.Random(0).sample(rows, min(len(rows), 16_384))
-        self.examples = [self.system.codec.encode(row) for row in rows]
+        self.examples = [self.system.codec.encode(row) for row in self.rows]
         self.trainer = Trainer(self.system.model, self.examples, self.settings, hardware, 1)
         self.batches = self.typical_batches(self.scale * (768 if preset == "cpu" else 512))
         self.train(self.batches[:2])
@@ -67,29 +51,6 @@ class Bench:
         with torch.backends.mkldnn.flags(False), FlopCounterMode(display=False) as counter:
             examples = self.train(self.batches)
         return counter.get_total_flops() / examples
-
-    @property
-    def to_decode(self) -> list[Example]:
-        return self.examples[: self.scale * 128]
-
-    def decode(self, examples: Sequence[Example], steps: int) -> int:
-        codec, model = self.system.codec, self.system.model.eval()
-        options = {"beam": self.settings.beam, "max_length": steps, "length_penalty": 1}
-        with self.hardware.autocast():
-            for indices in decoding_order(examples, self.settings.decode_batch_size):
-                batch = collate([examples[index] for index in indices], self.hardware.device)
-                banned = (*codec.banned, codec.end)
-                beam_search(model, batch, end=codec.end, banned=banned, **options)
-        return len(examples)
-
-    def decoding_rate(self) -> float:
-        return rate(lambda: self.decode(self.to_decode, QUESTION_STEPS))
-
-
-def rate(work: Callable[[], float]) -> float:
-    began = time.perf_counter()
-    amount = work()  # returning a Python number waits for the GPU
-    return amount / (time.perf_counter() - began)
 
 
 def product_rate(hardware: Hardware) -> float:
@@ -133,24 +94,6 @@ def report(bench: Bench, joey: str | None = None) -> None:
             f"   we are {training / peer[0]:.2f}× and {decoding / peer[1]:.2f}× as fast",
             flush=True,
         )
-
-
-def report_time_per_word(plain: Bench, transformed: Bench) -> None:
-    """Each model decodes as many steps as the gold question has for it: with WT, types too."""
-    times: dict[Bench, list[float]] = {plain: [], transformed: []}
-    words = sum(len(example["target"]) - 1 for example in plain.to_decode)
-    for _ in range(ROUNDS):
-        for bench, taken in times.items():
-            by_length: dict[int, list[Example]] = {}
-            for example in bench.to_decode:
-                by_length.setdefault(len(example["target"]), []).append(example)
-            began = time.perf_counter()
-            for steps, examples in by_length.items():
-                bench.decode(examples, steps)
-            taken.append(1000 * (time.perf_counter() - began) / words)
-    without, with_wt = map(median, times.values())
-    print(f"ms per word at beam {plain.settings.beam}: {without:.3f} without WT, ", end="")
-    print(f"{with_wt:.3f} with it, a saving of {1 - with_wt / without:.0%}")
 
 
 def main() -> None:

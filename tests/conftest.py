@@ -8,7 +8,7 @@ from hypothesis import settings
 import qgbench
 from qgbench.cli.main import main
 from qgbench.files import home
-from tests.helpers import Server
+from tests.helpers import Server, missing
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -37,7 +37,6 @@ def real():
     """The folder of real data that docs/development.md describes."""
     folder = os.environ.get("QGBENCH_TEST_DATA")
     if not folder or not Path(folder).is_dir():
-        missing = pytest.fail if os.environ.get("QGBENCH_TEST_STRICT") else pytest.skip
         missing("QGBENCH_TEST_DATA doesn't name a folder of real data")
     return Path(folder).resolve()
 
@@ -56,6 +55,12 @@ def sample():
 def smoke_run(sample, tmp_path_factory):
     out = tmp_path_factory.mktemp("run")
     return qgbench.run_baseline("pointer-wt", data=sample, preset="smoke", out=out, device="cpu")
+
+
+@pytest.fixture(scope="session")
+def ass2s_run(sample, tmp_path_factory):
+    out = tmp_path_factory.mktemp("run")
+    return qgbench.run_baseline("ass2s", data=sample, preset="smoke", out=out, device="cpu")
 
 
 @pytest.fixture

@@ -1,4 +1,5 @@
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -6,9 +7,14 @@ import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from qgbench.annotate.entities import restore_entities
+import pytest
+
+from qgbench.annotate.columns import annotate
+from qgbench.annotate.entities import NAMES, restore_entities
 from qgbench.annotate.masking import MASK, unmask
 from qgbench.annotate.transform import interleave, restore_words
+from qgbench.data.rows import Row
+from qgbench.data.shards import load_tagger
 from qgbench.data.store import Prepared
 
 QGBENCH = [sys.executable, "-m", "qgbench"]
@@ -42,6 +48,10 @@ class Server:
     def __exit__(self, *_):
         self.http.shutdown()
         self.http.server_close()
+
+
+def missing(reason):
+    (pytest.fail if os.environ.get("QGBENCH_TEST_STRICT") else pytest.skip)(reason)
 
 
 def free_port():
@@ -112,3 +122,8 @@ def check_every_row(folder):
     """Asserts that every annotation restores, and returns the number of rows per split."""
     data = Prepared(folder)
     return {split: sum(not assert_reversible(r) for r in data.rows(split)) for split in data.splits}
+
+
+def own_row(paragraph, answer, question="What is it?"):
+    row = Row("own", "", paragraph, question, answer, paragraph.index(answer))
+    return annotate([row.columns()], load_tagger("spacy"), NAMES)[0]

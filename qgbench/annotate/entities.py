@@ -9,6 +9,7 @@ from qgbench.text.tokens import Span
 
 NAMES = frozenset("PERSON NORP FAC ORG GPE LOC PRODUCT EVENT WORK_OF_ART LAW LANGUAGE".split())
 NUMBERS = frozenset("DATE TIME PERCENT MONEY QUANTITY ORDINAL CARDINAL".split())
+LABELS = {"names": NAMES, "all": NAMES | NUMBERS}  # by a recipe's `entities`
 
 
 class Mention(NamedTuple):

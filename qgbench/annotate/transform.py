@@ -47,11 +47,13 @@ def inflect(root: str, kind: str) -> str:
     return next((str(form) for form in forms if form != root), root)
 
 
-def is_inflected(word: str) -> bool:
-    """Whether the lexicon lists the word, out of context, as an inflection that we would split."""
+@lru_cache(maxsize=1 << 17)
+def split_untagged(word: str) -> tuple[str, str]:
+    """`split_word` with no tag to go by: the first inflection that the lexicon lists."""
     lemmatizer, _ = _lemminflect()
     classes = lemmatizer.getAllLemmas(word)
-    return any(split_word(word, tag)[1] for tag in TYPE_OF_TAG if _WORD_CLASS[tag[:2]] in classes)
+    splits = (split_word(word, tag) for tag in TYPE_OF_TAG if _WORD_CLASS[tag[:2]] in classes)
+    return next((split for split in splits if split[1]), (word, ""))
 
 
 def interleave(roots: Iterable[str], kinds: Iterable[str]) -> list[str]:

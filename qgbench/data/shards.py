@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from qgbench.annotate.columns import annotate
-from qgbench.annotate.entities import NAMES, NUMBERS
+from qgbench.annotate.entities import LABELS
 from qgbench.annotate.tagger import Tagger
 from qgbench.data import spacy_models
 from qgbench.data.executors import cluster, processes
@@ -106,8 +106,8 @@ def _annotate(rows: bytes, job: Job) -> pa.Table:
             f"A worker has {here}, and this machine {job.versions}. Install the same on both."
         )
     columns = [Row(*values).columns() for values in json.loads(rows)]
-    labels = NAMES | NUMBERS if job.entities == "all" else NAMES
-    return pa.Table.from_pylist(annotate(columns, load_tagger(job.tagger), labels), SCHEMA)
+    annotated = annotate(columns, load_tagger(job.tagger), LABELS[job.entities])
+    return pa.Table.from_pylist(annotated, SCHEMA)
 
 
 @cache

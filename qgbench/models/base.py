@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from torch import Tensor, nn
 
@@ -13,6 +13,14 @@ SPECIALS = ("<pad>", "<unk>", "</s>")
 Row = Mapping[str, Any]  # the prepared columns of one row
 Example = dict[str, list[int]]  # always with "source" and "target"; padded with 0 into a batch
 Tensors = dict[str, Tensor]
+Tables = Mapping[str, Any]  # all that a codec knows, as JSON
+
+
+class InitialWeights(NamedTuple):
+    label: str = "random"
+    version: str | None = None  # a hub commit, or a file's SHA-256
+    missing: Sequence[str] = ()  # the model's weights that the checkpoint lacks
+    left_over: Sequence[str] = ()  # the checkpoint's weights that the model doesn't use
 
 
 class Codec(ABC):
@@ -20,11 +28,12 @@ class Codec(ABC):
 
     words: Sequence[str]  # the vocabulary, in the order of the embedding's rows
     end: int = END
+    unknown: int = UNK
     banned: Sequence[int] = (PAD, UNK)  # never generated
     dropped_placeholders = 0  # how many `decode` has left out, for want of an entity
 
     @abstractmethod
-    def __init__(self, settings: Any, tables: Mapping[str, list[str]]) -> None: ...
+    def __init__(self, settings: Any, tables: Tables) -> None: ...
 
     @classmethod
     @abstractmethod
@@ -32,7 +41,7 @@ class Codec(ABC):
 
     @classmethod
     @abstractmethod
-    def fit(cls, settings: Any, rows: Sequence[Row]) -> dict[str, list[str]]:
+    def fit(cls, settings: Any, rows: Sequence[Row]) -> Tables:
         """The tables that the constructor takes, from the training rows."""
 
     @abstractmethod
@@ -42,21 +51,33 @@ class Codec(ABC):
     def decode(self, row: Row, ids: Sequence[int]) -> str: ...
 
 
+class WordCodec(Codec, ABC):
+    @abstractmethod
+    def tokens(self, row: Row, ids: Sequence[int]) -> tuple[list[str], list[str]]:
+        """The source's tokens and the generated ones, as the model has them."""
+
+
 class Model(nn.Module, ABC):
     """Shapes: B rows, K hypotheses, S source tokens, T target tokens, V output ids, H hidden."""
 
     Settings: ClassVar[type]
     Codec: ClassVar[type[Codec]]
     embedding: nn.Embedding
-    advance: Callable[..., Any]  # one step of the recurrence, which may be compiled
 
     @abstractmethod
     def __init__(self, settings: Any, codec: Any) -> None:
         super().__init__()
 
+    def initialize(self) -> InitialWeights:
+        """Load any pretrained weights, before the first step of a run."""
+        return InitialWeights()
+
     @abstractmethod
     def forward(self, batch: Tensors) -> Tensor:
-        """The log-probability of each real target token under teacher forcing, row after row."""
+        """The log-probability of each real target token under teacher forcing, row after row.
+
+        In training, a model may smooth them, or give only some.
+        """
 
     @abstractmethod
     def start(self, batch: Tensors) -> tuple[Tensors, Tensors]:
@@ -65,3 +86,9 @@ class Model(nn.Module, ABC):
     @abstractmethod
     def step(self, memory: Tensors, state: Tensors, tokens: Tensor) -> tuple[Tensor, Tensors]:
         """After `tokens` [B, K]: log-probabilities [B, K, V] and the next state [B, K, …]."""
+
+
+class Recurrent(Model, ABC):
+    """Works on whole words, so it can start from word vectors."""
+
+    advance: Callable[..., Any]  # one step of the recurrence, which may be compiled

@@ -1,4 +1,4 @@
-"""Layers that the recurrent models share."""
+"""Layers that the models share."""
 
 import torch
 from torch import Tensor, nn
@@ -123,6 +123,11 @@ def log_softmax(scores: Tensor) -> Tensor:
     if scores.dtype == torch.float32 and torch.is_inference_mode_enabled():
         return torch.log_softmax(scores, -1, out=scores)
     return F.log_softmax(scores, -1, dtype=torch.float32)
+
+
+def smoothed(of_gold: Tensor, log_p: Tensor, share: float) -> Tensor:
+    """Label smoothing: `share` of the gold tokens' weight [N] goes to all of `log_p` [N, V]."""
+    return torch.lerp(of_gold, log_p.mean(-1), share) if share else of_gold
 
 
 def previous_tokens(target: Tensor) -> Tensor:

@@ -5,9 +5,9 @@
 import torch
 from torch import Tensor, nn
 
-from qgbench.models.base import PAD, Model, Tensors
+from qgbench.models.base import PAD, Recurrent, Tensors
+from qgbench.models.copying import Actions, copied_ids, remember_copies
 from qgbench.models.layers import (
-    IMPOSSIBLE,
     AdditiveAttention,
     Bidirectional,
     Dropout,
@@ -21,7 +21,7 @@ from qgbench.models.step_linear import unrolled
 from qgbench.models.vocabulary import BEGINS, INSIDE
 
 
-class Pointer(Model):
+class Pointer(Recurrent):
     Settings = PointerSettings
     Codec = PointerCodec
 
@@ -56,13 +56,8 @@ class Pointer(Model):
         rightward, leftward, last = self.encoder(w, real)
         h = self.dropout(rightward + leftward)  # (1) [B, S, H]
         in_answer = (batch["answer"] >= BEGINS)[:, None].to(h.dtype)  # [B, 1, S]
-        memory = self.attention.remember(h, real) | {
-            "v_answer": in_answer @ h / in_answer.sum(-1, keepdim=True),  # (7) [B, 1, H]
-            "source": batch["source"],
-            "copies": batch["copies"],
-            # The first position that holds the same word as each.
-            "first": (batch["copies"][:, :, None] == batch["copies"][:, None]).int().argmax(-1),
-        }
+        memory = self.attention.remember(h, real) | remember_copies(batch)
+        memory["v_answer"] = in_answer @ h / in_answer.sum(-1, keepdim=True)  # (7) [B, 1, H]
         s = self.bridge(last).tanh()[:, None]  # [B, 1, H]
         return memory, {"s": s, "c": torch.zeros_like(s)}
 
@@ -78,32 +73,17 @@ class Pointer(Model):
 
         # From here on, only the N real target tokens.
         real = rows, _ = (batch["target"] != PAD).nonzero(as_tuple=True)
-        gold = batch["target"][real][:, None]  # [N, 1]
-        v_answer = memory["v_answer"][rows, 0]
-        generated, copied = self._actions(w[real], s[real], c[real], e[real], v_answer)
-        ways = [copied.masked_fill(memory["copies"][rows] != gold, IMPOSSIBLE)]
-        for first, weight, log_p in generated:
-            index = (gold - first).clamp(0, log_p.size(-1) - 1)
-            way = weight + log_p.gather(1, index)
-            ways.append(way.masked_fill(index != gold - first, IMPOSSIBLE))
-        return torch.cat(ways, 1).logsumexp(1)  # (9) for the gold token alone
+        actions = self._actions(w[real], s[real], c[real], e[real], memory["v_answer"][rows, 0])
+        return actions.of(batch["target"][real], memory["copies"][rows])  # (9)
 
     def step(self, memory: Tensors, state: Tensors, tokens: Tensor) -> tuple[Tensor, Tensors]:
         w = self._embed(memory, tokens)
         s, c, e = self.advance(memory, self.decoder.word(w), state["s"], state["c"])
-        generated, copied = self._actions(w, s, c, e, memory["v_answer"].expand_as(s))
-        slots = torch.full_like(copied, IMPOSSIBLE)
-        log_p = torch.cat([*(weight + part for _, weight, part in generated), slots], -1)
-        # (9): a word gets the sum over its source positions, on top of any generated share.
-        copies, first = (memory[name][:, None].expand_as(copied) for name in ("copies", "first"))
-        peak = copied.amax(-1, keepdim=True)
-        totals = torch.zeros_like(copied).scatter_add_(-1, first, (copied - peak).exp())
-        totals = totals.gather(-1, first).log() + peak  # [B, K, S]
-        log_p.scatter_(-1, copies, torch.logaddexp(log_p.gather(-1, copies), totals))
-        return log_p, {"s": s, "c": c}
+        actions = self._actions(w, s, c, e, memory["v_answer"].expand_as(s))
+        return actions.mixed(memory), {"s": s, "c": c}  # (9)
 
     def _embed(self, memory: Tensors, tokens: Tensor) -> Tensor:
-        copied = memory["source"].gather(1, (tokens - self.outputs).clamp(min=0))
+        copied = copied_ids(memory, tokens, self.outputs)
         w: Tensor = self.embedding(torch.where(tokens < self.outputs, tokens, copied))
         return w
 
@@ -114,18 +94,13 @@ class Pointer(Model):
         e, c = self.attention(memory, s)  # (3)
         return s, c, e
 
-    def _actions(
-        self, w: Tensor, s: Tensor, c: Tensor, e: Tensor, v_answer: Tensor
-    ) -> tuple[list[tuple[int, Tensor, Tensor]], Tensor]:
-        """In log space: each generating action's first id, switch and distribution, and the
-        copying action's switch times its distribution.
-        """
+    def _actions(self, w: Tensor, s: Tensor, c: Tensor, e: Tensor, v_answer: Tensor) -> Actions:
         switch = log_softmax(self.switch(torch.cat([c, s, w], -1)))  # (8)
         p_quest, p_copy, *p_trans = switch.split(1, -1)
         inputs = [v_answer, s, c] if self.transforms else [s, c]
         words = log_softmax(self.g2(torch.cat(inputs, -1)))  # (6)
-        generated = [(0, p_quest, words)]
+        generated = [(p_quest, words)]
         if self.transforms:
             types = log_softmax(self.g1(torch.cat([s, c], -1)))  # (5)
-            generated.append((words.size(-1), p_trans[0], types))
-        return generated, p_copy + log_softmax(e)  # (4)
+            generated.append((p_trans[0], types))
+        return Actions(generated, p_copy + log_softmax(e))  # (4)

@@ -1,16 +1,16 @@
 """Rows as the pointer models see them: lower-cased words or roots, features and copy slots.
 
-An output id is a vocabulary word, or `outputs + i` for a word that only source position i can give.
 The output vocabulary is the start of the input vocabulary, so the two share ids.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 
 from qgbench.annotate.transform import TAG_OF_TYPE, interleave, restore_words
 from qgbench.config import require
-from qgbench.models.base import END, SPECIALS, UNK, Codec, Example, Row
+from qgbench.models.base import END, SPECIALS, UNK, Example, Row, Tables, WordCodec
+from qgbench.models.copying import copy_slots
 from qgbench.models.vocabulary import (
     BEGINS,
     INSIDE,
@@ -47,14 +47,15 @@ class PointerSettings:
         )
 
 
-class PointerCodec(Codec):
-    def __init__(self, settings: PointerSettings, tables: Mapping[str, list[str]]) -> None:
+class PointerCodec(WordCodec):
+    def __init__(self, settings: PointerSettings, tables: Tables) -> None:
         self.settings = settings
         self.vocabulary, self.words = Vocabulary(tables["words"]), tables["words"]
         self.pos, self.ner = Vocabulary(tables["pos"]), Vocabulary(tables["ner"])
         self.capitals = {word.lower(): word for word in tables["capitals"]}
         self.types = len(_types(settings))
         self.outputs = len(tables["output_words"]) + self.types
+        self._generated = Vocabulary(self.words[: self.outputs]).ids
 
     @classmethod
     def columns_for(cls, settings: PointerSettings) -> list[str]:
@@ -63,7 +64,7 @@ class PointerCodec(Codec):
         return [*words, "passage_pos", "passage_ner", "answer_token_start", "answer_token_end"]
 
     @classmethod
-    def fit(cls, settings: PointerSettings, rows: Sequence[Row]) -> dict[str, list[str]]:
+    def fit(cls, settings: PointerSettings, rows: Sequence[Row]) -> Tables:
         questions = [row[_column(settings, "question")] for row in rows]
         passages = dict.fromkeys(tuple(row[_column(settings, "passage")]) for row in rows)
         frequent = by_frequency(map(lower, chain(passages, questions)))
@@ -84,13 +85,10 @@ class PointerCodec(Codec):
         start, end = row["answer_token_start"], row["answer_token_end"]
         answer = [INSIDE if start <= owner < end else OUTSIDE for owner in owners]
         answer[answer.index(INSIDE)] = BEGINS
-        slots: dict[str, int] = {}
-        for place, piece in enumerate(pieces):
-            slots.setdefault(piece, self.outputs + place)
+        slots = copy_slots(pieces, self._generated)
 
         def output_id(piece: str) -> int:
-            known = self.vocabulary.ids.get(piece, self.outputs)
-            return known if known < self.outputs else slots.get(piece, UNK)
+            return self._generated.get(piece, slots.get(piece, UNK))
 
         return {
             "source": self.vocabulary.encode(pieces),
@@ -101,9 +99,14 @@ class PointerCodec(Codec):
             "target": [*map(output_id, self._pieces(row, "question")), END],
         }
 
-    def decode(self, row: Row, ids: Sequence[int]) -> str:
+    def tokens(self, row: Row, ids: Sequence[int]) -> tuple[list[str], list[str]]:
         source, _ = self._source(row)
-        pieces = [self.words[i] if i < self.outputs else source[i - self.outputs] for i in ids]
+        return source, [
+            self.words[i] if i < self.outputs else source[i - self.outputs] for i in ids
+        ]
+
+    def decode(self, row: Row, ids: Sequence[int]) -> str:
+        _, pieces = self.tokens(row, ids)
         cased = recase(pieces, row, _column(self.settings, "passage"), self.capitals)
         return capitalize(detokenize(restore_words(cased)))
 

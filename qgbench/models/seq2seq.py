@@ -5,7 +5,7 @@ Kim, Lee, Shin and Jung, "Improving Neural Question Generation using Answer Sepa
 import torch
 from torch import Tensor, nn
 
-from qgbench.models.base import PAD, Model, Tensors
+from qgbench.models.base import PAD, Recurrent, Tensors
 from qgbench.models.gold_log_softmax import gold_log_softmax
 from qgbench.models.layers import (
     IMPOSSIBLE,
@@ -21,7 +21,7 @@ from qgbench.models.step_linear import unrolled
 from qgbench.models.vocabulary import INSIDE
 
 
-class Seq2seq(Model):
+class Seq2seq(Recurrent):
     Settings = Seq2seqSettings
     Codec = Seq2seqCodec
 

@@ -1,12 +1,12 @@
 """Rows as the seq2seq models see them: lower-cased words, with entities as placeholders."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 
 from qgbench.annotate.masking import MASK, unmask
 from qgbench.config import require
-from qgbench.models.base import END, PAD, SPECIALS, UNK, Codec, Example, Row
+from qgbench.models.base import END, PAD, SPECIALS, UNK, Example, Row, Tables, WordCodec
 from qgbench.models.vocabulary import (
     BEGINS,
     INSIDE,
@@ -48,10 +48,10 @@ class Seq2seqSettings:
         )
 
 
-class Seq2seqCodec(Codec):
+class Seq2seqCodec(WordCodec):
     banned = (PAD, UNK, len(SPECIALS))  # the mask follows the special tokens
 
-    def __init__(self, settings: Seq2seqSettings, tables: Mapping[str, list[str]]) -> None:
+    def __init__(self, settings: Seq2seqSettings, tables: Tables) -> None:
         self.settings = settings
         self.vocabulary, self.words = Vocabulary(tables["words"]), tables["words"]
         self.capitals = {word.lower(): word for word in tables["capitals"]}
@@ -61,7 +61,7 @@ class Seq2seqCodec(Codec):
         return [*_columns(settings), "entities", "passage_tokens", "passage_pos"]
 
     @classmethod
-    def fit(cls, settings: Seq2seqSettings, rows: Sequence[Row]) -> dict[str, list[str]]:
+    def fit(cls, settings: Seq2seqSettings, rows: Sequence[Row]) -> Tables:
         texts = [_texts(settings, row) for row in rows]
         # Counted with the answer in place, so that every ablation gets the same vocabulary.
         passages = dict.fromkeys(tuple(unmask(masked, answer)) for masked, answer, _ in texts)
@@ -74,18 +74,17 @@ class Seq2seqCodec(Codec):
 
     def encode(self, row: Row) -> Example:
         masked, answer, question = _texts(self.settings, row)
-        passage = masked if self.settings.mask_answer else unmask(masked, answer)
-        start = masked.index(MASK)
-        end = start + 1 + len(passage) - len(masked)
-        position = [OUTSIDE] * len(passage)
-        position[start:end] = [BEGINS, *[INSIDE] * (end - start - 1)]
-        kept = window(len(passage), start, end, self.settings.max_source)
+        passage, position = self._source(masked, answer)
         return {
-            "source": self.vocabulary.encode(passage[kept]),
-            "position": position[kept],
+            "source": self.vocabulary.encode(passage),
+            "position": position,
             "answer": self.vocabulary.encode(answer[: self.settings.max_source]),
             "target": [*self.vocabulary.encode(question), END],
         }
+
+    def tokens(self, row: Row, ids: Sequence[int]) -> tuple[list[str], list[str]]:
+        masked, answer, _ = _texts(self.settings, row)
+        return self._source(masked, answer)[0], [self.words[index] for index in ids]
 
     def decode(self, row: Row, ids: Sequence[int]) -> str:
         names = {
@@ -98,6 +97,16 @@ class Seq2seqCodec(Codec):
         cased = recase(kept, row, "passage_tokens", self.capitals)
         pairs = zip(kept, cased, strict=True)
         return capitalize(detokenize([names.get(word, written) for word, written in pairs]))
+
+    def _source(self, masked: list[str], answer: list[str]) -> tuple[list[str], list[int]]:
+        """The passage in a window around the answer, and each token's place relative to it."""
+        passage = masked if self.settings.mask_answer else unmask(masked, answer)
+        start = masked.index(MASK)
+        end = start + 1 + len(passage) - len(masked)
+        position = [OUTSIDE] * len(passage)
+        position[start:end] = [BEGINS, *[INSIDE] * (end - start - 1)]
+        kept = window(len(passage), start, end, self.settings.max_source)
+        return passage[kept], position[kept]
 
 
 def _columns(settings: Seq2seqSettings) -> tuple[str, str, str]:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from qgbench.annotate.transform import TAG_OF_TYPE, is_inflected
+from qgbench.annotate.transform import TAG_OF_TYPE, split_untagged
 from qgbench.data.download import DownloadError, download
 from qgbench.data.store import Prepared
 from qgbench.errors import QGBenchError
@@ -129,7 +129,7 @@ def _wordpieces(path: Path | None) -> dict[str, Any] | None:
 
 
 def _inflected(words: list[str]) -> dict[str, Any]:
-    inflected = sum(map(is_inflected, words))
+    inflected = sum(bool(split_untagged(word)[1]) for word in words)
     return {"size": len(words), "inflected": inflected, "share": _percent(inflected, len(words))}
 
 

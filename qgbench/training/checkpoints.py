@@ -21,7 +21,7 @@ _OPTIMIZER = "optimizer/"
 def save_checkpoint(
     path: Path, model: nn.Module, facts: Any, optimizer: torch.optim.Optimizer | None = None
 ) -> None:
-    tensors = dict(model.state_dict())
+    tensors = _weights(model)
     for index, state in (optimizer.state_dict()["state"] if optimizer else {}).items():
         tensors |= {f"{_OPTIMIZER}{index}/{name}": value for name, value in state.items()}
     tensors = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
@@ -52,16 +52,25 @@ def load_checkpoint(
     for key in [key for key in tensors if key.startswith(_OPTIMIZER)]:
         _, index, name = key.split("/")
         states.setdefault(int(index), {})[name] = tensors.pop(key)
-    try:
-        model.load_state_dict(tensors)
-    except RuntimeError:
+    own = _weights(model)
+    if {k: v.shape for k, v in own.items()} != {k: v.shape for k, v in tensors.items()}:
         raise QGBenchError(
             f"The checkpoint {path} belongs to another model. Restore this run's own, or train "
             "again with another --out."
-        ) from None
+        )
+    for name, tensor in own.items():
+        tensor.copy_(tensors[name])
     if optimizer:
         optimizer.load_state_dict(optimizer.state_dict() | {"state": states})
     return json.loads(header["facts"])
+
+
+def _weights(model: nn.Module) -> dict[str, Tensor]:
+    """The model's own tensors. One that is tied to others appears once."""
+    first: dict[int, tuple[str, Tensor]] = {}
+    for name, tensor in model.state_dict(keep_vars=True).items():
+        first.setdefault(id(tensor), (name, tensor.detach()))
+    return dict(first.values())
 
 
 def _checksum(tensors: Mapping[str, Tensor], facts: str) -> str:

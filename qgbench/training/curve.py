@@ -13,7 +13,8 @@ def plot_curve(history: Sequence[Entry], title: str, path: Path) -> None:
     figure = Figure(figsize=(9, 3.5), layout="constrained")
     figure.suptitle(title, parse_math=False)
     loss, dev = figure.subplots(1, 2, sharex=True)
-    loss.plot([entry["step"] for entry in history], [entry["loss"] for entry in history])
+    trained = [entry for entry in history if "loss" in entry]
+    loss.plot([entry["step"] for entry in trained], [entry["loss"] for entry in trained])
     loss.set(xlabel="step", ylabel="training loss per token")
     evaluated = [entry for entry in history if "dev" in entry]
     dev.plot([e["step"] for e in evaluated], [e["dev"]["bleu4"] for e in evaluated], marker="o")

@@ -1,6 +1,6 @@
 """Questions for prepared rows, and the choice of a length penalty on dev."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from qgbench.scoring.gold import Gold
 from qgbench.scoring.metric import Segment
 from qgbench.training.batches import collate, decoding_order
 from qgbench.training.hardware import Hardware
-from qgbench.training.search import beam_search
+from qgbench.training.search import Hypothesis, beam_search
 from qgbench.training.settings import TrainingSettings
 
 
@@ -20,6 +20,38 @@ class Selection(NamedTuple):
     length_ratio: float
     length_penalty: float
     questions: list[str]
+
+
+def search_rows(
+    model: Model,
+    codec: Codec,
+    rows: Sequence[Row],
+    settings: TrainingSettings,
+    hardware: Hardware,
+    length_penalty: float,
+    wanted: int = 1,
+) -> Iterator[tuple[int, list[Hypothesis]]]:
+    """Each row's index and finished hypotheses, the longest rows first."""
+    examples = [codec.encode(row) for row in rows]
+    model.eval()
+    for indices in decoding_order(examples, settings.decode_batch_size):
+        with hardware.autocast():
+            found = beam_search(
+                model,
+                collate([examples[index] for index in indices], hardware.device),
+                beam=settings.beam,
+                max_length=settings.max_length,
+                length_penalty=length_penalty,
+                end=codec.end,
+                banned=codec.banned,
+                no_repeat=settings.no_repeat,
+                wanted=wanted,
+            )
+        yield from zip(indices, found, strict=True)
+
+
+def ranked(hypotheses: Sequence[Hypothesis], length_penalty: float) -> list[Hypothesis]:
+    return sorted(hypotheses, key=lambda hypothesis: -hypothesis.score(length_penalty))
 
 
 def decode(
@@ -31,34 +63,18 @@ def decode(
     penalties: Sequence[float],
 ) -> list[list[str]]:
     """For each length penalty, a question per row. One search serves them all."""
-    examples = [codec.encode(row) for row in rows]
     questions = [[""] * len(rows) for _ in penalties]
 
     @cache
     def text(index: int, ids: tuple[int, ...]) -> str:
         return codec.decode(rows[index], ids)
 
-    model.eval()
-    with hardware.autocast(), progress_bar("Decoding", len(rows), "row") as bar:
-        for indices in decoding_order(examples, settings.decode_batch_size):
-            found = beam_search(
-                model,
-                collate([examples[index] for index in indices], hardware.device),
-                beam=settings.beam,
-                max_length=settings.max_length,
-                length_penalty=max(penalties),
-                end=codec.end,
-                banned=codec.banned,
-                no_repeat=settings.no_repeat,
-            )
-            for index, hypotheses in zip(indices, found, strict=True):
-                for penalty, column in zip(penalties, questions, strict=True):
-                    if hypotheses:
-                        scores = [hypothesis.score(penalty) for hypothesis in hypotheses]
-                        column[index] = text(
-                            index, tuple(hypotheses[scores.index(max(scores))].ids)
-                        )
-            bar.update(len(indices))
+    with progress_bar("Decoding", len(rows), "row") as bar:
+        for index, found in search_rows(model, codec, rows, settings, hardware, max(penalties)):
+            for penalty, column in zip(penalties, questions, strict=True):
+                if found:
+                    column[index] = text(index, tuple(ranked(found, penalty)[0].ids))
+            bar.update()
     return questions
 
 

@@ -42,6 +42,13 @@ class RunFolder:
             raise QGBenchError(f"{self.path} was written by a newer qgbench. Upgrade qgbench.")
         return record
 
+    def read_finished(self) -> dict[str, Any]:
+        if not self.record.is_file():
+            raise QGBenchError(f"{self.path} isn't a run's folder: it has no {self.record.name}.")
+        if not (record := self.read_record()).get("finished"):
+            raise QGBenchError(f"The run in {self.path} isn't finished. Run its command again.")
+        return record
+
     def write_record(self, record: Mapping[str, Any]) -> None:
         write_json(self.record, {"format_version": FORMAT_VERSION, **record})
 

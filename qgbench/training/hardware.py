@@ -37,6 +37,7 @@ class Hardware:
     def describe(self) -> dict[str, object]:
         on_gpu = self.device.type == "cuda"
         return {
+            "kind": self.device.type,
             "device": torch.cuda.get_device_name(self.device) if on_gpu else _processor(),
             "threads": torch.get_num_threads(),
             "processes": self.processes,

@@ -36,6 +36,12 @@ def train(
     elapsed, examples = stopwatch(last["seconds"], last["processor_seconds"]), last["examples"]
     pending = []  # left on the device, so that a GPU needn't wait at each step
 
+    if not total and trainer.hardware.leads:
+        dev = _select(trainer, folder, evaluate(), dev_ids, history, 0)
+        history.append({"step": 0, "examples": 0, "dev": dev} | elapsed())
+        write_json_lines(folder.log, history)
+        return history
+
     with progress_bar("Training", total, "step", last["step"]) as bar:
         for step, totals in trainer.steps(last["step"]):
             pending.append(totals)

@@ -15,7 +15,7 @@ from qgbench.data.recipes import SPLITS
 from qgbench.data.store import Prepared
 from qgbench.errors import QGBenchError
 from qgbench.files import StrPath, write_json
-from qgbench.models.base import UNK, Example
+from qgbench.models.base import Example
 from qgbench.scoring.gold import prepared_gold
 from qgbench.scoring.result import Scores
 from qgbench.scoring.score import score
@@ -26,7 +26,7 @@ from qgbench.training.folder import RunFolder, write_predictions
 from qgbench.training.hardware import Hardware, choose_device, running_on, stopwatch
 from qgbench.training.loop import Entry, train
 from qgbench.training.settings import Settings, resolve
-from qgbench.training.system import System, load_word_vectors, new_system, read_rows
+from qgbench.training.system import System, initialize, new_system, read_rows
 from qgbench.training.trainer import Trainer
 from qgbench.version import __version__
 
@@ -55,9 +55,10 @@ def run_baseline(
     """
     baseline, chosen_device = load_baseline(name), choose_device(device)
     preset = preset or ("paper" if chosen_device.type == "cuda" else "cpu")
-    values = baseline.preset(preset) | dict(settings or {})
-    if "epochs" in (settings or {}) and "steps" not in (settings or {}):
-        values["steps"] = 0
+    values = baseline.preset(preset)
+    if {"steps", "epochs"} & set(settings or {}):  # either replaces the preset's whole budget
+        values |= {"steps": 0, "epochs": 0}
+    values |= settings or {}
     resolved = resolve(baseline.model, values, f"The settings of {name}")
     if seed < 0:
         raise QGBenchError(f"The seed {seed} is negative. Choose one from 0 up.")
@@ -95,6 +96,7 @@ def _describe(data: Prepared) -> dict[str, Any]:
     facts = ("rows", "fingerprint", "standard")
     return {
         **{key: data.manifest[key] for key in ("name", "key", "sources", "tagger", "versions")},
+        "entities": data.manifest["recipe"]["entities"],
         "splits": {name: {k: split[k] for k in facts} for name, split in data.splits.items()},
     }
 
@@ -109,18 +111,14 @@ def _run(
 ) -> None:
     rows = read_rows(data, "train", settings)
     system = new_system(settings, rows, record["seed"])
-    vectors = (
-        earlier["vectors"] if earlier and folder.resume.exists() else load_word_vectors(system)
-    )
+    record = earlier | record if earlier and folder.resume.exists() else record | initialize(system)
     examples = [system.codec.encode(row) for row in rows]
     del rows
     system.model.to(hardware.device)
     trainer = Trainer(system.model, examples, settings.training, hardware, record["seed"])
     record |= {
-        "initial_weights": "random",
-        "vectors": vectors,
         "parameters": sum(tensor.numel() for tensor in system.model.parameters()),
-        "unproducible": {"train": _unproducible(examples)},
+        "unproducible": {"train": _unproducible(examples, system.codec.unknown)},
         "hardware": hardware.describe(),
         "versions": {"qgbench": __version__, "torch": torch.__version__},
         "finished": False,
@@ -172,16 +170,17 @@ def _test(
     for clock, seconds in elapsed().items():
         record[clock] = {"training": history[-1][clock], "decoding": seconds}
     write_predictions(folder.predictions, (row["id"] for row in rows), questions)
-    record["unproducible"]["test"] = _unproducible([system.codec.encode(row) for row in rows])
+    examples = [system.codec.encode(row) for row in rows]
+    record["unproducible"]["test"] = _unproducible(examples, system.codec.unknown)
     record["dropped_placeholders"] = system.codec.dropped_placeholders
     progress = {name: history[-1][name] for name in ("step", "examples")}
     folder.write_record(record | {"finished": True, "trained": progress, "selected": best})
-    folder.resume.unlink()
+    folder.resume.unlink(missing_ok=True)
 
 
-def _unproducible(examples: Sequence[Example]) -> dict[str, float]:
+def _unproducible(examples: Sequence[Example], unknown_id: int) -> dict[str, float]:
     """The percentage of gold tokens that the model can't produce, and of questions with one."""
-    unknown = [example["target"].count(UNK) for example in examples]
+    unknown = [example["target"].count(unknown_id) for example in examples]
     tokens = sum(len(example["target"]) - 1 for example in examples)
     questions = sum(map(bool, unknown))
     return {"tokens": 100 * sum(unknown) / tokens, "questions": 100 * questions / len(examples)}

@@ -37,11 +37,12 @@ def beam_search(
     end: int,
     banned: Sequence[int],
     no_repeat: int = 0,
+    wanted: int = 1,
 ) -> list[list[Hypothesis]]:
     """Each row's finished hypotheses, of at least one token and at most `max_length` with the end.
 
-    A row stops once no live hypothesis can overtake its best finished one. The penalty affects only
-    that moment, so the result also holds the best hypothesis for every smaller penalty.
+    A row stops once no live hypothesis can get among its `wanted` best finished ones. The penalty
+    affects only that moment, so the result also holds the best for every smaller penalty.
     With `no_repeat` n, no n-gram occurs twice in a hypothesis.
     """
     memory, state = model.start(batch)
@@ -50,7 +51,7 @@ def beam_search(
     rows = torch.arange(size, device=device)  # those still being searched
     history = torch.full((size, 1, 1), PAD, device=device)  # [B, K, 1 + steps]
     scores = torch.zeros(size, 1, device=device)  # [B, K]
-    best = torch.full((size,), -torch.inf, device=device)
+    best = torch.full((size, wanted), -torch.inf, device=device)
     finished: list[tuple[Tensor, Tensor, Tensor]] = []
 
     for length in range(1, max_length + 1):
@@ -73,9 +74,9 @@ def beam_search(
         ended = scores.masked_fill(tokens != end, -torch.inf)
         finished.append((rows, history, ended))
         scores = scores.masked_fill(tokens == end, -torch.inf)
-        best = torch.maximum(best, ended.amax(1) / _penalty(length, length_penalty))
+        best = torch.cat([best, ended / _penalty(length, length_penalty)], 1).topk(wanted).values
         # Log-probabilities only fall, so this bounds what a live hypothesis can come to.
-        hopeful = scores.amax(1) / _penalty(max_length, length_penalty) > best
+        hopeful = scores.amax(1) / _penalty(max_length, length_penalty) > best[:, -1]
         scores = scores.masked_fill(~hopeful[:, None], -torch.inf)
 
         if length % _CHECK_EVERY[device.type] == 0:

@@ -6,11 +6,18 @@ from typing import Any, Literal
 
 from qgbench.config import build, require
 from qgbench.errors import QGBenchError, unknown_name
-from qgbench.models.base import Model
+from qgbench.models.base import Model, Recurrent
+from qgbench.models.encoder_decoder import EncoderDecoder
 from qgbench.models.pointer import Pointer
 from qgbench.models.seq2seq import Seq2seq
+from qgbench.models.unilm import UniLM
 
-MODELS: dict[str, type[Model]] = {"pointer": Pointer, "seq2seq": Seq2seq}
+MODELS: dict[str, type[Model]] = {
+    "pointer": Pointer,
+    "seq2seq": Seq2seq,
+    "unilm": UniLM,
+    "encoder-decoder": EncoderDecoder,
+}
 
 
 @dataclass(frozen=True)
@@ -19,9 +26,10 @@ class TrainingSettings:
     learning_rate: float
     beam: int
     steps: int = 0  # 0 leaves it to `epochs`
-    epochs: int = 0
+    epochs: int = 0  # with both at 0, pretrained weights are only evaluated
     schedule: Literal["constant", "linear"] = "constant"
     warmup: float = 0.0  # as a share of the steps
+    weight_decay: float = 0.0
     clip: float = 5.0
     vectors: str = "none"
     freeze_vectors: bool = False
@@ -35,11 +43,10 @@ class TrainingSettings:
 
     def __post_init__(self) -> None:
         positive = "batch_size learning_rate beam clip evaluations decode_batch_size".split()
-        natural = "steps epochs dev_rows no_repeat".split()
+        natural = "steps epochs dev_rows no_repeat weight_decay".split()
         require(
             *((getattr(self, name) > 0, f"{name} must be above 0.") for name in positive),
             *((getattr(self, name) >= 0, f"{name} can't be negative.") for name in natural),
-            (self.steps > 0 or self.epochs > 0, "steps or epochs must be above 0."),
             (0 <= self.warmup <= 1, "warmup must be from 0 to 1."),
             (self.max_length > 1, "max_length must be above 1."),
             (min(self.length_penalties, default=-1) >= 0, "length_penalties takes numbers from 0."),
@@ -68,6 +75,10 @@ def resolve(model: str, values: Mapping[str, Any], origin: str) -> Settings:
             built.append(build(kind, {key: values[key] for key in own if key in values}, origin))
         except QGBenchError as error:
             problems += [line.strip() for line in str(error).splitlines()[1:]]
+    if not issubclass(MODELS[model], Recurrent):
+        unset = {"vectors": "none", "compile": False}
+        asked = [key for key, default in unset.items() if values.get(key, default) != default]
+        problems += [f"{key} is only for the recurrent models." for key in asked]
     if problems:
         raise QGBenchError("\n  ".join([f"{origin}:", *problems]))
     return Settings(MODELS[model], *built)

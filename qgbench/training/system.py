@@ -1,7 +1,10 @@
 """A model together with its codec: new from training rows, or loaded from a run."""
 
 import json
-from collections.abc import Sequence
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,16 +13,20 @@ import torch
 
 from qgbench.data.store import Prepared
 from qgbench.data.vectors import read_vectors, write_trimmed
-from qgbench.models.base import Codec, Model, Row
+from qgbench.errors import QGBenchError, counted, some
+from qgbench.models.base import Codec, Model, Recurrent, Row, Tables
+from qgbench.models.pretrained import RANDOM
 from qgbench.training.baselines import baseline_names, load_baseline
 from qgbench.training.checkpoints import load_checkpoint
 from qgbench.training.folder import RunFolder
-from qgbench.training.settings import Settings, resolve
+from qgbench.training.settings import MODELS, Settings, resolve
+
+log = logging.getLogger(__name__)
 
 
 class System(NamedTuple):
     settings: Settings
-    tables: dict[str, list[str]]
+    tables: Tables
     codec: Codec
     model: Model
 
@@ -34,25 +41,58 @@ def new_system(settings: Settings, rows: Sequence[Row], seed: int) -> System:
     return _assemble(settings, settings.model_class.Codec.fit(settings.model, rows))
 
 
-def load_system(folder: RunFolder) -> System:
+def load_system(folder: RunFolder, overrides: Mapping[str, Any] | None = None) -> System:
+    """A run's best checkpoint, with the length penalty that was chosen for it."""
     record = folder.read_record()
-    settings = resolve(record["model"], record["settings"], str(folder.record))
-    system = _assemble(settings, json.loads(folder.tables.read_bytes()))
-    load_checkpoint(folder.best, system.model)
-    return system
+    try:
+        tables = json.loads(folder.tables.read_bytes())
+        values = record["settings"] | {"compile": False} | dict(overrides or {})
+        system = _assemble(
+            resolve(record["model"], values, f"The settings of {folder.path}"), tables
+        )
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        raise QGBenchError(f"{folder.tables} is missing or damaged. Copy the whole run.") from None
+    chosen = load_checkpoint(folder.best, system.model)["length_penalty"]
+    if "length_penalties" in (overrides or {}):
+        return system
+    training = replace(system.settings.training, length_penalties=(chosen,))
+    return system._replace(settings=replace(system.settings, training=training))
 
 
-def _assemble(settings: Settings, tables: dict[str, list[str]]) -> System:
+def _assemble(settings: Settings, tables: Tables) -> System:
     codec = settings.model_class.Codec(settings.model, tables)
     model = settings.model_class(settings.model, codec)
     model.embedding.requires_grad_(not settings.training.freeze_vectors)
-    if settings.training.compile:
+    if settings.training.compile and isinstance(model, Recurrent):
         model.advance = torch.compile(model.advance, dynamic=True)
     return System(settings, tables, codec, model)
 
 
-def load_word_vectors(system: System) -> dict[str, Any] | None:
-    """Fill the embedding, and describe the vectors for the run's record."""
+def initialize(system: System) -> dict[str, Any]:
+    """Load pretrained weights or word vectors, and describe them for the run's record."""
+    label, version, missing, left_over = system.model.initialize()
+    training = system.settings.training
+    if not (training.steps or training.epochs) and (missing or label == RANDOM):
+        lacking = f"{label} lacks {some(missing)}" if missing else "the weights are random"
+        raise QGBenchError(
+            f"Without training there is nothing to evaluate: {lacking}. Set steps or epochs above "
+            "0, or choose weights that were trained to generate questions."
+        )
+    if missing:
+        log.info("%s lacks %s, which training must learn.", label, some(missing))
+    if left_over:
+        log.info(
+            "%s of %s aren't used: %s", counted(len(left_over), "weight"), label, some(left_over)
+        )
+    checkpoint = {"version": version, "missing": missing, "left_over": left_over}
+    return {
+        "initial_weights": label,
+        "checkpoint": None if label == RANDOM else checkpoint,
+        "vectors": _load_word_vectors(system),
+    }
+
+
+def _load_word_vectors(system: System) -> dict[str, Any] | None:
     if (name := system.settings.training.vectors) == "none":
         return None
     weight, words = system.model.embedding.weight.data, system.codec.words
@@ -68,14 +108,13 @@ def load_word_vectors(system: System) -> dict[str, Any] | None:
 def trim_word_vectors(name: str, data: Prepared, out: Path) -> int:
     """Write the vectors of every word that a `paper` or `cpu` preset knows, and count them."""
     words: dict[str, None] = {}
-    rows: dict[tuple[str, ...], list[Row]] = {}
+    read = lru_cache(1)(lambda *columns: list(data.rows("train", columns)))
     for baseline in map(load_baseline, baseline_names()):
-        for preset in ("paper", "cpu"):
-            settings = resolve(baseline.model, baseline.preset(preset), baseline.name)
-            codec = settings.model_class.Codec
-            if (columns := tuple(codec.columns_for(settings.model))) not in rows:
-                rows = {columns: read_rows(data, "train", settings)}
-            words |= dict.fromkeys(codec.fit(settings.model, rows[columns])["words"])
-    vectors = read_vectors(name, list(words), settings.model.embedding)
+        if issubclass(model := MODELS[baseline.model], Recurrent):
+            for preset in ("paper", "cpu"):
+                sizes = resolve(baseline.model, baseline.preset(preset), baseline.name).model
+                tables = model.Codec.fit(sizes, read(*model.Codec.columns_for(sizes)))
+                words |= dict.fromkeys(tables["words"])
+    vectors = read_vectors(name, list(words), sizes.embedding)
     write_trimmed(vectors, out)
     return len(vectors.rows)

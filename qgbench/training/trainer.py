@@ -29,7 +29,11 @@ class Trainer:
         per_epoch = math.ceil(len(examples) / settings.batch_size)
         self.total_steps = settings.steps or settings.epochs * per_epoch
         self._parameters = [p for p in model.parameters() if p.requires_grad]
-        self.optimizer = torch.optim.Adam(self._parameters, settings.learning_rate, fused=True)
+        groups = [  # biases and norms don't decay
+            {"params": [p for p in self._parameters if (p.ndim > 1) == matrices], "weight_decay": d}
+            for matrices, d in ((True, settings.weight_decay), (False, 0.0))
+        ]
+        self.optimizer = torch.optim.AdamW(groups, settings.learning_rate, fused=True)
         # Batches are sorted by length. Dividing by a constant weighs every token the same.
         mean_length = sum(len(example["target"]) for example in examples) / len(examples)
         self._usual_tokens = mean_length * min(settings.batch_size, len(examples))
@@ -62,7 +66,8 @@ class Trainer:
         loss = -log_p.sum() * bool(own)
         (loss * processes / self._usual_tokens).backward()
         nn.utils.clip_grad_norm_(self._parameters, self.settings.clip)
-        self.optimizer.param_groups[0]["lr"] = self.learning_rate(step)
+        for group in self.optimizer.param_groups:
+            group["lr"] = self.learning_rate(step)
         self.optimizer.step()
         self.optimizer.zero_grad()
         sizes = torch.tensor([len(log_p) * bool(own), len(own)]).to(loss, non_blocking=True)

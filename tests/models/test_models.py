@@ -3,51 +3,26 @@ import contextlib
 import pytest
 import torch
 
-from qgbench.annotate.columns import annotate
-from qgbench.annotate.entities import NAMES
-from qgbench.data.rows import Row
-from qgbench.data.shards import load_tagger
 from qgbench.models import pointer, seq2seq
-from qgbench.models.base import END, PAD, UNK
-from qgbench.models.layers import previous_tokens
-from qgbench.training.batches import collate
+from qgbench.models.base import PAD, UNK
 from qgbench.training.decoding import decode
 from qgbench.training.hardware import Hardware
 from qgbench.training.search import beam_search
 from qgbench.training.trainer import Trainer
-
-CPU = torch.device("cpu")
-
-
-def own_row(paragraph, answer, question="What is it?"):
-    row = Row("own", "", paragraph, question, answer, paragraph.index(answer))
-    return annotate([row.columns()], load_tagger("spacy"), NAMES)[0]
-
-
-def batch_of(system, rows):
-    return collate([system.codec.encode(row) for row in rows], CPU)
-
-
-def stepwise(model, batch):
-    memory, state = model.start(batch)
-    steps = []
-    for tokens in previous_tokens(batch["target"]).split(1, dim=1):
-        log_p, state = model.step(memory, state, tokens)
-        steps.append(log_p)
-    return torch.cat(steps, 1)
+from tests.helpers import own_row
+from tests.models.helpers import CPU, RECURRENT, batch_of, overfitting, stepwise
 
 
 def search(system, rows, beam):
-    options = {"max_length": 10, "length_penalty": 1, "end": END, "banned": system.codec.banned}
+    codec = system.codec
+    options = {"max_length": 10, "length_penalty": 1, "end": codec.end, "banned": codec.banned}
     found = beam_search(system.model, batch_of(system, rows), beam=beam, **options)
     return [max(hypotheses, key=lambda h: h.score(1)) for hypotheses in found]
 
 
 def test_it_overfits_a_tiny_set(make, name, rows):
     tiny = rows[:32:2]  # one question a sentence, since seq2seq isn't told the answer
-    system = make(
-        name, on=tiny, dropout=0, steps=150, batch_size=16, learning_rate=0.02, vocabulary=500
-    )
+    system = make(name, on=tiny, steps=150, batch_size=16, **overfitting(name))
     examples, settings = [system.codec.encode(row) for row in tiny], system.settings.training
     *_, (_, (loss, tokens, _)) = Trainer(system.model, examples, settings, Hardware(CPU), 1).steps()
     assert loss / tokens < 0.05
@@ -78,14 +53,15 @@ def test_output_does_not_depend_on_the_batch(make, name):
 def test_beam_one_is_greedy(make, name, rows):
     system = make(name)
     memory, state = system.model.start(batch_of(system, rows[:1]))
-    ids = [PAD]
-    while ids[-1] != END and len(ids) < 10:
+    ids, end = [PAD], system.codec.end
+    while ids[-1] != end and len(ids) < 10:
         log_p, state = system.model.step(memory, state, torch.tensor([ids[-1:]]))
-        log_p[..., [*system.codec.banned, *[END] * (len(ids) == 1)]] = -torch.inf
+        log_p[..., [*system.codec.banned, *[end] * (len(ids) == 1)]] = -torch.inf
         ids.append(int(log_p.argmax()))
-    assert search(system, rows[:1], 1)[0].ids == [token for token in ids[1:] if token != END]
+    assert search(system, rows[:1], 1)[0].ids == [token for token in ids[1:] if token != end]
 
 
+@pytest.mark.parametrize("name", RECURRENT)
 def test_gradients_equal_plain_autograd(make, name, rows, monkeypatch):
     system = make(name)
     batch, weights = batch_of(system, rows[:9]), list(system.model.parameters())
@@ -101,6 +77,7 @@ def test_gradients_equal_plain_autograd(make, name, rows, monkeypatch):
     torch.testing.assert_close(fast, expected, atol=1e-4, rtol=1e-4)
 
 
+@pytest.mark.parametrize("name", [*RECURRENT, "unilm", "unilm-wt"])
 @torch.no_grad()
 def test_a_step_never_reads_a_value_on_the_host(make, name, rows):
     """Meta tensors have no values, so anything that would make a GPU wait fails on them."""
@@ -111,7 +88,7 @@ def test_a_step_never_reads_a_value_on_the_host(make, name, rows):
     assert system.model.to("meta").step(memory, state, tokens)[0].shape[:2] == (3, 1)
 
 
-@pytest.mark.parametrize("name", ["pointer-wt", "ass2s"])
+@pytest.mark.parametrize("name", ["pointer-wt", "ass2s", "unilm", "unilm-wt", "t5"])
 def test_bfloat16_stays_close(make, name, rows):
     system = make(name)
     batch = batch_of(system, rows[:3])
@@ -124,6 +101,7 @@ def test_bfloat16_stays_close(make, name, rows):
     torch.testing.assert_close(rough, exact, atol=0.25, rtol=0)
 
 
+@pytest.mark.parametrize("name", RECURRENT)
 def test_a_far_answer_gets_a_window(make, name):
     system = make(name)
     row = own_row("Traders sell " + "wool and " * 99 + "otters" + " or wool" * 50 + ".", "otters")

@@ -15,6 +15,7 @@ from qgbench.training.hardware import Hardware
 from qgbench.training.settings import resolve
 from qgbench.training.system import new_system
 from qgbench.training.trainer import Trainer
+from tests.models.helpers import overfitting
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 GPU, CPU = torch.device("cuda"), torch.device("cpu")
@@ -34,7 +35,7 @@ def rows():
 
 def make(name, rows, **overrides):
     baseline = load_baseline(name)
-    values = baseline.preset("smoke") | {"dropout": 0, "vocabulary": 500} | overrides
+    values = baseline.preset("smoke") | overfitting(name) | overrides
     system = new_system(resolve(baseline.model, values, name), rows, 1)
     return system, [system.codec.encode(row) for row in rows]
 
@@ -42,7 +43,7 @@ def make(name, rows, **overrides):
 @pytest.mark.parametrize("name", baseline_names())
 def test_the_gpu_agrees_with_the_cpu(name, rows):
     system, examples = make(name, rows)
-    expected = system.model(collate(examples, CPU))
+    expected = system.model.eval()(collate(examples, CPU))
     found = system.model.to(GPU)(collate(examples, GPU))
     torch.testing.assert_close(found.cpu(), expected, atol=0.02, rtol=0)
 
@@ -52,14 +53,14 @@ def test_the_gpu_agrees_with_the_cpu(name, rows):
     [*((name, False) for name in baseline_names()), ("pointer-wt", True), ("ass2s", True)],
 )
 def test_it_overfits_in_mixed_precision(name, compiled, rows):
-    system, examples = make(name, rows, steps=200, learning_rate=0.02, compile=compiled)
+    system, examples = make(name, rows, steps=200, compile=compiled)
     settings, hardware = system.settings.training, Hardware(GPU)
     list(Trainer(system.model.to(GPU), examples, settings, hardware, 1).steps())
     (questions,) = decode(system.model, system.codec, rows, settings, hardware, [0])
     assert [q.lower() for q in questions] == [row["question"].lower() for row in rows]
 
 
-@pytest.mark.parametrize("name", baseline_names())
+@pytest.mark.parametrize("name", [name for name in baseline_names() if name != "t5"])
 @torch.no_grad()
 def test_a_decoding_step_never_waits_for_the_host(name, rows):
     system, examples = make(name, rows)

@@ -18,6 +18,7 @@ from qgbench.training.hardware import Hardware
 from qgbench.training.settings import resolve
 from qgbench.training.system import load_system
 from tests.helpers import QGBENCH, contents, free_port, python, read_lines, wait_for
+from tests.models.helpers import CPU
 
 SHORT = {"steps": 20, "evaluations": 2}
 
@@ -85,10 +86,9 @@ def test_a_moved_run_gives_its_predictions_without_the_gold_questions(smoke_run,
     assert questions == [row["prediction"] for row in read_lines(folder.predictions)]
 
 
-def test_ass2s_writes_varied_natural_questions(train):
-    run = train("ass2s", steps=300)
-    assert run.scores.protocols["row"].bleu4 > 40
-    assert run.scores.warnings == []
+def test_ass2s_writes_varied_natural_questions(ass2s_run):
+    assert ass2s_run.scores.protocols["row"].bleu4 > 40
+    assert ass2s_run.scores.warnings == []
 
 
 @pytest.mark.parametrize("name", baseline_names())
@@ -98,9 +98,27 @@ def test_every_preset_is_valid(name):
         preset: resolve(baseline.model, baseline.preset(preset), name) for preset in PRESETS
     }
     assert baseline.cost.keys() == resolved.keys()
-    family = load_baseline("pointer-wt" if baseline.model == "pointer" else "ass2s").preset("cpu")
+    first = {"pointer": "pointer-wt", "seq2seq": "ass2s", "unilm": "unilm"}.get(
+        baseline.model, name
+    )
+    family = load_baseline(first).preset("cpu")
     budget = resolved["cpu"].training
     assert (budget.steps, budget.batch_size) == (family["steps"], family["batch_size"])
+
+
+@pytest.mark.parametrize("name", ["unilm", "unilm-wt", "t5"])
+def test_a_transformer_run_is_whole_in_its_folder(train, sample, name):
+    run = train(name, steps=100, evaluations=1, input="paragraph")
+    folder = RunFolder(run.folder)
+    record, system = folder.read_record(), load_system(folder)
+    assert (record["initial_weights"], record["settings"]["input"]) == ("random", "paragraph")
+    blank = {"question": "", "question_tokens": [], "question_roots": [], "question_types": []}
+    rows = [row | blank for row in Prepared(sample).rows("test")]
+    settings, penalties = system.settings.training, [record["selected"]["length_penalty"]]
+    (questions,) = decode(system.model, system.codec, rows, settings, Hardware(CPU), penalties)
+    assert questions == [row["prediction"] for row in read_lines(folder.predictions)]
+    assert len(set(questions)) > 3
+    assert run.scores.warnings == []
 
 
 def test_a_killed_run_resumes_with_the_same_losses(train, sample, tmp_path):
@@ -114,7 +132,7 @@ def test_a_killed_run_resumes_with_the_same_losses(train, sample, tmp_path):
     assert read_lines(resumed / "predictions.jsonl") == read_lines(whole / "predictions.jsonl")
 
 
-@pytest.mark.parametrize("name", ["pointer-wt", "ass2s"])
+@pytest.mark.parametrize("name", ["pointer-wt", "ass2s", "unilm-wt"])
 def test_two_processes_train_as_one(train, sample, tmp_path, name):
     # 480 rows leave a last batch of one, in which the second process has nothing to do.
     settings = {"dropout": 0, "batch_size": 479, "steps": 4}
@@ -223,6 +241,10 @@ def test_a_damaged_checkpoint_is_reported(train, break_after_a_checkpoint, tmp_p
         (["--device=cuda:99"], ["--device cpu"]),
         (["--data=marco"], ["qgbench prepare marco"]),
         (["--set=vectors=nothing.txt"], ["no word vectors 'nothing.txt'"]),
+        (["--set=steps=0"], ["nothing to evaluate: the weights are random"]),
+        (["t5", "--set=vectors=glove"], ["only for the recurrent models"]),
+        (["unilm", "--set=layers=3"], ["only 2 layers"]),
+        (["unilm", "--set=max_source=500"], ["only 512 positions"]),
     ],
 )
 def test_mistakes_leave_no_folder(cli, sample, tmp_path, extra, messages):

@@ -55,6 +55,16 @@ def test_a_wide_beam_equals_exhaustive_search(seed, no_repeat):
             assert best(found, penalty) == best(everything, penalty)
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_the_several_best_are_found(seed):
+    def five_best(hypotheses):
+        return [h.ids for h in sorted(hypotheses, key=lambda h: -h.score(1))[:5]]
+
+    toy = Toy(seed)
+    for row, found in enumerate(toy.search(beam=400, length_penalty=1, wanted=5)):
+        assert five_best(found) == five_best(toy.every_question(row))
+
+
 @given(st.integers(0, 1000), st.integers(1, 4))
 def test_one_search_serves_every_smaller_penalty(seed, beam):
     toy = Toy(seed)

@@ -1,0 +1,92 @@
+"""UniLM's cache, UniLM's time per word with and without WT, and `t5` beside `generate`.
+
+    python benchmarks/transformer_speed.py PREPARED_FOLDER --t5-run RUN_FOLDER
+
+No hypothesis may end early, so both sides decode as many steps. With a trained `t5` run, each
+search is also timed under its own stopping rule.
+"""
+
+import argparse
+import gc
+from pathlib import Path
+
+from decoder import QUESTION_STEPS, Decoder, in_turns, rate, report_time_per_word
+from uncached import Uncached
+
+from qgbench.data.store import Prepared
+from qgbench.training.decoding import decode
+from qgbench.training.folder import RunFolder
+from qgbench.training.hardware import choose_device, running_on
+from qgbench.training.system import load_system
+
+BERT = {"weights": "google-bert/bert-base-cased", "layers": 0}
+
+
+def report(label: str, ours: float, peer: str, theirs: float) -> None:
+    line = f"{label}: {ours:.2f} questions/s, {peer} {theirs:.2f}, so {ours / theirs:.2f}× as fast"
+    print(line, flush=True)
+
+
+def report_cache(unilm: Decoder) -> None:
+    uncached = Uncached(unilm.model)
+    ours, theirs = in_turns(unilm.decoding_rate, lambda: unilm.decoding_rate(uncached))
+    report(f"unilm at beam {unilm.settings.beam}", ours, "uncached", theirs)
+
+
+def generating_rate(t5: Decoder, network, examples, **options) -> float:
+    def work() -> int:
+        with t5.hardware.autocast():
+            for batch in t5.batches(examples):
+                inputs = {"input_ids": batch["source"], "attention_mask": batch["real_source"]}
+                network.generate(**inputs, **options).tolist()
+        return len(examples)
+
+    return rate(work)
+
+
+def report_fixed_steps(t5: Decoder) -> None:
+    t5.model.initialize()
+    steps = {"min_new_tokens": QUESTION_STEPS, "max_new_tokens": QUESTION_STEPS}
+    options = steps | {"num_beams": t5.settings.beam}
+    ours, theirs = in_turns(
+        t5.decoding_rate, lambda: generating_rate(t5, t5.model.network, t5.to_decode, **options)
+    )
+    report(f"t5 at beam {t5.settings.beam}", ours, "generate", theirs)
+
+
+def report_trained(t5: Decoder, folder: RunFolder, data: Prepared) -> None:
+    settings, _, codec, model = load_system(folder)
+    model.to(t5.hardware.device).eval()
+    rows, training = list(data.rows("dev"))[::80], settings.training
+    (penalty,) = training.length_penalties
+    options = {"num_beams": training.beam, "max_new_tokens": training.max_length}
+    ours, theirs = in_turns(
+        lambda: rate(lambda: len(decode(model, codec, rows, training, t5.hardware, [penalty])[0])),
+        lambda: generating_rate(t5, model.network, list(map(codec.encode, rows)), **options),
+    )
+    report(f"trained t5 at beam {training.beam}, penalty {penalty:g}", ours, "generate", theirs)
+
+
+def main() -> None:
+    gc.set_threshold(100_000)  # as the command line does
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data")
+    parser.add_argument("--t5-run", type=Path)
+    parser.add_argument("--device")
+    arguments = parser.parse_args()
+    data = Prepared.open(arguments.data)
+    with running_on(choose_device(arguments.device)) as hardware:
+        print(hardware.describe())
+        for beam in (1, 4):
+            report_fixed_steps(t5 := Decoder(data, hardware, "t5", "cpu", 64, beam=beam))
+        if arguments.t5_run:
+            report_trained(t5, RunFolder(arguments.t5_run), data)
+        report_cache(Decoder(data, hardware, "unilm", "cpu", 8, beam=3, **BERT))
+        pair = (
+            Decoder(data, hardware, n, "cpu", 16, beam=12, **BERT) for n in ("unilm", "unilm-wt")
+        )
+        report_time_per_word(*pair)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,69 @@
+"""BERT's encoder, with the attention left to the caller so that it can be masked or cached."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from qgbench.models.layers import Dropout
+
+# From a layer's number and its queries, keys and values […, heads, T, size] to what was attended.
+Attend = Callable[[int, Tensor, Tensor, Tensor], Tensor]
+
+
+@dataclass(frozen=True)
+class BertShape:
+    vocabulary: int
+    hidden: int
+    layers: int
+    heads: int
+    inner: int
+    positions: int
+    segments: int
+    epsilon: float
+
+
+class Layer(nn.Module):
+    def __init__(self, shape: BertShape, dropout: float) -> None:
+        super().__init__()
+        hidden, self.heads = shape.hidden, shape.heads
+        self.query, self.key, self.value, self.merge = (nn.Linear(hidden, hidden) for _ in range(4))
+        self.attention_norm = nn.LayerNorm(hidden, shape.epsilon)
+        self.expand, self.shrink = nn.Linear(hidden, shape.inner), nn.Linear(shape.inner, hidden)
+        self.output_norm = nn.LayerNorm(hidden, shape.epsilon)
+        self.dropout = Dropout(dropout)
+
+    def forward(self, h: Tensor, number: int, attend: Attend) -> Tensor:
+        projections = self.query(h), self.key(h), self.value(h)  # (11)
+        q, k, v = (x.unflatten(-1, (self.heads, -1)).transpose(-2, -3) for x in projections)
+        attended = attend(number, q, k, v).transpose(-2, -3).flatten(-2)
+        h = self.attention_norm(h + self.dropout(self.merge(attended)))
+        output: Tensor = self.output_norm(h + self.dropout(self.shrink(F.gelu(self.expand(h)))))
+        return output
+
+
+class Bert(nn.Module):
+    def __init__(self, shape: BertShape, dropout: float) -> None:
+        super().__init__()
+        self.words = nn.Embedding(shape.vocabulary, shape.hidden)
+        self.positions = nn.Embedding(shape.positions, shape.hidden)
+        self.segments = nn.Embedding(shape.segments, shape.hidden)
+        self.norm = nn.LayerNorm(shape.hidden, shape.epsilon)
+        self.dropout = Dropout(dropout)
+        self.layers = nn.ModuleList(Layer(shape, dropout) for _ in range(shape.layers))
+        for table in (self.words, self.positions, self.segments):
+            nn.init.normal_(table.weight, std=shape.hidden**-0.5)
+
+    def forward(self, ids: Tensor, positions: Tensor, segments: Tensor, attend: Attend) -> Tensor:
+        positions = positions.clamp(max=self.positions.num_embeddings - 1)
+        w = self.words(ids) + self.positions(positions) + self.segments(segments)
+        h: Tensor = self.dropout(self.norm(w))
+        for number, layer in enumerate(self.layers):
+            h = layer(h, number, attend)  # (10)
+        return h
+
+    def under(self, allowed: Tensor) -> Attend:
+        """(12): position i of a row attends to j where `allowed` [B, T, T] is true."""
+        dropout = self.dropout.p * self.training
+        return lambda _, q, k, v: F.scaled_dot_product_attention(q, k, v, allowed[:, None], dropout)

@@ -1,0 +1,101 @@
+"""Any Hugging Face encoder-decoder, under our training loop and search."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from qgbench.data.hub import revision, short_name
+from qgbench.models.base import InitialWeights, Model, Tensors
+from qgbench.models.encoder_decoder_weights import load_encoder_decoder
+from qgbench.models.highlight_codec import HighlightCodec, HighlightSettings
+from qgbench.models.layers import log_softmax, smoothed
+from qgbench.models.pretrained import RANDOM
+
+_PARTS = ("keys", "values")
+
+
+class EncoderDecoder(Model):
+    Settings = HighlightSettings
+    Codec = HighlightCodec
+    opens: Tensor
+
+    def __init__(self, settings: HighlightSettings, codec: HighlightCodec) -> None:
+        from transformers import AutoConfig, AutoModelForSeq2SeqLM
+
+        super().__init__(settings, codec)
+        self.settings, self.codec = settings, codec
+        values = dict(codec.tables["config"])
+        for key in ("dropout", "dropout_rate", "attention_dropout", "activation_dropout"):
+            if values.get(key):
+                values[key] = settings.dropout
+        config = type(AutoConfig.for_model(values["model_type"])).from_dict(values)
+        self.network: Any = AutoModelForSeq2SeqLM.from_config(config, dtype=torch.float32)
+        self.embedding = self.network.get_input_embeddings()
+        if not codec.tables["tied"]:
+            output = self.network.get_output_embeddings()
+            output.weight = nn.Parameter(output.weight.detach().clone())
+        self.register_buffer("opens", torch.tensor(codec.tables["target_opens"]), persistent=False)
+
+    def initialize(self) -> InitialWeights:
+        if (name := self.settings.weights) == RANDOM:
+            return InitialWeights()
+        loaded, left_over = load_encoder_decoder(name)
+        own = self.network.state_dict()
+        for key, tensor in loaded.state_dict().items():  # ours may have a row more, for <hl>
+            own[key][tuple(map(slice, tensor.shape))] = tensor
+        marker = [f"the embedding of {self.settings.highlight}"]
+        missing = marker if self.codec.tables["highlight_is_new"] else []
+        return InitialWeights(short_name(name), revision(name), missing, left_over)
+
+    def forward(self, batch: Tensors) -> Tensor:
+        target, real = batch["target"], batch["real_target"].bool()
+        previous = torch.cat([self.opens.expand(len(target), -1), target[:, :-1]], 1)
+        scores = self.network(
+            batch["source"], batch["real_source"], decoder_input_ids=previous, use_cache=False
+        ).logits
+        log_p = log_softmax(scores[:, -target.size(1) :][real])
+        of_gold = log_p.gather(1, target[real][:, None])[:, 0]
+        return smoothed(of_gold, log_p, self.settings.label_smoothing * self.training)
+
+    def start(self, batch: Tensors) -> tuple[Tensors, Tensors]:
+        real = batch["real_source"]
+        states = self.network.get_encoder()(batch["source"], real).last_hidden_state
+        memory = {"states": states, "real": real}
+        # The first step is taken here, since it also makes the source's keys and values.
+        log_p, cache = self._decode(states, real, self.opens.expand(len(real), -1), None)
+        state = {name: kept[:, None] for name, kept in _unpack(cache.self_attention_cache).items()}
+        return memory | _unpack(cache.cross_attention_cache), state | {"first": log_p[:, None]}
+
+    def step(self, memory: Tensors, state: Tensors, tokens: Tensor) -> tuple[Tensor, Tensors]:
+        from transformers import EncoderDecoderCache
+
+        if "first" in state:
+            return state["first"].clone(), {k: v for k, v in state.items() if k != "first"}
+        own = {name: tensor.flatten(0, 1) for name, tensor in state.items()}  # [B K, …]
+        shared = {k: v.repeat_interleave(tokens.size(1), 0) for k, v in memory.items()}
+        cache = EncoderDecoderCache(
+            [
+                tuple(kind[f"{part} {layer}"] for kind in (own, shared) for part in _PARTS)
+                for layer in range(len(own) // 2)
+            ]
+        )
+        log_p, cache = self._decode(shared["states"], shared["real"], tokens.reshape(-1, 1), cache)
+        kept = _unpack(cache.self_attention_cache)
+        state = {name: tensor.unflatten(0, tokens.shape) for name, tensor in kept.items()}
+        return log_p.unflatten(0, tokens.shape), state
+
+    def _decode(self, states: Tensor, real: Tensor, ids: Tensor, cache: Any) -> tuple[Tensor, Any]:
+        output = self.network(
+            encoder_outputs=(states,),
+            attention_mask=real,
+            decoder_input_ids=ids,
+            cache=cache,
+            use_cache=True,
+        )
+        return log_softmax(output.logits[:, -1].contiguous()), output.cache
+
+
+def _unpack(cache: Any) -> Tensors:
+    layers = enumerate(cache.layers)
+    return {f"{part} {n}": getattr(layer, part) for n, layer in layers for part in _PARTS}

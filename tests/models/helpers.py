@@ -1,0 +1,58 @@
+import json
+
+import torch
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors
+from transformers import AutoModelForSeq2SeqLM, BartConfig, PreTrainedTokenizerFast, T5Config
+
+from qgbench.models.layers import previous_tokens
+from qgbench.training.baselines import baseline_names, load_baseline
+from qgbench.training.batches import collate
+
+CPU = torch.device("cpu")
+RECURRENT = [name for name in baseline_names() if "vocabulary" in load_baseline(name).settings]
+
+
+def overfitting(name):
+    return {"dropout": 0} | (
+        {"learning_rate": 0.02, "vocabulary": 500} if name in RECURRENT else {}
+    )
+
+
+def batch_of(system, rows):
+    return collate([system.codec.encode(row) for row in rows], CPU)
+
+
+def stepwise(model, batch):
+    memory, state = model.start(batch)
+    steps = []
+    for tokens in previous_tokens(batch["target"]).split(1, dim=1):
+        log_p, state = model.step(memory, state, tokens)
+        steps.append(log_p)
+    return torch.cat(steps, 1)
+
+
+def save_tiny(folder, kind="bart", highlight=True, **changes):
+    """A tiny model with BART's byte-level tokeniser, in which 0 opens a text and 1 pads it."""
+    specials = {"bos_token": "<s>", "pad_token": "<pad>", "eos_token": "</s>"}
+    pieces = [*specials.values(), *sorted(pre_tokenizers.ByteLevel.alphabet())]
+    backend = Tokenizer(models.BPE({piece: index for index, piece in enumerate(pieces)}, []))
+    backend.pre_tokenizer, backend.decoder = pre_tokenizers.ByteLevel(False), decoders.ByteLevel()
+    backend.post_processor = processors.TemplateProcessing(
+        "<s> $A </s>", special_tokens=[("<s>", 0), ("</s>", 2)]
+    )
+    tokenizer = PreTrainedTokenizerFast(tokenizer_object=backend, **specials)
+    tokenizer.add_tokens(["<hl>"] * highlight)
+    tokenizer.save_pretrained(folder)
+    shared = {"vocab_size": len(tokenizer), "d_model": 16, "decoder_start_token_id": 2}
+    if kind == "bart":
+        config = BartConfig(**shared, encoder_layers=1, decoder_layers=2, init_std=0.3)
+    else:
+        config = T5Config(**shared, num_layers=1, d_ff=16, d_kv=4, pad_token_id=1, eos_token_id=2)
+    model = AutoModelForSeq2SeqLM.from_config(config).eval()
+    if kind == "untied":  # as in T5 1.1 and Flan-T5
+        model.lm_head.weight = torch.nn.Parameter(torch.randn_like(model.lm_head.weight))
+        changes = {"tie_word_embeddings": False, "scale_decoder_outputs": False}
+    model.save_pretrained(folder)
+    file = folder / "config.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | changes))
+    return str(folder)
