@@ -13,7 +13,7 @@ from qgbench.scoring.evaluation import Evaluation, choose_metrics
 from qgbench.scoring.predictions import PredictionsLike, read_predictions
 from qgbench.scoring.references import Lines, ReferencesLike
 from qgbench.scoring.result import ComparedSystem, Comparison, Difference
-from qgbench.scoring.score import Names, choose_gold, evaluate
+from qgbench.scoring.score import Names, choose_gold, choose_reader, evaluate
 from qgbench.scoring.significance import p_value
 
 
@@ -32,6 +32,7 @@ def compare(
     protocols: Names = None,
     metrics: Names = None,
     examples: int = 5,
+    reader: StrPath | None = None,
 ) -> Comparison:
     """Score two or more systems, with paired bootstrap p-values against the first.
 
@@ -42,10 +43,11 @@ def compare(
         raise QGBenchError("Comparing takes at least two systems. Use `score` for one.")
     names = list(systems) if isinstance(systems, Mapping) else _names(systems)
     items = systems.values() if isinstance(systems, Mapping) else systems
-    chosen, protocols = choose_metrics(listed(metrics)), listed(protocols)
+    metrics, protocols = listed(metrics), listed(protocols)
+    chosen, reader = choose_metrics(metrics), choose_reader(metrics, reader)
     given = [read_predictions(item, field) for item in items]
     gold = choose_gold(given[0], references, sources, answers, tokenize, data, split, source)
-    first, *others = [evaluate(each, gold, subset, chosen, protocols) for each in given]
+    first, *others = [evaluate(each, gold, subset, chosen, protocols, reader) for each in given]
     compared = [ComparedSystem(names[0], first.result(True, {}), {}, [])]
     for name, other in zip(names[1:], others, strict=True):
         if other.gold.ids != first.gold.ids:
@@ -56,7 +58,7 @@ def compare(
         p_values = {protocol: _p_values(first, other, protocol) for protocol in first.protocols}
         differences = _differences(first, other, examples)
         compared.append(ComparedSystem(name, other.result(True, {}), p_values, differences))
-    return Comparison(compared)
+    return Comparison(compared, first.gold, [each.natural for each in (first, *others)])
 
 
 def _names(systems: Sequence[PredictionsLike]) -> list[str]:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from qgbench.data.formats.delimited import as_text
 from qgbench.data.formats.detect import read_records
 from qgbench.errors import QGBenchError, unknown_name
 from qgbench.files import replacing
@@ -73,7 +74,7 @@ def write_rows(evaluation: Evaluation, path: Path) -> None:
         columns |= {"answer": gold.answers, "answer_inclusion": list(included)}
     as_csv = path.suffix.lower() == ".csv"
     if as_csv:
-        columns = {name: list(map(_as_text, texts)) for name, texts in columns.items()}
+        columns = {name: list(map(as_text, texts)) for name, texts in columns.items()}
     for name in evaluation.metrics:
         columns |= METRICS[name].formula(evaluation.counts("row", name))
     frame = pd.DataFrame(columns)
@@ -82,8 +83,3 @@ def write_rows(evaluation: Evaluation, path: Path) -> None:
             frame.to_csv(temporary, index=False, lineterminator="\r\n")
         else:
             frame.to_parquet(temporary, index=False)
-
-
-def _as_text(cell: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell

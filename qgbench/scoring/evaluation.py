@@ -6,6 +6,7 @@ from typing import Any
 
 from qgbench.errors import unknown_name
 from qgbench.scoring import interrogatives
+from qgbench.scoring.answerability import answerability
 from qgbench.scoring.bleu import BLEU
 from qgbench.scoring.checks import find_warnings
 from qgbench.scoring.gold import Gold
@@ -13,7 +14,7 @@ from qgbench.scoring.inclusion import answer_inclusion
 from qgbench.scoring.meteor.metric import METEOR
 from qgbench.scoring.metric import Array, Segment
 from qgbench.scoring.protocols import group_rows
-from qgbench.scoring.result import ProtocolScores, Scores
+from qgbench.scoring.result import Answerability, ProtocolScores, Scores
 from qgbench.scoring.rouge import ROUGE_L
 from qgbench.scoring.significance import interval, resampled_scores
 from qgbench.scoring.variants import VARIANTS, package_versions
@@ -23,13 +24,15 @@ from qgbench.text.normalize import normalize
 SCORER_VERSION = 1
 METRICS = {"bleu": BLEU, "meteor": METEOR, "rouge-l": ROUGE_L, **VARIANTS}
 DEFAULT_METRICS = ("bleu", "meteor", "rouge-l")
+# It is slow and reported apart, so it comes on top of the others, and "all" leaves it out.
+ANSWERABILITY = "answerability"
 
 
 def choose_metrics(names: Sequence[str] | None) -> list[str]:
     for name in names or ():
-        if name not in (*METRICS, "all"):
-            raise unknown_name("metric", name, (*METRICS, "all"))
-    chosen = names or DEFAULT_METRICS
+        if name not in (known := (*METRICS, ANSWERABILITY, "all")):
+            raise unknown_name("metric", name, known)
+    chosen = {*(names or ())} - {ANSWERABILITY} or DEFAULT_METRICS
     return [name for name in METRICS if name in chosen or "all" in chosen]
 
 
@@ -41,6 +44,7 @@ class Evaluation:
         metrics: Sequence[str],
         protocols: Sequence[str],
         had_ids: bool,
+        reader: str | None = None,
     ) -> None:
         self.gold, self.natural, self.metrics, self.protocols = (
             gold,
@@ -49,7 +53,7 @@ class Evaluation:
             protocols,
         )
         self.cleaned = list(map(gold.clean, predictions))
-        self._had_ids = had_ids
+        self._had_ids, self._reader = had_ids, reader
         self._counts: dict[tuple[str, str], Array] = {}
         self._samples: dict[str, dict[str, Array]] = {}
 
@@ -105,9 +109,19 @@ class Evaluation:
     def answers(self) -> list[str] | None:
         return self.gold.answers and list(map(normalize, self.gold.answers))
 
+    @cached_property
+    def _answerability(self) -> Answerability | None:
+        return answerability(self._reader, self.natural, self.gold) if self._reader else None
+
     def result(self, intervals: bool, breakdowns: dict[str, Any]) -> Scores:
         names = interrogatives.type_names(self.gold.keyword_queries)
         confusion = interrogatives.confusion(self.types[1], self.types[0], names)
+        warnings = list(find_warnings(self.gold, self.natural, self.cleaned, self._had_ids))
+        if self._reader and self.gold.in_squad_train:
+            warnings.append(
+                "These rows come from SQuAD's train set. A reader that was trained on SQuAD, as "
+                "the default one was, has seen their paragraphs, gold questions and answers."
+            )
         return Scores(
             data=self.gold.data,
             split=self.gold.split,
@@ -119,7 +133,8 @@ class Evaluation:
             interrogative_recall=interrogatives.recalls(confusion),
             interrogative_confusion=confusion,
             breakdowns=breakdowns,
-            warnings=list(find_warnings(self.gold, self.natural, self.cleaned, self._had_ids)),
+            warnings=warnings,
+            answerability=self._answerability,
         )
 
     def _protocol_scores(self, protocol: str, intervals: bool) -> ProtocolScores:
@@ -138,6 +153,7 @@ class Evaluation:
             "subset": gold.subset,
             "protocol": protocol,
             "tok": "ptb-lower" if gold.tokenize else "none",
+            "reader": self._answerability and self._answerability.reader,
             "qgbench-scorer": SCORER_VERSION,
         }
         own = [f"{key}:{value}" for key, value in fields.items() if value]

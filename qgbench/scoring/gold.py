@@ -2,8 +2,9 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
+from operator import sub
 from pathlib import Path
 from typing import Any, Self
 
@@ -29,10 +30,12 @@ class Gold:
     passages: list[str] | None = None
     paragraphs: list[str] | None = None
     answers: list[str] | None = None
+    answer_starts: list[int] | None = None  # within the passages
     answer_labels: list[str] | None = None  # entity types, which only prepared data has
     tokenized: list[tuple[str, ...]] | None = None  # the data set's own tokenised questions
     tokenize: bool = True
     keyword_queries: bool = False
+    in_squad_train: bool = False  # so models that were trained on SQuAD have seen it
     standard: bool = False  # it has the fingerprint that its recipe expects
     difference: str | None = None  # why this isn't the recipe's standard split
     subset: str | None = None
@@ -84,16 +87,17 @@ class DataSet:
         tally = Tally(self._recipe, split)
         rows = [row.columns() for row in tally.keep(split_rows(self._recipe, self._sources, split))]
         refuse_bad_rows([tally], "Mend them, or score on data prepared with --skip-bad-rows.")
-        columns = {name: [row[name] for row in rows] for name in _COLUMNS}
-        return _gold(vars(self._recipe), split, tally.summary(), columns)
+        columns = {name: [row[name] for row in rows] for name in (*_COLUMNS, *_OFFSETS)}
+        return _gold(asdict(self._recipe), split, tally.summary(), columns)
 
 
 _COLUMNS = ("id", "question", "reference", "passage", "paragraph", "answer")
+_OFFSETS = ("answer_start", "passage_start")
 
 
 def prepared_gold(prepared: Prepared, split: str, labels: bool = False) -> Gold:
     extra = ("passage_ner", "answer_token_start", "answer_token_end") if labels else ()
-    columns = prepared.read(split, [*_COLUMNS, *extra]).to_pydict()
+    columns = prepared.read(split, [*_COLUMNS, *_OFFSETS, *extra]).to_pydict()
     gold = _gold(prepared.manifest["recipe"], split, prepared.splits[split], columns)
     if not labels:
         return gold
@@ -110,7 +114,7 @@ def _answer_label(labels: list[str]) -> str:
 def _gold(
     recipe: dict[str, Any], split: str, summary: dict[str, Any], columns: dict[str, list[Any]]
 ) -> Gold:
-    own = columns["reference"]
+    own, source = columns["reference"], recipe["splits"][split]["source"]
     return Gold(
         data=recipe["name"],
         split=split,
@@ -120,8 +124,10 @@ def _gold(
         passages=columns["passage"],
         paragraphs=columns["paragraph"],
         answers=columns["answer"],
+        answer_starts=list(map(sub, *(columns[name] for name in _OFFSETS))),
         tokenized=[(text,) for text in own] if own and all(own) else None,
         keyword_queries=recipe["keyword_queries"],
+        in_squad_train=recipe["name"].startswith("squad") and source == "train",
         standard=bool(summary["standard"]),
         difference=summary["difference"],
     )

@@ -1,7 +1,11 @@
 """What scoring returns. Scores run from 0 to 100 and aren't rounded."""
 
-from dataclasses import asdict, dataclass
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from qgbench.scoring.gold import Gold
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,17 @@ class AnswerInclusion:
 
 
 @dataclass(frozen=True)
+class Answerability:
+    """How well a reader finds each row's answer from the prediction, and from the gold question."""
+
+    reader: str
+    exact_match: float
+    f1: float
+    gold_exact_match: float
+    gold_f1: float
+
+
+@dataclass(frozen=True)
 class Recall:
     recall: float | None  # None when no gold question has the type
     support: int
@@ -47,6 +62,7 @@ class Scores:
     interrogative_confusion: dict[str, dict[str, int]]  # gold type, then predicted type
     breakdowns: dict[str, dict[str, dict[str, float]]]
     warnings: list[str]
+    answerability: Answerability | None = None  # only if it was asked for
 
     def to_dict(self) -> dict[str, Any]:
         """As `qgbench score --json` prints it."""
@@ -78,6 +94,9 @@ class ComparedSystem:
 @dataclass(frozen=True)
 class Comparison:
     systems: list[ComparedSystem]
+    # For the HTML page: the rows, and each system's questions.
+    _gold: "Gold" = field(repr=False)
+    _questions: list[Sequence[str]] = field(repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         """As `qgbench compare --json` prints it."""

@@ -6,8 +6,9 @@ from pathlib import Path
 from qgbench.config import listed
 from qgbench.errors import QGBenchError
 from qgbench.files import StrPath
+from qgbench.scoring.answerability import READER
 from qgbench.scoring.details import breakdown, check_rows_file, write_rows
-from qgbench.scoring.evaluation import Evaluation, choose_metrics
+from qgbench.scoring.evaluation import ANSWERABILITY, Evaluation, choose_metrics
 from qgbench.scoring.gold import DataSet, Gold
 from qgbench.scoring.matching import align, find_gold
 from qgbench.scoring.predictions import Predictions, PredictionsLike, read_predictions
@@ -35,6 +36,7 @@ def score(
     intervals: bool = False,
     by: Names = None,
     per_row: StrPath | None = None,
+    reader: StrPath | None = None,
 ) -> Scores:
     """Score predictions against a data set (by default `squad`), or against `references`.
 
@@ -42,18 +44,24 @@ def score(
     `references` has a question or a list of questions per row, or is a file or a list of `Path`s.
     The other arguments are the options of `qgbench score`. Nothing is printed.
     """
-    chosen, kinds = choose_metrics(listed(metrics)), listed(by)
+    metrics, kinds = listed(metrics), listed(by)
+    chosen, reader = choose_metrics(metrics), choose_reader(metrics, reader)
     if per_row:
         check_rows_file(Path(per_row))
     given = read_predictions(predictions, field)
     gold = choose_gold(
         given, references, sources, answers, tokenize, data, split, source, "entity-type" in kinds
     )
-    evaluation = evaluate(given, gold, subset, chosen, listed(protocols))
+    evaluation = evaluate(given, gold, subset, chosen, listed(protocols), reader)
     result = evaluation.result(intervals, {kind: breakdown(evaluation, kind) for kind in kinds})
     if per_row:
         write_rows(evaluation, Path(per_row))
     return result
+
+
+def choose_reader(metrics: Sequence[str], reader: StrPath | None) -> str | None:
+    """Naming a reader asks for answerability too."""
+    return str(reader) if reader else READER if ANSWERABILITY in metrics else None
 
 
 def choose_gold(
@@ -88,7 +96,9 @@ def evaluate(
     subset: bool,
     metrics: Sequence[str],
     protocols: Sequence[str],
+    reader: str | None = None,
 ) -> Evaluation:
     rows, texts = align(predictions, gold, subset)
     had_ids = predictions.ids is not None
-    return Evaluation(gold.select(rows), texts, metrics, choose_protocols(protocols, gold), had_ids)
+    protocols = choose_protocols(protocols, gold)
+    return Evaluation(gold.select(rows), texts, metrics, protocols, had_ids, reader)

@@ -1,5 +1,7 @@
 """Bootstrap intervals and paired tests, by resampling groups with a fixed seed."""
 
+from itertools import accumulate
+
 import numpy as np
 
 from qgbench.scoring.metric import Array, Metric
@@ -25,3 +27,10 @@ def p_value(observed: float, differences: Array) -> float:
     """Two-sided: how often resampled differences, centred on zero, are as large as the real one."""
     extreme = np.abs(differences - differences.mean()) >= abs(observed)
     return float((1 + extreme.sum()) / (1 + len(differences)))
+
+
+def sign_test(wins: int, losses: int) -> float:
+    """Exact and two-sided. Ties are left out."""
+    total = wins + losses
+    ways = accumulate(range(min(wins, losses)), lambda n, k: n * (total - k) // (k + 1), initial=1)
+    return min(1.0, 2 * sum(ways) / (1 << total))

@@ -1,4 +1,3 @@
-import os
 import shutil
 import subprocess
 import sys
@@ -13,16 +12,14 @@ from qgbench.scoring.meteor.metric import count_matches, meteor
 from qgbench.scoring.meteor.tables import meteor_folder
 from qgbench.scoring.meteor.words import meteor_words
 from qgbench.scoring.metric import Segment
-from tests.helpers import python, wait_for
+from tests.helpers import missing, python, wait_for
 
 
 @pytest.fixture(scope="module")
 def jar():
     """Scores a segment with the real METEOR 1.5."""
     if not shutil.which("java"):
-        (pytest.fail if os.environ.get("QGBENCH_TEST_STRICT") else pytest.skip)(
-            "no Java for the jar"
-        )
+        missing("no Java for the jar")
     command = "java -Xmx2G -Dfile.encoding=UTF-8 -jar meteor-1.5.jar - - -stdio -l en -norm".split()
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8", "bufsize": 1}
     with subprocess.Popen(command, cwd=meteor_folder(), **pipes) as process:

@@ -84,3 +84,8 @@ def _records(text: IO[str], path: Path, header: Header, quoted: bool) -> Iterato
             f"{path}, line {line}: {error}. Give each row one cell per column, and put double "
             f"quotes around text that holds {header.separator!r}, a quote or a line break."
         ) from None
+
+
+def as_text(cell: str) -> str:
+    """For writing: a spreadsheet would run a cell that starts like a formula."""
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell

@@ -10,21 +10,21 @@ from qgbench.errors import QGBenchError
 
 def article_rows(record: Record, number: int, every_answer: bool) -> Iterator[Row | Drop]:
     title = as_id(record.value.get("title")) or ""
-    for at, paragraph in enumerate(_objects(record.value, "paragraphs", record.place), 1):
+    for at, paragraph in enumerate(objects(record.value, "paragraphs", record.place), 1):
         place = f"{record.place}, paragraph {at}"
-        for turn, qa in enumerate(_objects(paragraph, "qas", place), 1):
+        for turn, qa in enumerate(objects(paragraph, "qas", place), 1):
             row_id = as_id(qa.get("id")) or f"{number}-{at}-{turn}"
             if qa.get("is_impossible") is True or qa.get("answers") == []:
                 yield Drop(row_id, "unanswerable", title=title)
                 continue
-            answers = _objects(qa, "answers", f"{place}, id {row_id}") if "answers" in qa else [{}]
+            answers = objects(qa, "answers", f"{place}, id {row_id}") if "answers" in qa else [{}]
             for answer in answers if every_answer else answers[:1]:
                 text, start = answer.get("text"), answer.get("answer_start")
                 context, question = paragraph.get("context"), qa.get("question")
                 yield checked_row(place, row_id, title, context, question, text, start)
 
 
-def _objects(parent: dict[str, Any], key: str, place: str) -> list[dict[str, Any]]:
+def objects(parent: dict[str, Any], key: str, place: str) -> list[dict[str, Any]]:
     items = parent.get(key)
     if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
         problem = "isn't a list of objects" if key in parent else "is missing"

@@ -21,7 +21,7 @@ _REQUIRED = ("context", "question", "answer")
 def table_rows(
     record: Record, number: int, mapping: Mapping[str, str], every_answer: bool
 ) -> Iterator[Row | Drop]:
-    fields = {role: _field(record, role, mapping) for role in COLUMNS}
+    fields = {role: column_for(record, role, mapping) for role in COLUMNS}
     missing = [role for role in (*_REQUIRED, *mapping) if not fields[role]]
     if missing and number == 1:
         raise QGBenchError(
@@ -30,7 +30,7 @@ def table_rows(
         )
     values = {role: field and record.value[field] for role, field in fields.items()}
     row_id, title = as_id(values["id"]) or f"row-{number}", as_id(values["title"]) or ""
-    answers = _answers(values["answer"], values["answer_start"])
+    answers = answer_pairs(values["answer"], values["answer_start"])
     if not answers:
         yield Drop(row_id, "unanswerable", title=title)
     for answer, start in answers if every_answer else answers[:1]:
@@ -38,7 +38,7 @@ def table_rows(
         yield checked_row(record.place, row_id, title, context, question, answer, start)
 
 
-def _field(record: Record, role: str, mapping: Mapping[str, str]) -> str | None:
+def column_for(record: Record, role: str, mapping: Mapping[str, str]) -> str | None:
     option = f"--column {role}=NAME"
     if role in mapping:
         return find_field(record, [mapping[role]], option)
@@ -47,7 +47,7 @@ def _field(record: Record, role: str, mapping: Mapping[str, str]) -> str | None:
     return field or (find_field(record, ["passage"], option) if role == "context" else None)
 
 
-def _answers(answer: Any, start: Any) -> list[tuple[Any, Any]]:
+def answer_pairs(answer: Any, start: Any) -> list[tuple[Any, Any]]:
     """(text, offset) pairs from one answer, a list of answers, or a struct of lists."""
     if isinstance(answer, dict):
         answer, start = answer.get("text"), answer.get("answer_start", start)

@@ -1,0 +1,1 @@
+"""A blind pairwise study of two systems."""
