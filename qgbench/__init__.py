@@ -13,11 +13,21 @@ from qgbench.version import __version__
 if TYPE_CHECKING:
     from qgbench.data.prepare import prepare
     from qgbench.data.store import load
+    from qgbench.generation.generate import generate
     from qgbench.scoring.compare import compare
     from qgbench.scoring.score import score
     from qgbench.training.run import run_baseline
 
-__all__ = ["QGBenchError", "__version__", "compare", "load", "prepare", "run_baseline", "score"]
+__all__ = [
+    "QGBenchError",
+    "__version__",
+    "compare",
+    "generate",
+    "load",
+    "prepare",
+    "run_baseline",
+    "score",
+]
 
 # Imported on first use, so that scoring never pays for torch or spaCy.
 _MODULES = {
@@ -26,6 +36,7 @@ _MODULES = {
     "score": "scoring.score",
     "compare": "scoring.compare",
     "run_baseline": "training.run",
+    "generate": "generation.generate",
 }
 
 logging.getLogger(__name__).addHandler(logging.NullHandler())

@@ -52,14 +52,14 @@ def _convert(kind: Any, value: Any, key: str, problems: list[str]) -> Any:
         return _dataclass(kind, value, f"{key}." if key else "", problems)
     if origin is dict and isinstance(value, Mapping):
         return {k: _convert(parts[1], v, f"{key}.{k}", problems) for k, v in value.items()}
-    if origin is tuple and isinstance(value, list | tuple):
-        return tuple(_convert(parts[0], item, key, problems) for item in value)
+    if origin in (list, tuple) and isinstance(value, list | tuple):
+        return origin(_convert(parts[0], item, key, problems) for item in value)
     if kind is float and type(value) is int:
         return float(value)
     if kind is Any or type(value) is kind or (origin is Literal and value in parts):
         return value
     words = {int: "a whole number", float: "a number", str: "text", bool: "true or false"}
-    others = {Literal: f"one of {', '.join(map(str, parts))}", tuple: "a list"}
+    others = {Literal: f"one of {', '.join(map(str, parts))}", tuple: "a list", list: "a list"}
     problems.append(f"{key} must be {words.get(kind) or others.get(origin, 'a table')}: {value!r}")
     return None
 

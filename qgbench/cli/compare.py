@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Any
 
 import click
@@ -23,16 +24,32 @@ from qgbench.reports.scores import comparison_blocks
     show_default=True,
     help="How many of the most different rows to show.",
 )
-def compare(files: tuple[str, ...], style: str, as_json: bool, **options: Any) -> None:
+@click.option(
+    "--html",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Also write a page with plots and searchable examples.",
+)
+def compare(
+    files: tuple[str, ...], style: str, as_json: bool, html: Path | None, **options: Any
+) -> None:
     """Compare systems, with paired tests against the first.
 
     \b
-    Example:
+    Examples:
       qgbench compare baseline.jsonl ours.jsonl --format latex
+      qgbench compare baseline.jsonl ours.jsonl --protocol all --html comparison.html
     """
+    from qgbench.reports.comparison_page import check_page_file, write_page
+
     if len(files) < 2:
         raise click.UsageError("Give at least two prediction files, before the options.")
+    if html:
+        check_page_file(html)
     comparison = qgbench.compare(files, **options)
+    if html:
+        write_page(comparison, html)
+        click.echo(f"The page is {html}", err=True)
     if as_json:
         print_json(comparison.to_dict())
     else:

@@ -9,13 +9,17 @@ from typing import Any
 import click
 
 from qgbench import progress
+from qgbench.cli.attention import attention
 from qgbench.cli.compare import compare
 from qgbench.cli.demo import demo
+from qgbench.cli.generate import generate
+from qgbench.cli.leaderboard import leaderboard
 from qgbench.cli.prepare import prepare
 from qgbench.cli.run_baseline import run_baseline
 from qgbench.cli.score import score
 from qgbench.cli.show import show
 from qgbench.cli.stats import stats
+from qgbench.cli.study import study
 from qgbench.cli.trim_vectors import trim_vectors
 from qgbench.errors import QGBenchError
 from qgbench.version import __version__
@@ -64,7 +68,20 @@ class _Group(click.Group):
 
 @click.group(
     cls=_Group,
-    commands=[demo, prepare, stats, show, run_baseline, trim_vectors, score, compare],
+    commands=[
+        demo,
+        prepare,
+        stats,
+        show,
+        run_baseline,
+        trim_vectors,
+        score,
+        compare,
+        leaderboard,
+        generate,
+        attention,
+        study,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__)

@@ -1,11 +1,17 @@
-import tomllib
 from pathlib import Path
 from typing import Any
 
 import click
 
 import qgbench
-from qgbench.cli.shared import json_option, pairs, print_blocks, print_json, print_warnings
+from qgbench.cli.shared import (
+    device_option,
+    json_option,
+    print_blocks,
+    print_json,
+    print_warnings,
+    set_option,
+)
 from qgbench.reports.scores import across_seeds, score_blocks, seeds_table
 from qgbench.reports.tables import Table
 from qgbench.training.baselines import DEFAULT, PRESETS, baseline_names, load_baseline
@@ -23,22 +29,14 @@ from qgbench.training.baselines import DEFAULT, PRESETS, baseline_names, load_ba
     default=[1],
     help="Repeat it for a mean and standard deviation.  [default: 1]",
 )
-@click.option(
-    "--set",
-    "overrides",
-    multiple=True,
-    callback=pairs,
-    metavar="KEY=VALUE",
-    help="Override a setting of the preset. Repeatable.",
-)
+@set_option
 @click.option("--out", metavar="DIR", help="[default: runs/DATA/NAME.PRESET.seedN]")
-@click.option("--device", help="cpu, cuda or cuda:N.  [default: cuda if there is one]")
+@device_option
 @click.option("--list", "show_list", is_flag=True, help="List the baselines and their cost.")
 @json_option
 def run_baseline(
     name: str,
     seeds: tuple[int, ...],
-    overrides: dict[str, str],
     out: str | None,
     show_list: bool,
     as_json: bool,
@@ -57,11 +55,10 @@ def run_baseline(
         return _list_baselines(as_json)
     load_baseline(name)  # a misspelt name needn't wait for torch to load
     seeds = tuple(dict.fromkeys(seeds))
-    settings = {key: typed(value) for key, value in overrides.items()}
     results = {}
     for seed in seeds:
         folder = Path(out, f"seed{seed}") if out and len(seeds) > 1 else out
-        run = qgbench.run_baseline(name, seed=seed, settings=settings, out=folder, **options)
+        run = qgbench.run_baseline(name, seed=seed, out=folder, **options)
         if run.scores:
             results[seed] = run.scores
             click.echo(f"The run is in {run.folder}", err=True)
@@ -76,15 +73,6 @@ def run_baseline(
             print_blocks([seeds_table(summary, len(seeds))])
     elif results and as_json:
         print_json(results[seeds[0]].to_dict())
-
-
-def typed(value: str) -> Any:
-    """A number, true, false or a list as TOML writes it; anything else is text."""
-    try:
-        parsed = tomllib.loads(f"value = {value}")["value"]
-    except tomllib.TOMLDecodeError:
-        return {"True": True, "False": False}.get(value, value)
-    return parsed
 
 
 def _list_baselines(as_json: bool) -> None:

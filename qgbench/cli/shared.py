@@ -1,7 +1,9 @@
 """Options and output that several commands share."""
 
 import json
+import tomllib
 from collections.abc import Callable, Iterable
+from functools import reduce
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -18,6 +20,15 @@ source_option = click.option(
     metavar="PATH",
     help="A source file or folder to use instead of downloading, or NAME=PATH. Repeatable.",
 )
+reader_option = click.option(
+    "--reader",
+    metavar="MODEL",
+    help="The extractive QA model that checks answerability.  "
+    "[default: distilbert/distilbert-base-cased-distilled-squad]",
+)
+device_option = click.option(
+    "--device", help="cpu, cuda or cuda:N.  [default: cuda if there is one]"
+)
 format_option = click.option(
     "--format",
     "style",
@@ -31,7 +42,7 @@ def _paths(ctx: click.Context, param: click.Parameter, value: tuple[str, ...]) -
     return list(map(Path, value)) or None
 
 
-_SCORING_OPTIONS = [
+_GOLD_OPTIONS = [
     click.option("--data", help="A data set's name, prepared folder or recipe.  [default: squad]"),
     click.option("--split", help="train, dev or test.  [default: the one that the ids point to]"),
     source_option,
@@ -44,6 +55,10 @@ _SCORING_OPTIONS = [
     ),
     click.option("--sources", metavar="FILE", help="With --references: each line's sentence."),
     click.option("--answers", metavar="FILE", help="With --references: each line's answer."),
+    click.option("--field", metavar="NAME", help="The field or column with the predictions."),
+    click.option("--subset", is_flag=True, help="Take only the rows whose ids are given."),
+]
+_SCORING_OPTIONS = [
     click.option(
         "--tokenize",
         is_flag=True,
@@ -63,20 +78,21 @@ _SCORING_OPTIONS = [
         "metrics",
         multiple=True,
         metavar="NAME",
-        help="bleu, meteor, rouge-l, sacrebleu, rouge-score or all. Repeatable.  "
-        "[default: bleu, meteor, rouge-l]",
+        help="bleu, meteor, rouge-l, sacrebleu, rouge-score or all; or, besides those, "
+        "answerability, which is slow. Repeatable.  [default: bleu, meteor, rouge-l]",
     ),
-    click.option("--field", metavar="NAME", help="The field or column with the predictions."),
-    click.option("--subset", is_flag=True, help="Score only the rows whose ids are given."),
+    reader_option,
     format_option,
     json_option,
 ]
 
 
+def gold_options(command: F) -> F:
+    return reduce(lambda made, option: option(made), reversed(_GOLD_OPTIONS), command)
+
+
 def scoring_options(command: F) -> F:
-    for option in reversed(_SCORING_OPTIONS):
-        command = option(command)
-    return command
+    return gold_options(reduce(lambda made, add: add(made), reversed(_SCORING_OPTIONS), command))
 
 
 class ScoringCommand(click.Command):
@@ -99,6 +115,29 @@ def pairs(ctx: click.Context, param: click.Parameter, items: Iterable[str]) -> d
     if malformed := [item for item in items if "=" not in item]:
         raise click.BadParameter(f"'{malformed[0]}' isn't of the form {param.metavar}.")
     return {key.strip(): value for key, _, value in (item.partition("=") for item in items)}
+
+
+def typed_pairs(ctx: click.Context, param: click.Parameter, items: Iterable[str]) -> dict[str, Any]:
+    return {key: typed(value) for key, value in pairs(ctx, param, items).items()}
+
+
+def typed(value: str) -> Any:
+    """A number, true, false or a list as TOML writes it; anything else is text."""
+    try:
+        parsed = tomllib.loads(f"value = {value}")["value"]
+    except tomllib.TOMLDecodeError:
+        return {"True": True, "False": False}.get(value, value)
+    return parsed
+
+
+set_option = click.option(
+    "--set",
+    "settings",
+    multiple=True,
+    callback=typed_pairs,
+    metavar="KEY=VALUE",
+    help="Override a setting of the model. Repeatable.",
+)
 
 
 def print_json(value: Any) -> None:

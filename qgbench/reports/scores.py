@@ -16,8 +16,10 @@ LABELS = {
 
 def score_blocks(scores: Scores) -> Iterator[Block]:
     protocols = list(scores.protocols.values())
-    yield _heading(scores)
-    rows = [[LABELS[key], *(_cell(p, key) for p in protocols)] for key in _keys(protocols[0])]
+    yield heading(scores)
+    rows = [
+        [LABELS[key], *(with_interval(p, key) for p in protocols)] for key in _keys(protocols[0])
+    ]
     rows.append(["predictions used", *(f"{protocol.groups:,}" for protocol in protocols)])
     yield Table(["protocol", *scores.protocols], rows)
     if rates := scores.answer_inclusion:
@@ -28,6 +30,7 @@ def score_blocks(scores: Scores) -> Iterator[Block]:
                 ["gold questions", f"{rates.gold_complete:.1f}", f"{rates.gold_partial:.1f}"],
             ],
         )
+    yield from answerability_table({"predictions": scores})
     types = scores.interrogative_recall
     yield Table(
         ["interrogative", *types],
@@ -49,16 +52,19 @@ def score_blocks(scores: Scores) -> Iterator[Block]:
 def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
     systems = comparison.systems
     first = systems[0]
-    yield _heading(first.scores)
+    yield heading(first.scores)
     for name, protocol in first.scores.protocols.items():
-        keys = [key for key in _keys(protocol) if key not in ("bleu1", "bleu2", "bleu3")]
+        keys = compared_keys(protocol)
         rows = []
         for system in systems:
-            rows.append([system.name, *(_cell(system.scores.protocols[name], k) for k in keys)])
+            rows.append(
+                [system.name, *(with_interval(system.scores.protocols[name], k) for k in keys)]
+            )
             if system.p_values:
                 rows.append(["", *(f"p = {system.p_values[name][key]:.3f}" for key in keys)])
         yield Table([f"{name} ({protocol.groups:,} groups)", *(LABELS[key] for key in keys)], rows)
     yield f"p is from a two-sided paired bootstrap test against {first.name}."
+    yield from answerability_table({system.name: system.scores for system in systems})
     for system in systems[1:]:
         rows = []
         for row in system.differences:
@@ -68,6 +74,15 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
         if rows:
             yield Table(["largest differences", "from", "question", "ROUGE-L"], rows, 3)
     yield "\n".join(protocol.signature for protocol in first.scores.protocols.values())
+
+
+def answerability_table(systems: Mapping[str, Scores]) -> Iterator[Table]:
+    found = {name: s.answerability for name, s in systems.items() if s.answerability}
+    if found:
+        gold = next(iter(found.values()))
+        rows = [[name, f"{a.exact_match:.1f}", f"{a.f1:.1f}"] for name, a in found.items()]
+        rows.append(["gold questions", f"{gold.gold_exact_match:.1f}", f"{gold.gold_f1:.1f}"])
+        yield Table(["answerability", "EM", "F1"], rows)
 
 
 def across_seeds(runs: Sequence[Scores]) -> dict[str, dict[str, dict[str, float]]]:
@@ -87,7 +102,7 @@ def seeds_table(summary: Mapping[str, dict[str, dict[str, float]]], seeds: int) 
     return Table([f"mean ± sd of {seeds} seeds", *summary], rows)
 
 
-def _heading(scores: Scores) -> str:
+def heading(scores: Scores) -> str:
     what = f"{scores.data}, {scores.split} split" if scores.data else "Given references"
     intervals = any(protocol.intervals for protocol in scores.protocols.values())
     return f"{what}, {counted(scores.rows, 'row')}." + " Brackets hold 95% intervals." * intervals
@@ -97,7 +112,11 @@ def _keys(protocol: ProtocolScores) -> list[str]:
     return [key for key in LABELS if getattr(protocol, key) is not None]
 
 
-def _cell(protocol: ProtocolScores, key: str) -> str:
+def compared_keys(protocol: ProtocolScores) -> list[str]:
+    return [key for key in _keys(protocol) if key not in ("bleu1", "bleu2", "bleu3")]
+
+
+def with_interval(protocol: ProtocolScores, key: str) -> str:
     value = f"{getattr(protocol, key):.2f}"
     if not protocol.intervals:
         return value

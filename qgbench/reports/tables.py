@@ -17,14 +17,24 @@ class Table(NamedTuple):
     text_columns: int = 1  # these come first, aligned left; the rest hold numbers
 
 
-Block = Table | str
+class Heading(NamedTuple):
+    text: str
+    level: int
+
+
+Block = Table | Heading | str
 
 
 def render(blocks: Iterable[Block], style: str = "table") -> str:
     """`style` is "table", "markdown" or "latex". A string is a note between the tables."""
     table = {"table": _plain, "markdown": _markdown, "latex": _latex}[style]
-    parts = [table(block) if isinstance(block, Table) else _note(block, style) for block in blocks]
-    return "\n\n".join(parts)
+
+    def rendered(block: Block) -> str:
+        if isinstance(block, Heading):
+            return ("#" * block.level + " ") * (style == "markdown") + _note(block.text, style)
+        return table(block) if isinstance(block, Table) else _note(block, style)
+
+    return "\n\n".join(map(rendered, blocks))
 
 
 def one_line(text: str) -> str:

@@ -8,7 +8,17 @@ import qgbench
 from qgbench.cli.main import main
 from tests.helpers import python
 
-LAYERS = ["text", "annotate", "data", "scoring", "models", "training", "reports", "cli"]
+LAYERS = [
+    "text",
+    "annotate",
+    "data",
+    "scoring",
+    "models",
+    "training",
+    "generation",
+    "reports",
+    "cli",
+]
 
 
 def test_the_demo(cli, tmp_path, monkeypatch):
@@ -19,9 +29,16 @@ def test_the_demo(cli, tmp_path, monkeypatch):
     assert list(tmp_path.iterdir()) == []
 
 
-@pytest.mark.parametrize("command", main.commands)
+@pytest.mark.parametrize(
+    "command",
+    [
+        f"{name} {inner}".strip()
+        for name, command in main.commands.items()
+        for inner in ["", *getattr(command, "commands", ())]
+    ],
+)
 def test_every_help_has_an_example(cli, command):
-    assert f"qgbench {command}" in cli(command, "--help").stdout.split("Example")[1]
+    assert f"qgbench {command}" in cli(*command.split(), "--help").stdout.split("Example")[1]
 
 
 def test_help_imports_nothing_heavy():
@@ -33,7 +50,7 @@ def test_help_imports_nothing_heavy():
 
 def test_baselines_are_listed_with_their_cost(cli):
     listed = json.loads(cli("run-baseline", "--list", "--json").stdout)
-    assert len(listed) == 8
+    assert len(listed) == 11
     assert listed["ass2s-no-mask"]["cost"]["cpu"] in cli("run-baseline", "--list").stdout
 
 

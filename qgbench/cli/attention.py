@@ -1,0 +1,54 @@
+from pathlib import Path
+
+import click
+
+from qgbench.cli.shared import device_option, json_option, print_blocks, print_json
+from qgbench.errors import QGBenchError
+from qgbench.reports.tables import Table
+
+
+@click.command()
+@click.argument("passage")
+@click.option("--answer", "answers", multiple=True, required=True, help="Repeat it for more maps.")
+@click.option(
+    "--answer-start",
+    "starts",
+    type=click.IntRange(0),
+    multiple=True,
+    help="Each answer's offset, if one occurs twice.",
+)
+@click.option("--model", required=True, metavar="RUN", help="A recurrent model's run.")
+@click.option("--out", type=click.Path(path_type=Path), required=True, help="A .png or .svg file.")
+@device_option
+@json_option
+def attention(
+    passage: str,
+    answers: tuple[str, ...],
+    starts: tuple[int, ...],
+    model: str,
+    out: Path,
+    device: str | None,
+    as_json: bool,
+) -> None:
+    """Draw where a model looks as it writes its question.
+
+    \b
+    Example:
+      qgbench attention "Ada Byrne founded the museum in 1934." --answer "Ada Byrne" \\
+        --answer 1934 --model runs/squad/ass2s.cpu.seed1 --out attention.png
+    """
+    if out.suffix.lower() not in (".png", ".svg"):
+        raise QGBenchError(f"{out}: the picture is a .png or a .svg file. Rename it.")
+    if out.exists():
+        raise QGBenchError(f"{out} exists. Delete it, or choose another --out.")
+    from qgbench.generation.asker import Asker
+    from qgbench.generation.attention import attention_maps
+    from qgbench.reports.attention_plot import plot_attention
+
+    maps = attention_maps(Asker(model, {}, device), passage, answers, starts)
+    plot_attention(maps, out)
+    click.echo(f"The picture is {out}", err=True)
+    if as_json:
+        print_json({"maps": [each._asdict() for each in maps]})
+    else:
+        print_blocks([Table(["answer", "question"], [[m.answer, m.question] for m in maps], 2)])

@@ -1,0 +1,71 @@
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+import qgbench
+from qgbench.cli.shared import device_option, pairs, reader_option, set_option
+from qgbench.errors import QGBenchError
+from qgbench.files import replacing
+from qgbench.generation.writers import WRITERS
+
+
+@click.command()
+@click.argument("passages", metavar="INPUT")
+@click.option("--model", required=True, metavar="RUN_OR_HUB_NAME", help="What asks the questions.")
+@click.option("--split", help="Of prepared data.  [default: test]")
+@click.option(
+    "--answers",
+    type=click.Choice(["given", "entities", "new-entities"]),
+    default="given",
+    help="The input's answers, with named entities where it has none; entities everywhere; or "
+    "only entities that aren't among its answers.  [default: given]",
+)
+@click.option("--questions", type=int, default=1, show_default=True, help="At most, per answer.")
+@click.option(
+    "--min-f1",
+    type=float,
+    help="Keep the questions whose answer a reader finds with at least this F1, from 0 to 100.",
+)
+@reader_option
+@click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    callback=pairs,
+    metavar="ROLE=NAME",
+    help="A table's name for id, title, context, answer or answer_start. Repeatable.",
+)
+@set_option
+@device_option
+@click.option(
+    "--format",
+    "style",
+    type=click.Choice(list(WRITERS)),
+    help="[default: csv for --out *.csv, squad for *.json, else jsonl]",
+)
+@click.option("--out", type=click.Path(path_type=Path), help="[default: standard output]")
+def generate(passages: str, style: str | None, out: Path | None, **options: Any) -> None:
+    """Generate questions with a trained model.
+
+    INPUT is plain text, a table of passages with or without answers, SQuAD JSON, prepared data,
+    or - for standard input.
+
+    \b
+    Examples:
+      qgbench generate page.txt --model runs/squad/pointer-wt.cpu.seed1 --questions 3
+      qgbench generate squad --split train --answers new-entities \\
+        --model runs/squad/pointer-wt.cpu.seed1 --out synthetic.json
+    """
+    if out and out.exists():
+        raise QGBenchError(f"{out} exists. Delete it, or choose another --out.")
+    by_suffix = {".csv": "csv", ".json": "squad"}.get(out.suffix.lower() if out else "", "jsonl")
+    write, questions = WRITERS[style or by_suffix], qgbench.generate(passages, **options)
+    if not out:
+        return write(questions, sys.stdout)
+    # With a byte-order mark, Excel reads CSV as UTF-8.
+    encoding = "utf-8-sig" if write is WRITERS["csv"] else "utf-8"
+    with replacing(out) as temporary, temporary.open("w", encoding=encoding, newline="") as file:
+        write(questions, file)
+    click.echo(f"The questions are in {out}", err=True)

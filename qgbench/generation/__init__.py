@@ -1,0 +1,1 @@
+"""Using a trained model: questions for new text, and attention maps."""

@@ -1,0 +1,53 @@
+"""Named entities as answers."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from qgbench.annotate.tagger import Tagger, Tokenized
+from qgbench.generation.passages import Passage
+from qgbench.text.sentences import sentence_spans
+from qgbench.text.tokens import Span
+
+
+def entity_spans(paragraph: str, tagger: Tagger) -> list[Span]:
+    """Names, dates and numbers. Within a sentence, a repeated one counts once."""
+    sentences = sentence_spans(paragraph)
+    texts = [Tokenized.of(paragraph[start:end]) for start, end in sentences]
+    found: dict[tuple[int, str], Span] = {}
+    for (offset, _), text, tags in zip(sentences, texts, tagger.tag(texts, True), strict=True):
+        for mention in tags.mentions:
+            start, end = (
+                offset + text.spans[mention.start][0],
+                offset + text.spans[mention.end - 1][1],
+            )
+            found.setdefault((offset, paragraph[start:end]), (start, end))
+    return list(found.values())
+
+
+def with_answers(
+    passages: Iterable[Passage], answers: str, tagger: Callable[[], Tagger]
+) -> Iterator[Passage]:
+    """Passages that all have an answer. `answers` is "given", "entities" or "new-entities"."""
+    known: dict[str, list[Span]] = {}
+    if answers == "new-entities":  # a paragraph's answers may be anywhere in the input
+        passages = list(passages)
+        for passage in passages:
+            known.setdefault(passage.paragraph, []).extend(filter(None, [passage.answer]))
+    seen: set[int] = set()
+    for passage in passages:
+        text = passage.paragraph
+        if passage.answer and answers == "given":
+            yield passage
+        elif hash(text) not in seen:
+            seen.add(hash(text))
+            for span in entity_spans(text, tagger()):
+                if _is_new(text, span, known.get(text, ())):
+                    yield passage._replace(id=f"{passage.id}@{span[0]}", answer=span)
+
+
+def _is_new(paragraph: str, span: Span, known: Sequence[Span]) -> bool:
+    """It overlaps no known answer, and isn't another occurrence of one."""
+    text = paragraph[slice(*span)].lower()
+    return not any(
+        (start < span[1] and span[0] < end) or paragraph[start:end].lower() == text
+        for start, end in known
+    )

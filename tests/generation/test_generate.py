@@ -1,0 +1,201 @@
+import csv
+import io
+import json
+import shutil
+from itertools import count, islice
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import qgbench
+from qgbench import QGBenchError
+from qgbench.data.store import Prepared
+from qgbench.generation.passages import read_passages
+from qgbench.generation.writers import WRITERS
+from tests.helpers import qa, read_lines, write_lines
+from tests.models.helpers import save_tiny
+
+FIRST = "Ingrid Olsen founded Acme in 1904. It stands in Norway."
+SECOND = "The mill in Paris employs 40 people."
+
+
+@pytest.fixture
+def ask(smoke_run):
+    return lambda given, **options: list(qgbench.generate(given, smoke_run.folder, **options))
+
+
+def answers(questions):
+    assert all(q["context"].startswith(q["answer"], q["answer_start"]) for q in questions)
+    return [question["answer"] for question in questions]
+
+
+@pytest.mark.parametrize("run", ["smoke_run", "ass2s_run"])
+def test_a_moved_run_gives_its_own_predictions(request, run, sample, tmp_path):
+    folder = shutil.copytree(request.getfixturevalue(run).folder, tmp_path / "moved run")
+    expected = [(row["id"], row["prediction"]) for row in read_lines(folder / "predictions.jsonl")]
+    columns = ["id", "paragraph", "answer", "answer_start"]
+    # The second has no annotations, so they must come out as the training data's did.
+    for given_rows in (sample, Prepared(sample).rows("test", columns)):
+        assert [(q["id"], q["question"]) for q in qgbench.generate(given_rows, folder)] == expected
+
+
+def test_entities_are_the_answers_of_plain_text(ask):
+    found = ask([FIRST, SECOND])
+    assert answers(found) == ["Ingrid Olsen", "Acme", "1904", "Norway", "Paris", "40"]
+    assert len({question["id"] for question in found}) == 6
+    assert found[2]["question"].startswith("When")
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (f"{FIRST}\n\n{SECOND}", "utf-8"),
+        (f"\r\n{FIRST}  \r\n \r\n\r\n{SECOND}\r\n", "utf-8-sig"),
+        (f"{FIRST}\n\n{SECOND}\n", "utf-16"),
+        (FIRST.replace(" in ", " in\n") + f"\n\n{SECOND}\n", "utf-8"),
+    ],
+)
+def test_text_as_people_save_it(tmp_path, text, encoding):
+    (tmp_path / "page.txt").write_bytes(text.encode(encoding))
+    assert [p.paragraph for p in read_passages(tmp_path / "page.txt", {})] == [FIRST, SECOND]
+
+
+def test_a_long_line_is_a_paragraph(tmp_path):
+    lines = ["A heading", (FIRST + " ") * 4 + "End.", (SECOND + " ") * 9 + "End."]
+    (tmp_path / "page.txt").write_text("\n".join(lines))
+    assert [p.paragraph for p in read_passages(tmp_path / "page.txt", {})] == lines
+
+
+def test_a_table_may_leave_answers_blank(ask, tmp_path):
+    table = tmp_path / "rows.csv"
+    table.write_text(f"Text;Answer;ID\n{FIRST};stands;a\n{SECOND};;b\n")
+    found = ask(table, columns={"context": "Text"})
+    assert answers(found) == ["stands", "Paris", "40"]
+    assert [question["id"] for question in found] == ["a", "b@12", "b@26"]
+    assert len(ask(table, columns={"context": "Text"}, answers="entities")) == 6
+
+
+def test_known_answers_can_be_left_out(ask):
+    twice = f"{FIRST} Norway is cold."
+    rows = [qa(twice, "Olsen"), qa(SECOND, "people"), qa(twice, "Norway", answer_start=48)]
+    assert answers(ask(rows, answers="new-entities")) == ["Acme", "1904", "Paris", "40"]
+
+
+def test_several_questions_differ(ask):
+    (one,), several = (ask([qa(FIRST, "1904")], questions=n) for n in (1, 3))
+    assert [question["rank"] for question in several] == [1, 2, 3]
+    assert len({q["question"] for q in several}) == len({q["id"] for q in several}) == 3
+    assert one["question"] in [question["question"] for question in several]
+
+
+def test_it_streams(smoke_run):
+    endless = (qa(f"The mill employs {number} people.", "mill") for number in count())
+    assert len(list(islice(qgbench.generate(endless, smoke_run.folder), 300))) == 300
+
+
+def test_a_long_paragraph_keeps_its_offsets(ask):
+    (question,) = ask(["and so on " * 3000 + "until it reached Norway."])
+    assert (question["answer"], question["answer_start"]) == ("Norway", 30_017)
+
+
+def test_squad_output_can_be_prepared_and_asked_about_again(cli, ask, smoke_run, sample, tmp_path):
+    out = tmp_path / "synthetic.json"
+    cli("generate", sample, "--answers=new-entities", "--model", smoke_run.folder, "--out", out)
+    expected = ask(sample, answers="new-entities")
+    assert ask(out) == expected != []
+    prepared = Prepared(qgbench.prepare(out, out=tmp_path / "prepared"))
+    assert sum(split["rows"] for split in prepared.splits.values()) == len(expected)
+
+
+@given(st.lists(st.tuples(st.sampled_from("ab"), st.text(max_size=3), st.text(max_size=3))))
+def test_squad_output_keeps_every_question(triples):
+    fixed, out = {"id": "1", "answer": "", "answer_start": 0}, io.StringIO()
+    WRITERS["squad"](
+        (fixed | {"title": t, "context": c, "question": q} for t, c, q in triples), out
+    )
+    articles = json.loads(out.getvalue())["data"]
+    paragraphs = [(article["title"], p) for article in articles for p in article["paragraphs"]]
+    assert [(t, p["context"], q["question"]) for t, p in paragraphs for q in p["qas"]] == triples
+
+
+def test_csv_cells_stay_text(cli, smoke_run, tmp_path):
+    rows = write_lines(tmp_path / "rows.jsonl", [qa("=1+1 is @two.", "@two", id="-a")])
+    printed = cli("generate", rows, "--model", smoke_run.folder, "--format=csv").stdout
+    (row,) = csv.DictReader(io.StringIO(printed))
+    assert (row["id"], row["context"], row["answer"]) == ("'-a", "'=1+1 is @two.", "'@two")
+
+
+def test_standard_input(cli, smoke_run):
+    printed = cli("generate", "-", "--model", smoke_run.folder, input=SECOND).stdout
+    assert answers(list(map(json.loads, printed.splitlines()))) == ["Paris", "40"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.txt", b"", "has no text"),
+        ("a.txt", b" \n\n", "has no text"),
+        ("a.txt", b"it rained and it rained.", "no name, date or number"),
+        ("a.txt", "In\nMálaga".encode("cp1252"), "line 2: this isn't UTF-8"),
+        ("a.txt", b"word " * 30_000, "line 1: the paragraph has 149,999 characters"),
+        ("a.csv", b"context,answer\nOslo is old.,Oslo\nOslo is old.,Rome", "line 3: the answer"),
+        ("a.csv", b"context,answer\nart is art,art", "occurs 2 times"),
+        ("a.jsonl", b'{"text": "Oslo"}', "--column context=NAME"),
+        ("a.jsonl", b'{"context": null}', "not text"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_bad_input_leaves_no_file(cli, smoke_run, tmp_path, name, content, message):
+    (given_file := tmp_path / name).write_bytes(content)
+    options = ["--model", smoke_run.folder, "--out", tmp_path / "out.json"]
+    assert message in cli("generate", given_file, *options, status=1).stderr
+    assert list(tmp_path.iterdir()) == [given_file]
+
+
+def test_an_existing_file_is_kept(cli, smoke_run, tmp_path):
+    (page := tmp_path / "page.txt").write_text(FIRST)
+    cli("generate", page, "--model", smoke_run.folder, "--out", page, status=1)
+    assert page.read_text() == FIRST
+
+
+@pytest.mark.parametrize("lost", ["run.json", "vocabulary.json", "model.safetensors"])
+def test_a_partial_run_is_refused(smoke_run, tmp_path, lost):
+    folder = shutil.copytree(smoke_run.folder, tmp_path / "run")
+    (folder / lost).unlink()
+    with pytest.raises(QGBenchError, match=lost):
+        qgbench.generate([FIRST], folder)
+
+
+def test_a_hugging_face_model_needs_the_highlight(tmp_path):
+    rows, settings = [qa(FIRST, "Acme")], {"max_length": 4}
+    (found,) = qgbench.generate(rows, save_tiny(tmp_path / "asker"), settings=settings)
+    assert found["answer_start"] == 21
+    assert found["question"]
+    with pytest.raises(QGBenchError, match="doesn't know the token <hl>"):
+        qgbench.generate(rows, save_tiny(tmp_path / "plain", highlight=False))
+
+
+def test_a_reader_filters_questions(ask):
+    rows = [qa("Ingrid Olsen founded Harwick in 1904.", "1904"), qa(SECOND, "in")]
+    everything, kept = ask(rows, min_f1=0), ask(rows, min_f1=50)
+    assert everything[0]["f1"] == 100 > 50 > everything[1]["f1"]
+    assert kept == everything[:1]
+
+
+@pytest.mark.parametrize(("run", "suffix"), [("smoke_run", "svg"), ("ass2s_run", "png")])
+def test_attention_maps(request, cli, tmp_path, run, suffix):
+    folder, out = request.getfixturevalue(run).folder, tmp_path / f"map.{suffix}"
+    passage = r"Ingrid Olsen founded Harwick in 1904 for $\x{$ <b>."
+    options = ["--answer=Ingrid Olsen", "--answer=1904", "--model", folder, "--out", out, "--json"]
+    maps = json.loads(cli("attention", passage, *options).stdout)["maps"]
+    asked = qgbench.generate([qa(passage, "Ingrid Olsen"), qa(passage, "1904")], folder)
+    assert [each["question"] for each in maps] == [question["question"] for question in asked]
+    for each in maps:
+        assert ("<a>" in each["source"]) == (run == "ass2s_run")
+        assert [len(row) for row in each["weights"]] == [len(each["source"])] * len(
+            each["generated"]
+        )
+        assert list(map(sum, each["weights"])) == pytest.approx([1] * len(each["generated"]), 1e-4)
+    assert maps[0]["weights"] != maps[1]["weights"]
+    assert out.read_bytes().startswith(b"\x89PNG" if suffix == "png" else b"<?xml")

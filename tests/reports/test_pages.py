@@ -1,0 +1,81 @@
+"""The two HTML pages, in headless Chromium."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+import qgbench
+from tests.helpers import missing, one_split_recipe, qa, write_lines
+from tests.reports.conftest import MARKUP
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (program := shutil.which("chromium")):
+        missing("chromium isn't on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a file, and afterwards requires that it loaded nothing and ran no stray markup."""
+    page, faults, requests = browser.new_page(), [], []
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("console", lambda message: faults.append(message.text))
+    page.on("request", lambda request: requests.append(request.url))
+
+    def go(path):
+        page.goto(path.as_uri())
+        return page
+
+    yield go
+    assert (faults, requests) == ([], [page.url])
+    assert page.locator("img, b").count() == 0
+    assert page.title().startswith("qgbench")
+    page.close()
+
+
+def names(table):
+    return table.locator("tbody td:first-child").all_inner_texts()
+
+
+def test_the_leaderboard_sorts_and_switches(visit, board):
+    page = visit(board / "index.html")
+    table, best_first = page.locator("table:visible").first, ["pointer-wt.smoke.seed1", "plain †"]
+    assert names(table) == best_first
+    for column, expected in [("BLEU-4", 1), ("BLEU-4", -1), ("system", -1), ("system", 1)]:
+        table.get_by_role("button", name=column).click()
+        assert names(table) == best_first[::expected]
+    assert "protocol:row" in page.inner_text("main")
+    page.select_option("#protocol", "sentence-first")
+    assert "protocol:sentence-first" in page.inner_text("main")
+    assert "protocol:row" not in page.inner_text("main")
+    assert MARKUP in page.inner_text("main")
+    assert page.locator(".chart").count() == 2
+
+
+def test_a_comparison_searches_its_examples(cli, visit, smoke_run, sample, plain, tmp_path):
+    files = [smoke_run.folder / "predictions.jsonl", plain.rename(tmp_path / "<b>.jsonl")]
+    cli("compare", *files, "--data", sample, "--html", tmp_path / "page.html")
+    page = visit(tmp_path / "page.html")
+    assert page.locator("article").count() == 25
+    page.click("#more")
+    assert page.locator("mark").all_inner_texts() == qgbench.load(sample, "test").answer.tolist()
+    assert page.locator("#more").is_hidden()
+    page.fill("#search", "ONERROR bold")
+    assert page.inner_text("#count") == "1 of 48 rows"
+    assert MARKUP in page.inner_text("article")
+    assert "p = 0.001" in page.locator("table:visible").first.inner_text()
+
+
+def test_the_answer_is_highlighted_at_its_offset(cli, visit, tmp_path):
+    rows = write_lines(tmp_path / "rows.jsonl", [qa("So. 🎨 art is art.", "art", answer_start=13)])
+    (file := tmp_path / "system.txt").write_text("What?")
+    options = ["--data", one_split_recipe(rows), "--html"]
+    cli("compare", file, file, *options, tmp_path / "page.html")
+    assert visit(tmp_path / "page.html").inner_html("article p").endswith("is <mark>art</mark>.")
+    cli("compare", file, file, *options, tmp_path / "page.html")
+    cli("compare", file, file, *options, file, status=1)
+    assert file.read_text() == "What?"
