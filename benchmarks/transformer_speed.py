@@ -51,7 +51,12 @@ def report_fixed_steps(t5: Decoder) -> None:
     ours, theirs = in_turns(
         t5.decoding_rate, lambda: generating_rate(t5, t5.model.network, t5.to_decode, **options)
     )
-    report(f"t5 at beam {t5.settings.beam}", ours, "generate", theirs)
+    report(
+        f"t5 on a {t5.system.settings.model.input} at beam {t5.settings.beam}",
+        ours,
+        "generate",
+        theirs,
+    )
 
 
 def report_trained(t5: Decoder, folder: RunFolder, data: Prepared) -> None:
@@ -77,6 +82,7 @@ def main() -> None:
     data = Prepared.open(arguments.data)
     with running_on(choose_device(arguments.device)) as hardware:
         print(hardware.describe())
+        report_fixed_steps(Decoder(data, hardware, "t5", "paper", 32))
         for beam in (1, 4):
             report_fixed_steps(t5 := Decoder(data, hardware, "t5", "cpu", 64, beam=beam))
         if arguments.t5_run:

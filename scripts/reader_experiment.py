@@ -42,7 +42,7 @@ def training_rows(data: str, model: str | None, size: int, seed: int) -> list[Ro
         made = qgbench.generate(rows, model, answers="new-entities")
         rows = [question | {"paragraph": question["context"]} for question in made]
     if len(rows) < size:
-        raise SystemExit(f"There are only {len(rows):,} questions. Lower --examples.")
+        raise SystemExit(f"{len(chosen):,} paragraphs of {data} gave only {len(rows):,} questions.")
     return [Row(*(row[name] for name in columns)) for row in chance.sample(rows, size)]
 
 
@@ -107,7 +107,9 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     every = read_rows([options.dev], load_recipe(options.dev), every_answer=True)
-    dev = [row for row in every if isinstance(row, Row)]
+    dev = list(every)
+    if dropped := [row for row in dev if not isinstance(row, Row)]:
+        raise SystemExit(f"{options.dev}, id {dropped[0].id}: {dropped[0].reason}. Give SQuAD 1.1.")
     rows = training_rows(options.data, options.model, options.examples, options.seed)
     torch.manual_seed(options.seed)
     reader, began = Reader.load(options.encoder), time.process_time()
@@ -118,4 +120,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except qgbench.QGBenchError as error:
+        raise SystemExit(error) from None

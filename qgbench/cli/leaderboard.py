@@ -38,7 +38,8 @@ def leaderboard() -> None:
     help="What it was trained on. A data set's name is checked for overlap with the test split.",
 )
 @click.option("--initial-weights", help="Such as random, or a hub name.")
-@click.option("--budget", help="Such as '3 epochs on one A100'.")
+@click.option("--budget", help="Such as '3 epochs'.")
+@click.option("--training-time", help="Such as '2 hours on one A100'.")
 @click.option("--command", help="The command that made the predictions.")
 @click.option(
     "--overlap", help="How the system may have seen the test split, if you know of a way."

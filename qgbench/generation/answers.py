@@ -1,11 +1,15 @@
 """Named entities as answers."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from qgbench.annotate.tagger import Tagger, Tokenized
+from qgbench.errors import counted, some
 from qgbench.generation.passages import Passage
 from qgbench.text.sentences import sentence_spans
 from qgbench.text.tokens import Span
+
+log = logging.getLogger(__name__)
 
 
 def entity_spans(paragraph: str, tagger: Tagger) -> list[Span]:
@@ -31,17 +35,26 @@ def with_answers(
     if answers == "new-entities":  # a paragraph's answers may be anywhere in the input
         passages = list(passages)
         for passage in passages:
-            known.setdefault(passage.paragraph, []).extend(filter(None, [passage.answer]))
+            known.setdefault(passage.paragraph, []).extend(
+                filter(None, [passage.answer, *passage.alternatives])
+            )
     seen: set[int] = set()
+    barren: list[str] = []
     for passage in passages:
         text = passage.paragraph
         if passage.answer and answers == "given":
             yield passage
-        elif hash(text) not in seen:
+        elif answers == "given" or hash(text) not in seen:  # rows share their paragraphs
             seen.add(hash(text))
-            for span in entity_spans(text, tagger()):
-                if _is_new(text, span, known.get(text, ())):
-                    yield passage._replace(id=f"{passage.id}@{span[0]}", answer=span)
+            spans = [
+                s for s in entity_spans(text, tagger()) if _is_new(text, s, known.get(text, ()))
+            ]
+            yield from (passage._replace(id=f"{passage.id}@{s[0]}", answer=s) for s in spans)
+            barren += [passage.id] * (not spans)
+    if barren:
+        log.info(
+            "No entity to ask about in %s: %s", counted(len(barren), "paragraph"), some(barren)
+        )
 
 
 def _is_new(paragraph: str, span: Span, known: Sequence[Span]) -> bool:

@@ -8,7 +8,7 @@ import torch
 
 from qgbench.errors import QGBenchError
 from qgbench.generation.asker import Asker, as_row
-from qgbench.generation.passages import read_passages
+from qgbench.generation.passages import Passage, answer_span
 from qgbench.models.base import Row, WordCodec
 from qgbench.training.batches import collate
 
@@ -28,11 +28,10 @@ def attention_maps(
         raise QGBenchError("Attention maps are for the recurrent models. Choose a run of one.")
     if starts and len(starts) != len(answers):
         raise QGBenchError("Give an --answer-start for every --answer, or for none.")
-    if not all(map(str.strip, answers)):
-        raise QGBenchError("An --answer is empty. Give a part of the passage.")
+    remedy = "Give --answer a part of the passage, and --answer-start if it occurs twice."
     pairs = zip_longest(answers, starts)
-    given = [{"context": passage, "answer": text, "answer_start": start} for text, start in pairs]
-    rows = asker.annotated(list(map(as_row, read_passages(given, {}))))
+    spans = [answer_span("--answer", passage, text, start, remedy) for text, start in pairs]
+    rows = asker.annotated([as_row(Passage("", "", passage, span)) for span in spans])
     maps = {}
     for index, (best, *_) in asker.search(rows):
         row, tokens = rows[index], codec.tokens(rows[index], best.ids)

@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from qgbench.data.formats.detect import read_records
-from qgbench.data.formats.record import Record, as_id
+from qgbench.data.formats.record import Line, Record, as_id
 from qgbench.data.readers.squad import objects
 from qgbench.data.readers.table import COLUMNS, answer_pairs, column_for
 from qgbench.data.rows import MAX_CHARACTERS, Drop, checked_row
@@ -27,6 +27,7 @@ class Passage(NamedTuple):
     title: str
     paragraph: str
     answer: Span | None
+    alternatives: tuple[Span, ...] = ()  # other answers to the question that it came with
 
 
 def read_passages(given: PassagesLike, columns: Mapping[str, str]) -> Iterator[Passage]:
@@ -35,64 +36,68 @@ def read_passages(given: PassagesLike, columns: Mapping[str, str]) -> Iterator[P
     records: Iterator[Record]
     if isinstance(given, str | os.PathLike):
         fields = [*chain(*COLUMNS.values()), "passage", *columns.values()]
-        origin, records = str(given), _paragraphs(read_records(Path(given), fields))
+        origin, records = str(given), _paragraphs(read_records(Path(given), fields, prose=True))
     else:
-        items = [given] if isinstance(given, Mapping) else given
+        items: Iterable[Any] = [given] if isinstance(given, Mapping) else given
+        if hasattr(given, "to_dict") and hasattr(given, "columns"):  # a DataFrame
+            items = given.to_dict("records")
         origin, records = "input", (Record(f"input[{at}]", item) for at, item in enumerate(items))
     empty = True
     for number, record in enumerate(chain.from_iterable(map(_flattened, records)), 1):
-        if passage := _passage(record, number, columns):
+        for passage in _passages(record, number, columns):
             empty = False
             yield passage
     if empty:
         raise QGBenchError(f"{origin} has no text. Give at least one paragraph.")
 
 
+def answer_span(place: str, paragraph: str, answer: Any, start: Any, remedy: str) -> Span:
+    row = checked_row(place, "", "", paragraph, "?", answer, start)
+    if isinstance(row, Drop):
+        raise QGBenchError(f"{row.fault}. {remedy}")
+    return row.answer_start, row.answer_start + len(row.answer)
+
+
 def _paragraphs(records: Iterable[Record]) -> Iterator[Record]:
     """Join plain text's lines, up to a blank one. Other records pass as they are."""
-    lines: list[Record] = []
 
-    def joined() -> Iterator[Record]:
-        if lines:
+    def is_wrapped(record: Record) -> bool:
+        return isinstance(record, Line) and 0 < len(record.value.strip()) <= _WRAPPED
+
+    for wrapped, run in groupby(records, is_wrapped):
+        if wrapped:
+            lines = list(run)
             yield Record(lines[0].place, " ".join(line.value.strip() for line in lines))
-            lines.clear()
-
-    for record in records:
-        is_line = isinstance(record.value, str) and ", line " in record.place
-        if is_line and 0 < len(record.value.strip()) <= _WRAPPED:
-            lines.append(record)
         else:
-            yield from joined()
-            yield Record(record.place, record.value.strip()) if is_line else record
-    yield from joined()
-
-
-def _flattened(record: Record) -> Iterator[Record]:
-    """A record per question of a SQuAD article, and one for a paragraph that has none."""
-    if not (isinstance(record.value, Mapping) and "paragraphs" in record.value):
-        yield record
-        return
-    for at, paragraph in enumerate(objects(dict(record.value), "paragraphs", record.place), 1):
-        place = f"{record.place}, paragraph {at}"
-        shared = {"title": record.value.get("title"), "context": paragraph.get("context")}
-        answered = [
-            qa for qa in objects({"qas": []} | paragraph, "qas", place) if qa.get("answers")
-        ]
-        for qa in answered or [{}]:
-            yield Record(place, shared | {"id": qa.get("id"), "answers": qa.get("answers")})
-
-
-def _passage(record: Record, number: int, columns: Mapping[str, str]) -> Passage | None:
-    place, value = record
-    values: dict[str, Any] = {"context": value}
-    if isinstance(value, Mapping):
-        fields = {role: column_for(record, role, columns) for role in _ROLES}
-        if missing := [role for role in ("context", *columns) if not fields[role]]:
-            raise QGBenchError(
-                f"{place}: there is no {columns.get(missing[0], missing[0])!r} field, only "
-                f"{', '.join(map(repr, value))}. Name it with --column {missing[0]}=NAME."
+            kept = (
+                record for record in run if not isinstance(record, Line) or record.value.strip()
             )
-        values = {role: value[field] for role, field in fields.items() if field}
+            yield from (
+                Record(r.place, r.value.strip()) if isinstance(r, Line) else r for r in kept
+            )
+
+
+def _flattened(record: Record, title: Any = None) -> Iterator[Record]:
+    """A record per question of SQuAD's layout, and one for a paragraph that has none."""
+    place, value = record
+    if isinstance(value, dict) and "paragraphs" in value:
+        for at, paragraph in enumerate(objects(value, "paragraphs", place), 1):
+            inner = Record(f"{place}, paragraph {at}", {"qas": []} | paragraph)
+            yield from _flattened(inner, value.get("title"))
+    elif isinstance(value, dict) and "qas" in value:
+        shared = {
+            "title": value.get("title", title),
+            "context": value.get("context"),
+            "question": "",
+        }
+        for qa in [qa for qa in objects(value, "qas", place) if qa.get("answers")] or [{}]:
+            yield Record(place, shared | {"id": qa.get("id"), "answers": qa.get("answers")})
+    else:
+        yield record
+
+
+def _passages(record: Record, number: int, columns: Mapping[str, str]) -> Iterator[Passage]:
+    place, values = record.place, _values(record, columns)
     text, title = values["context"], as_id(values.get("title")) or ""
     key = as_id(values.get("id")) or f"row-{number}"
     if not isinstance(text, str):
@@ -104,12 +109,30 @@ def _passage(record: Record, number: int, columns: Mapping[str, str]) -> Passage
         )
     if "\0" in text or text.encode(errors="replace").decode() != text:
         raise QGBenchError(f"{place}: this isn't well-formed text. Save the file as UTF-8.")
-    answer, start = [*answer_pairs(values.get("answer"), values.get("answer_start")), (None, None)][
-        0
-    ]
-    if answer is None or answer != answer or not str(answer).strip():  # NaN is pandas's blank
-        return Passage(key, title, text, None) if CHUNK.search(text) else None
-    row = checked_row(place, key, title, text, "?", answer, start)
-    if isinstance(row, Drop):
-        raise QGBenchError(f"{row.fault}. Mend the row, or leave its answer blank.")
-    return Passage(key, title, text, (row.answer_start, row.answer_start + len(row.answer)))
+    spans = dict.fromkeys(
+        answer_span(place, text, answer, start, "Mend the row, or leave its answer blank.")
+        for answer, start in answer_pairs(values.get("answer"), values.get("answer_start"))
+        if answer is not None and answer == answer and str(answer).strip()  # NaN is a blank too
+    )
+    if len(spans) > 1 and "question" not in values:
+        yield from (Passage(f"{key}@{span[0]}", title, text, span) for span in spans)
+    elif spans:
+        first, *others = spans
+        yield Passage(key, title, text, first, tuple(others))
+    elif CHUNK.search(text):
+        yield Passage(key, title, text, None)
+
+
+def _values(record: Record, columns: Mapping[str, str]) -> dict[str, Any]:
+    place, value = record
+    if not isinstance(value, Mapping):
+        if columns:
+            raise QGBenchError(f"{place}: --column needs a table. Name the file .csv or .tsv.")
+        return {"context": value}
+    fields = {role: column_for(record, role, columns) for role in COLUMNS}
+    if missing := [role for role in ("context", *columns) if not fields[role]]:
+        raise QGBenchError(
+            f"{place}: there is no {columns.get(missing[0], missing[0])!r} field, only "
+            f"{', '.join(map(repr, value))}. Name it with --column {missing[0]}=NAME."
+        )
+    return {role: value[field] for role, field in fields.items() if field}

@@ -22,7 +22,11 @@ def _csv(questions: Questions, out: IO[str]) -> None:
     for number, question in enumerate(questions):
         if not number:
             table.writerow(question)
-        table.writerow(as_text(v) if isinstance(v, str) else v for v in question.values())
+        cells: dict[str, Any] = {
+            k: as_text(v) if isinstance(v, str) else v for k, v in question.items()
+        }
+        cells["answer_start"] += len(cells["context"]) - len(question["context"])
+        table.writerow(cells.values())
 
 
 def _squad(questions: Questions, out: IO[str]) -> None:

@@ -51,6 +51,9 @@ def describe_bert(name: str) -> tuple[BertShape, dict[str, Any]]:
     origin = VOCABULARY_OF_A_FILE if file else name
     with reading(origin):
         tokenizer = BertTokenizer.from_pretrained(origin)
+        # A bare vocab.txt would be taken as uncased, whatever it holds.
+        if any(piece.istitle() and piece.isascii() for piece in tokenizer.get_vocab()):
+            tokenizer = BertTokenizer.from_pretrained(origin, do_lower_case=False)
     stored = stored_tokenizer(tokenizer, origin)
     too_few = len(tokenizer) < shape.vocabulary and file
     if too_few or len(tokenizer) > shape.vocabulary or tokenizer.pad_token_id != 0:
@@ -146,8 +149,10 @@ def _shape_of_config(name: str) -> BertShape:
         epsilon = config.get("layer_norm_epsilon", config.get("layer_norm_eps"))
         epsilon = epsilon or _usual_epsilon(config["type_vocab_size"])
         shape = BertShape(*(config[key] for key in sizes), epsilon)  # type: ignore[call-arg]
-    if shape.segments < 2:
-        raise _unsuitable(name, "it has one segment type")
+        if shape.segments < 2:
+            raise _unsuitable(name, "it has one segment type")
+        if shape.hidden % shape.heads:
+            raise _unsuitable(name, f"{shape.heads} heads don't divide {shape.hidden} dimensions")
     return shape
 
 

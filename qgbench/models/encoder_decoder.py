@@ -29,6 +29,8 @@ class EncoderDecoder(Model):
         for key in ("dropout", "dropout_rate", "attention_dropout", "activation_dropout"):
             if values.get(key):
                 values[key] = settings.dropout
+        # A skipped layer has no gradient, which several processes can't agree on.
+        values |= {key: 0.0 for key in values if key.endswith("layerdrop")}
         config = type(AutoConfig.for_model(values["model_type"])).from_dict(values)
         self.network: Any = AutoModelForSeq2SeqLM.from_config(config, dtype=torch.float32)
         self.embedding = self.network.get_input_embeddings()
@@ -68,18 +70,11 @@ class EncoderDecoder(Model):
         return memory | _unpack(cache.cross_attention_cache), state | {"first": log_p[:, None]}
 
     def step(self, memory: Tensors, state: Tensors, tokens: Tensor) -> tuple[Tensor, Tensors]:
-        from transformers import EncoderDecoderCache
-
         if "first" in state:
             return state["first"].clone(), {k: v for k, v in state.items() if k != "first"}
         own = {name: tensor.flatten(0, 1) for name, tensor in state.items()}  # [B K, …]
         shared = {k: v.repeat_interleave(tokens.size(1), 0) for k, v in memory.items()}
-        cache = EncoderDecoderCache(
-            [
-                tuple(kind[f"{part} {layer}"] for kind in (own, shared) for part in _PARTS)
-                for layer in range(len(own) // 2)
-            ]
-        )
+        cache = _pack(own, shared)
         log_p, cache = self._decode(shared["states"], shared["real"], tokens.reshape(-1, 1), cache)
         kept = _unpack(cache.self_attention_cache)
         state = {name: tensor.unflatten(0, tokens.shape) for name, tensor in kept.items()}
@@ -94,6 +89,22 @@ class EncoderDecoder(Model):
             use_cache=True,
         )
         return log_softmax(output.logits[:, -1].contiguous()), output.cache
+
+
+def _pack(own: Tensors, shared: Tensors) -> Any:
+    from transformers import EncoderDecoderCache
+
+    layers = [
+        [kind[f"{part} {layer}"] for kind in (own, shared) for part in _PARTS]
+        for layer in range(len(own) // 2)
+    ]
+    # The constructor copies what it is given, so it gets slivers that are then replaced.
+    slivers = [tuple(part[..., :1, :] for part in layer) for layer in layers]
+    cache: Any = EncoderDecoderCache(slivers)
+    kept = zip(cache.self_attention_cache.layers, cache.cross_attention_cache.layers, strict=True)
+    for (target, source), tensors in zip(kept, layers, strict=True):
+        target.keys, target.values, source.keys, source.values = tensors
+    return cache
 
 
 def _unpack(cache: Any) -> Tensors:

@@ -22,7 +22,13 @@ def describe_encoder_decoder(name: str) -> tuple[Any, Any]:
                 f"{name} is a '{config.model_type}' model, not an encoder-decoder for text. Choose "
                 "one such as google-t5/t5-small, or use the unilm baseline for BERT."
             )
-        return config, AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+    if len(tokenizer) > config.vocab_size:
+        sizes = f"its tokeniser has {len(tokenizer):,} pieces for {config.vocab_size:,} embeddings"
+        raise wrong_shape(name, [sizes])
+    if tokenizer.eos_token_id is None and tokenizer.sep_token_id is None:
+        raise QGBenchError(f"The tokeniser of {name} has no end token. Choose another model.")
+    return config, tokenizer
 
 
 def load_encoder_decoder(name: str) -> tuple[Any, list[str]]:

@@ -51,7 +51,7 @@ class HighlightCodec(Codec):
         else:
             config, tokenizer = describe_encoder_decoder(settings.weights)
         is_new = settings.highlight not in tokenizer.get_vocab()
-        if is_new:
+        if settings.highlight not in tokenizer.get_added_vocab():  # so that it is never split
             tokenizer.add_tokens([settings.highlight], special_tokens=True)
         positions = getattr(config, "max_position_embeddings", None)
         if positions and settings.max_source > positions:
@@ -68,7 +68,9 @@ class HighlightCodec(Codec):
             "source_opens": source[: source.index(own)],
             "source_closes": source[source.index(own) + len(plain) :],
             "target_opens": [config.decoder_start_token_id, *target[: target.index(own)]],
-            "end": tokenizer.eos_token_id,
+            "end": tokenizer.sep_token_id
+            if tokenizer.eos_token is None
+            else tokenizer.eos_token_id,
             "unknown": tokenizer.unk_token_id,
         }
 
@@ -77,14 +79,15 @@ class HighlightCodec(Codec):
         text, start = _context(settings, row)
         before, after = text[:start].strip(), text[start + len(row["answer"]) :].strip()
         opening = " ".join(part for part in (settings.prefix.strip(), before, mark) if part)
-        whole = self._encode(f"{opening} {row['answer'].strip()} {mark} {after}".rstrip())
+        marked = f"{opening} {row['answer'].strip()} {mark}"
+        whole = self._encode(f"{marked} {after}".rstrip())
+        first, last = (whole.char_to_token(len(part) - 1) for part in (opening, marked))
         ids, fixed = whole.ids, len(self._encode(settings.prefix.strip()).ids)
-        first = whole.char_to_token(len(opening) - 1)
-        last = ids.index(self.highlight, first + 1)
         opens, closes = [*self.tables["source_opens"], *ids[:fixed]], self.tables["source_closes"]
-        room = max(2, settings.max_source - len(opens) - len(closes))
-        kept = window(len(ids) - fixed, first - fixed, last + 1 - fixed, room)
-        source = [*opens, *ids[fixed:][kept], *closes]
+        room = max(3, settings.max_source - len(opens) - len(closes))
+        end = min(last, first + room - 1)  # a very long answer is cut, and keeps both marks
+        ids = ids[fixed:end] + ids[last:]
+        source = [*opens, *ids[window(len(ids), first - fixed, end + 1 - fixed, room)], *closes]
         target = [*self._encode(row["question"].strip()).ids[: settings.max_target - 1], self.end]
         # 0 is an ordinary id in some vocabularies, so it can't mark the padding.
         real = {"real_source": [1] * len(source), "real_target": [1] * len(target)}

@@ -9,13 +9,15 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from qgbench.config import build
+from qgbench.config import build, require
 from qgbench.errors import QGBenchError
-from qgbench.files import write_json
+from qgbench.files import replacing, write_json
+from qgbench.scoring.protocols import PROTOCOLS
 from qgbench.scoring.result import AnswerInclusion, ProtocolScores, Recall, Scores
 
 FORMAT_VERSION = 1
 RECORD, PREDICTIONS = "entry.json", "predictions.jsonl.gz"
+RANKED_METRICS = ("bleu4", "meteor", "rouge_l")
 
 
 @dataclass(frozen=True)
@@ -41,10 +43,20 @@ class Entry:
     overlap: str | None  # how the system may have seen the test split
     initial_weights: str | None
     budget: str | None
+    training_time: str | None
     command: str | None
     run: dict[str, Any] | None  # a baseline's whole run.json
     qgbench: str
     figures: Figures
+
+    def __post_init__(self) -> None:
+        protocols = self.figures.protocols
+        whole = protocols.keys() == set(PROTOCOLS) and all(
+            getattr(scores, key) is not None and len((scores.intervals or {}).get(key, ())) == 2
+            for scores in protocols.values()
+            for key in RANKED_METRICS
+        )
+        require((whole, "figures must have every protocol and metric, with intervals."))
 
     @property
     def label(self) -> str:
@@ -80,15 +92,20 @@ def write_entry(board: Path, entry: Entry, ids: Sequence[str], questions: Sequen
     pairs = zip(ids, questions, strict=True)
     lines = "".join(json.dumps({"id": key, "prediction": text}) + "\n" for key, text in pairs)
     folder = entry.folder(board)
+    packed = gzip.compress(lines.encode(), mtime=0)
     if folder.exists():
-        if read_entry(folder) == entry:
-            return folder
-        raise QGBenchError(f"{folder} holds another entry. Choose another --name, or delete it.")
+        if read_entry(folder) != entry:
+            raise QGBenchError(
+                f"{folder} holds another entry. Choose another --name, or delete it."
+            )
+        with replacing(folder / PREDICTIONS) as temporary:  # which mends a damaged file
+            temporary.write_bytes(packed)
+        return folder
     folder.parent.mkdir(parents=True, exist_ok=True)
     staging = Path(tempfile.mkdtemp(prefix=".adding-", dir=folder.parent))
     try:
         write_json(staging / "new" / RECORD, {"format_version": FORMAT_VERSION, **asdict(entry)})
-        (staging / "new" / PREDICTIONS).write_bytes(gzip.compress(lines.encode(), mtime=0))
+        (staging / "new" / PREDICTIONS).write_bytes(packed)
         (staging / "new").rename(folder)
     finally:
         shutil.rmtree(staging)

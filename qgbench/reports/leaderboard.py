@@ -10,8 +10,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from qgbench.data.recipes import bundled_names, canonical_name
-from qgbench.data.store import Prepared
 from qgbench.errors import QGBenchError, some
 from qgbench.reports.entries import (
     PREDICTIONS,
@@ -21,6 +19,7 @@ from qgbench.reports.entries import (
     read_entry,
     write_entry,
 )
+from qgbench.reports.overlap import find_overlap, find_training, training_paragraphs
 from qgbench.scoring.evaluation import DEFAULT_METRICS, Evaluation
 from qgbench.scoring.gold import DataSet, Gold
 from qgbench.scoring.predictions import read_predictions
@@ -29,8 +28,7 @@ from qgbench.training.baselines import load_baseline
 from qgbench.training.folder import RunFolder
 from qgbench.version import __version__
 
-# T5's pre-training included SQuAD's train set, and so did Flan-T5's tuning.
-_SAW_SQUAD_TRAIN = re.compile(r"(?<![a-z])t5-(small|base|large|3b|11b|x?xl)", re.IGNORECASE)
+_OPTIONAL = "training_data overlap initial_weights budget training_time command run".split()
 
 
 def add_entry(
@@ -64,14 +62,12 @@ def add_entry(
         )
     evaluation = _evaluate(RunFolder(given).predictions if run else given, gold, field)
     scores = evaluation.result(True, {})
-    trained_on = facts.get("training_data")
-    found = _shared_paragraphs(
-        trained_on, data_set if trained_on == gold.data else None, gold, source
-    )
-    if gold.in_squad_train and _SAW_SQUAD_TRAIN.search(facts.get("initial_weights", "")):
-        found = found or "its initial weights have seen SQuAD's train set, which holds this split"
-    blank = dict.fromkeys(("training_data", "initial_weights", "budget", "command", "run"))
-    facts = blank | {"overlap": found, "data": gold.data, "fingerprint": gold.fingerprint} | facts
+    facts = dict.fromkeys(_OPTIONAL) | facts | {"data": gold.data, "fingerprint": gold.fingerprint}
+    named = facts["training_data"]
+    seen = training_paragraphs(data_set if named == gold.data else find_training(named, source))
+    facts["overlap"] = facts["overlap"] or find_overlap(gold, seen, facts["initial_weights"])
+    if named and seen is None:
+        scores.warnings.append(f"'{named}' isn't a data set here, so its overlap wasn't checked.")
     entry = Entry(**facts, qgbench=__version__, figures=Figures.of(scores))
     return write_entry(board, entry, gold.ids, evaluation.natural), scores.warnings
 
@@ -88,10 +84,18 @@ def check_entries(
     def gold_of(name: str) -> Gold:
         return known.get(name) or DataSet(name, source).gold("test")
 
+    @cache
+    def paragraphs_of(name: str | None) -> set[str] | None:
+        return training_paragraphs(find_training(name, source))
+
     for folder in folders:
         try:
             entry = read_entry(folder)
-            _check(entry, folder, gold_of(entry.data))
+            _check(entry, folder, gold := gold_of(entry.data))
+            if not entry.overlap:
+                seen = paragraphs_of(entry.training_data)
+                if overlap := find_overlap(gold, seen, entry.initial_weights):
+                    raise QGBenchError(f"It isn't marked, though {overlap}. Add it anew.")
             yield folder, None
         except QGBenchError as error:
             yield folder, str(error)
@@ -142,21 +146,17 @@ def _run_facts(folder: RunFolder) -> dict[str, Any]:
         "training_data": run["data"]["name"],
         "initial_weights": start,
         "budget": f"{preset} preset{' with overrides' * bool(run['overrides'])}, {examples}",
+        "training_time": _training_time(run),
         "command": shlex.join(["qgbench", "run-baseline", name, *options]),
         "run": run,
     }
 
 
-def _shared_paragraphs(
-    name: str | None, training: DataSet | None, test: Gold, source: Sequence[str]
-) -> str | None:
-    """Training data that isn't a data set's name is only a description."""
-    if name and not training and (canonical_name(name) in bundled_names() or Prepared.find(name)):
-        training = DataSet(name, () if Prepared.find(name) else source)
-    if not training or "train" not in training.splits:
-        return None
-    seen = set(training.gold("train").paragraphs or ())
-    shared = sum(paragraph in seen for paragraph in test.paragraphs or ())
-    if not shared:
-        return None
-    return f"its training data has the paragraphs of {shared:,} of the {len(test.ids):,} test rows"
+def _training_time(run: Mapping[str, Any]) -> str:
+    """On a CPU it is summed over the cores, so that other jobs on the machine don't count."""
+    hardware = run["hardware"]
+    if hardware.get("kind") == "cuda":
+        minutes = run["seconds"]["training"] / 60
+        return f"{minutes:.0f} minutes on {hardware['processes']} × {hardware['device']}"
+    minutes = hardware["processes"] * run["processor_seconds"]["training"] / 60
+    return f"{minutes:.0f} core-minutes on {hardware['device']}"

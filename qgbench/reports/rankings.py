@@ -10,14 +10,13 @@ from qgbench.data.recipes import bundled_names, load_recipe
 from qgbench.errors import QGBenchError
 from qgbench.files import write_text
 from qgbench.reports.charts import inclusion_chart, recall_chart
-from qgbench.reports.entries import Entry, Figures, entry_folders, read_entry
+from qgbench.reports.entries import RANKED_METRICS, Entry, Figures, entry_folders, read_entry
 from qgbench.reports.scores import LABELS, with_interval
 from qgbench.reports.tables import Block, Heading, Table, render
 from qgbench.reports.web import by_protocol, html, page
 from qgbench.scoring.protocols import PROTOCOLS
 
 GENERATED = "<!-- Written by `qgbench leaderboard build`. Changes here will be lost. -->"
-_METRICS = ("bleu4", "meteor", "rouge_l")
 _INTRODUCTION = (
     "Every row is scored from its stored predictions, and the command qgbench leaderboard check "
     "scores them again. Brackets hold 95% bootstrap intervals over test rows; they don't cover "
@@ -106,13 +105,18 @@ class Board:
             yield "These are quoted, not scored here. Compare them only under the same protocol."
         for data in dict.fromkeys(figure.data for figure in self.published):
             rows = [
-                [p.system, p.protocol, p.source, *(_number(getattr(p, key)) for key in _METRICS)]
+                [
+                    p.system,
+                    p.protocol,
+                    p.source,
+                    *(_number(getattr(p, key)) for key in RANKED_METRICS),
+                ]
                 for p in self.published
                 if p.data == data
             ]
             yield Heading(f"Published for {data}", 3)
             yield Table(
-                ["system", "protocol", "source", *map(LABELS.__getitem__, _METRICS)], rows, 3
+                ["system", "protocol", "source", *map(LABELS.__getitem__, RANKED_METRICS)], rows, 3
             )
 
 
@@ -127,11 +131,11 @@ def _ranking(entries: Sequence[Entry], protocol: str) -> Iterator[Block]:
     rows = []
     for entry in _ranked(entries, protocol):
         scores, figures = entry.figures.protocols[protocol], entry.figures
-        stated = (text or "not stated" for text in (entry.budget, entry.initial_weights))
-        metrics = (with_interval(scores, key) for key in _METRICS)
+        stated = _stated(entry.budget, entry.initial_weights)
+        metrics = (with_interval(scores, key) for key in RANKED_METRICS)
         rows.append([entry.label, *stated, *metrics, _number(scores.length_ratio)])
         rows[-1] += _diagnostics(figures)
-    header = ["system", "budget", "initial weights", *map(LABELS.__getitem__, _METRICS)]
+    header = ["system", "budget", "initial weights", *map(LABELS.__getitem__, RANKED_METRICS)]
     yield Table([*header, "length ratio", "inclusion", "recall"], rows, 3)
     marked = [f"† {entry.name}: {entry.overlap}." for entry in entries if entry.overlap]
     yield "\n".join([*marked, entries[0].figures.protocols[protocol].signature])
@@ -144,27 +148,17 @@ def _diagnostics(figures: Figures) -> list[str]:
 
 
 def _systems(data: str, entries: Sequence[Entry]) -> Iterator[Block]:
-    rows = [
-        [entry.label, entry.description, entry.training_data or "not stated", _time(entry)]
-        for entry in entries
-    ]
+    rows = [[e.label, e.description, *_stated(e.training_data, e.training_time)] for e in entries]
     yield Heading(f"{data}, the systems", 3)
     yield Table(["system", "description", "training data", "training time"], rows, 4)
 
 
-def _time(entry: Entry) -> str:
-    if not entry.run:
-        return "not stated"
-    hardware = entry.run["hardware"]
-    if hardware.get("kind", "cpu") == "cpu":
-        minutes = hardware["processes"] * entry.run["processor_seconds"]["training"] / 60
-        return f"{minutes:.0f} core-minutes on {hardware['device']}"
-    minutes = entry.run["seconds"]["training"] / 60
-    return f"{minutes:.0f} minutes on {hardware['processes']} × {hardware['device']}"
-
-
 def _ranked(entries: Sequence[Entry], protocol: str) -> list[Entry]:
     return sorted(entries, key=lambda entry: -(entry.figures.protocols[protocol].bleu4 or 0))
+
+
+def _stated(*facts: str | None) -> list[str]:
+    return [fact or "not stated" for fact in facts]
 
 
 def _number(value: float | None) -> str:

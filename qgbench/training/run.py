@@ -26,7 +26,7 @@ from qgbench.training.folder import RunFolder, write_predictions
 from qgbench.training.hardware import Hardware, choose_device, running_on, stopwatch
 from qgbench.training.loop import Entry, train
 from qgbench.training.settings import Settings, resolve
-from qgbench.training.system import System, initialize, new_system, read_rows
+from qgbench.training.system import System, initialize, new_system, read_rows, stored_system
 from qgbench.training.trainer import Trainer
 from qgbench.version import __version__
 
@@ -110,8 +110,11 @@ def _run(
     hardware: Hardware,
 ) -> None:
     rows = read_rows(data, "train", settings)
-    system = new_system(settings, rows, record["seed"])
-    record = earlier | record if earlier and folder.resume.exists() else record | initialize(system)
+    if earlier and folder.resume.exists():
+        system, record = stored_system(settings, folder), earlier | record
+    else:
+        system = new_system(settings, rows, record["seed"])
+        record |= initialize(system)
     examples = [system.codec.encode(row) for row in rows]
     del rows
     system.model.to(hardware.device)

@@ -41,17 +41,20 @@ def new_system(settings: Settings, rows: Sequence[Row], seed: int) -> System:
     return _assemble(settings, settings.model_class.Codec.fit(settings.model, rows))
 
 
+def stored_system(settings: Settings, folder: RunFolder) -> System:
+    """With a run's own tables, but not yet its weights."""
+    try:
+        return _assemble(settings, json.loads(folder.tables.read_bytes()))
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        raise QGBenchError(f"{folder.tables} is missing or damaged. Restore it.") from None
+
+
 def load_system(folder: RunFolder, overrides: Mapping[str, Any] | None = None) -> System:
     """A run's best checkpoint, with the length penalty that was chosen for it."""
     record = folder.read_record()
-    try:
-        tables = json.loads(folder.tables.read_bytes())
-        values = record["settings"] | {"compile": False} | dict(overrides or {})
-        system = _assemble(
-            resolve(record["model"], values, f"The settings of {folder.path}"), tables
-        )
-    except (FileNotFoundError, ValueError, KeyError, TypeError):
-        raise QGBenchError(f"{folder.tables} is missing or damaged. Copy the whole run.") from None
+    values = record["settings"] | {"compile": False} | dict(overrides or {})
+    settings = resolve(record["model"], values, f"The settings of {folder.path}")
+    system = stored_system(settings, folder)
     chosen = load_checkpoint(folder.best, system.model)["length_penalty"]
     if "length_penalties" in (overrides or {}):
         return system

@@ -4,6 +4,7 @@ import json
 import shutil
 from itertools import count, islice
 
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -67,6 +68,24 @@ def test_a_long_line_is_a_paragraph(tmp_path):
     assert [p.paragraph for p in read_passages(tmp_path / "page.txt", {})] == lines
 
 
+def test_prose_and_lists_are_not_mistaken(tmp_path):
+    paragraphs = [FIRST, "Each row has an id, title, context, answer, and more."]
+    (tmp_path / "a.txt").write_text("\n\n".join(paragraphs))
+    (tmp_path / "a.json").write_text(json.dumps(paragraphs))
+    for source in (tmp_path / "a.txt", tmp_path / "a.json", pd.DataFrame({"context": paragraphs})):
+        assert [passage.paragraph for passage in read_passages(source, {})] == paragraphs
+    with pytest.raises(QGBenchError, match="--column needs a table"):
+        list(read_passages(tmp_path / "a.txt", {"context": "Text"}))
+
+
+def test_several_answers_are_alternatives_only_beside_a_question(ask):
+    both = {"context": SECOND, "answers": ["Paris", "40"]}
+    assert answers(ask([both])) == ["Paris", "40"]
+    layout = {"context": f"{SECOND} It is in France.", "qas": [{"answers": both["answers"]}]}
+    assert answers(ask([layout])) == ["Paris"]
+    assert answers(ask([layout], answers="new-entities")) == ["France"]
+
+
 def test_a_table_may_leave_answers_blank(ask, tmp_path):
     table = tmp_path / "rows.csv"
     table.write_text(f"Text;Answer;ID\n{FIRST};stands;a\n{SECOND};;b\n")
@@ -124,6 +143,7 @@ def test_csv_cells_stay_text(cli, smoke_run, tmp_path):
     printed = cli("generate", rows, "--model", smoke_run.folder, "--format=csv").stdout
     (row,) = csv.DictReader(io.StringIO(printed))
     assert (row["id"], row["context"], row["answer"]) == ("'-a", "'=1+1 is @two.", "'@two")
+    assert row["context"].startswith("@two", int(row["answer_start"]))
 
 
 def test_standard_input(cli, smoke_run):

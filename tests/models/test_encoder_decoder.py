@@ -82,12 +82,20 @@ def test_a_checkpoint_is_evaluated_without_training(sample, tmp_path, kind):
     [
         ({"decoder_ffn_dim": 8}, r"fc\d.\w+ is \[.*4096\], not"),
         ({"encoder_layers": 2}, r"encoder.layers.1.\S+ is missing"),
+        ({"vocab_size": 259}, "260 pieces for 259 embeddings"),
         ({"max_position_embeddings": 64}, "has 64 positions"),
     ],
 )
 def test_a_wrong_shape_is_refused(make, tmp_path, change, message):
     with pytest.raises(QGBenchError, match=message):
         make("t5", weights=save_tiny(tmp_path, **change)).model.initialize()
+
+
+@pytest.mark.parametrize("mark", ["<hl>", "*"])
+def test_a_long_answer_keeps_both_marks(make, mark):
+    codec, answer = make("t5", highlight=mark, max_source=24).codec, "wool and " * 30 + "salt"
+    source = codec.encode(own_row(f"They sell {answer} here.", answer))["source"]
+    assert (len(source), source.count(codec.highlight)) == (24, 2)
 
 
 def test_left_over_weights_are_reported(make, tmp_path):

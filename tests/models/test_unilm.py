@@ -198,6 +198,7 @@ def test_code_in_a_checkpoint_is_not_run(make, tmp_path):
         ({"hidden_act": "relu"}, "its hidden_act is 'relu'"),
         ({"intermediate_size": 64}, r"intermediate.dense.weight is \[32, 128\], not \[64, 128\]"),
         ({"num_hidden_layers": 3}, "bert.layers.2.query.weight is missing"),
+        ({"num_attention_heads": 7}, "7 heads don't divide"),
         ({"vocab_size": 9}, "9 embeddings"),
     ],
 )
@@ -206,6 +207,16 @@ def test_a_wrong_architecture_or_shape_is_refused(make, checkpoint, change, mess
     config.write_text(json.dumps(json.loads(config.read_text()) | change))
     with pytest.raises(QGBenchError, match=message):
         make("unilm", weights=str(checkpoint[0])).model.initialize()
+
+
+def test_a_bare_vocabulary_keeps_its_case(make, checkpoint):
+    for file in checkpoint[0].glob("tokenizer*"):
+        file.unlink()
+    (checkpoint[0] / "vocab.txt").write_text(
+        "[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\n" + "\n".join("AaBbCcDdEeFfGgHhIiJjKk")
+    )
+    codec = make("unilm", weights=str(checkpoint[0])).codec
+    assert codec.encode(own_row("b B", "B", "A a"))["target"] == [5, 6, 3]
 
 
 def test_a_missing_head_is_reported(make, checkpoint):

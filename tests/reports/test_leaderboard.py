@@ -58,6 +58,7 @@ def test_the_tables_rank_mark_and_escape(board):
         ),
         (f"{RUN}/entry.json", '"fingerprint": "', '"fingerprint": "0', "has the fingerprint 0"),
         (f"{RUN}/entry.json", '"format_version": 1', '"format_version": 2', "newer qgbench"),
+        (f"{RUN}/entry.json", '"row"', '"column"', "every protocol"),
         (f"{RUN}/entry.json", '"figures"', '"gone"', "figures is missing"),
         (f"{RUN}/entry.json", '"name": "', '"name": "x', "Move it back"),
         (f"{RUN}/entry.json", "{", "", "missing or damaged"),
@@ -84,6 +85,7 @@ def test_check_notices_a_lost_or_partial_file(cli, board, name, keep):
 
 def test_nothing_is_overwritten(cli, board, smoke_run, plain, tmp_path):
     before = contents(board / RUN)
+    (board / RUN / "predictions.jsonl.gz").unlink()
     cli("leaderboard", "add", smoke_run.folder, "--board", board)
     other = [plain, "--data=sample", "--name=pointer-wt.smoke.seed1", "--description=d"]
     assert "another entry" in cli("leaderboard", "add", *other, "--board", board, status=1).stderr
@@ -119,6 +121,14 @@ def test_overlap_with_your_own_training_data_is_found(cli, sample, plain, tmp_pa
     options = ["--name=a", "--description=d", "--data=sample", "--training-data", leaky]
     cli("leaderboard", "add", plain, *options, "--board", tmp_path / "board")
     assert f"{count} of the 48 test rows" in read_entry(tmp_path / "board/sample/a").overlap
+    edit(tmp_path / "board/sample/a/entry.json", '"overlap": "', '"overlap": null, "name": "')
+    edit(tmp_path / "board/sample/a/entry.json", '"qgbench"', '"name": "a", "qgbench"')
+    said = cli("leaderboard", "check", "--board", tmp_path / "board", status=1).stdout
+    assert "isn't marked" in said
+    options = ["--name=b", "--description=d", "--data=sample", "--training-data=SQuAD 1.1"]
+    assert (
+        "wasn't checked" in cli("leaderboard", "add", plain, *options, "--board", tmp_path).stderr
+    )
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from typing import IO
 
 from qgbench.data.formats.delimited import delimited_records, find_header
 from qgbench.data.formats.json_records import json_records
-from qgbench.data.formats.record import Record, plain_name
+from qgbench.data.formats.record import Line, Record, plain_name
 from qgbench.errors import QGBenchError
 from qgbench.files import decoded, open_bytes, peek
 
@@ -16,8 +16,11 @@ _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _TABLE_SUFFIXES = (".csv", ".tsv")
 
 
-def read_records(path: Path, fields: Iterable[str]) -> Iterator[Record]:
-    """`fields` are the names that the caller looks for. Plain text gives a string per line."""
+def read_records(path: Path, fields: Iterable[str], prose: bool = False) -> Iterator[Record]:
+    """`fields` are the names that the caller looks for. Plain text gives a string per line.
+
+    Where `prose` is likely, only a table's suffix lets a header come after the first line.
+    """
     known = {plain_name(field) for field in fields}
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     with open_bytes(path) as stream:
@@ -37,7 +40,8 @@ def read_records(path: Path, fields: Iterable[str]) -> Iterator[Record]:
                 yield from json_records(text, path, known)
                 return
             header = find_header(text, known, "\t" if suffix == ".tsv" else ",")
-            if header and (header.known > 1 or suffix in _TABLE_SUFFIXES):
+            plausible = header and header.known > 1 and not (prose and header.line > 1)
+            if header and (plausible or suffix in _TABLE_SUFFIXES):
                 yield from delimited_records(text, path, header)
             elif suffix in _TABLE_SUFFIXES:
                 raise QGBenchError(
@@ -47,7 +51,7 @@ def read_records(path: Path, fields: Iterable[str]) -> Iterator[Record]:
                 )
             else:
                 for number, line in enumerate(text, 1):
-                    yield Record(f"{path}, line {number}", line.rstrip("\r\n"))
+                    yield Line(f"{path}, line {number}", line.rstrip("\r\n"))
 
 
 def _parquet_records(stream: IO[bytes], path: Path) -> Iterator[Record]:

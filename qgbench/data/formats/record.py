@@ -13,6 +13,10 @@ class Record(NamedTuple):
     value: Any
 
 
+class Line(Record):
+    """A line of plain text."""
+
+
 @lru_cache(maxsize=256)
 def plain_name(name: str) -> str:
     """A field's name without its spelling: "Answer Start" and "answerStart" are "answerstart"."""

@@ -4,6 +4,7 @@ import csv
 import json
 import logging
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -142,4 +143,4 @@ def _rows(path: Path) -> Iterator[tuple[str, str, dict[str, str]]]:
 
 def _letters(text: str) -> str:
     """What no spreadsheet changes."""
-    return re.sub(r"[^a-z0-9]", "", text.lower())
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFC", text).casefold())
