@@ -32,7 +32,7 @@ class Decoder:
         self.rows = random.Random(0).sample(train, min(len(train), 16_384))
         self.to_decode = [self.system.codec.encode(row) for row in self.rows[: self.scale * rows]]
 
-    def batches(self, examples: Sequence[Example]):
+    def collated(self, examples: Sequence[Example]):
         for indices in decoding_order(examples, self.settings.decode_batch_size):
             yield collate([examples[index] for index in indices], self.hardware.device)
 
@@ -41,7 +41,7 @@ class Decoder:
         codec, model = self.system.codec, model or self.model.eval()
         options = {"beam": self.settings.beam, "max_length": steps, "length_penalty": 1}
         with self.hardware.autocast():
-            for batch in self.batches(examples):
+            for batch in self.collated(examples):
                 banned = (*codec.banned, codec.end)
                 beam_search(model, batch, end=codec.end, banned=banned, **options)
         return len(examples)

@@ -25,12 +25,16 @@ from qgbench.training.trainer import Trainer
 
 
 class Bench(Decoder):
-    def __init__(self, data: Prepared, hardware: Hardware, name: str, preset: str, **overrides):
+    def __init__(
+        self, data: Prepared, hardware: Hardware, name: str, preset: str, rows: int = 0, **overrides
+    ):
         super().__init__(data, hardware, name, preset, 128, **overrides)
         self.label = f"{name} {preset}" + " compiled" * self.settings.compile
         self.examples = [self.system.codec.encode(row) for row in self.rows]
         self.trainer = Trainer(self.system.model, self.examples, self.settings, hardware, 1)
-        self.batches = self.typical_batches(self.scale * (768 if preset == "cpu" else 512))
+        self.batches = self.typical_batches(
+            self.scale * (rows or (768 if preset == "cpu" else 512))
+        )
         self.train(self.batches[:2])
 
     def typical_batches(self, rows: int) -> list[list[int]]:

@@ -1,4 +1,4 @@
-"""UniLM's cache, UniLM's time per word with and without WT, and `t5` beside `generate`.
+"""The Transformers: their budgets, UniLM's cache and time per word, and `t5` beside `generate`.
 
     python benchmarks/transformer_speed.py PREPARED_FOLDER --t5-run RUN_FOLDER
 
@@ -11,6 +11,7 @@ import gc
 from pathlib import Path
 
 from decoder import QUESTION_STEPS, Decoder, in_turns, rate, report_time_per_word
+from engine_speed import Bench, product_rate
 from uncached import Uncached
 
 from qgbench.data.store import Prepared
@@ -27,6 +28,13 @@ def report(label: str, ours: float, peer: str, theirs: float) -> None:
     print(line, flush=True)
 
 
+def report_training(bench: Bench) -> None:
+    speed, settings = bench.training_rate(), bench.settings
+    minutes = settings.steps * settings.batch_size / speed / 60
+    print(f"{bench.label}: {speed:.2f} examples/s, so {minutes:.0f} minutes; ", end="")
+    print(f"{bench.decoding_rate():.2f} questions/s at beam {settings.beam}", flush=True)
+
+
 def report_cache(unilm: Decoder) -> None:
     uncached = Uncached(unilm.model)
     ours, theirs = in_turns(unilm.decoding_rate, lambda: unilm.decoding_rate(uncached))
@@ -36,7 +44,7 @@ def report_cache(unilm: Decoder) -> None:
 def generating_rate(t5: Decoder, network, examples, **options) -> float:
     def work() -> int:
         with t5.hardware.autocast():
-            for batch in t5.batches(examples):
+            for batch in t5.collated(examples):
                 inputs = {"input_ids": batch["source"], "attention_mask": batch["real_source"]}
                 network.generate(**inputs, **options).tolist()
         return len(examples)
@@ -59,10 +67,10 @@ def report_fixed_steps(t5: Decoder) -> None:
     )
 
 
-def report_trained(t5: Decoder, folder: RunFolder, data: Prepared) -> None:
-    settings, _, codec, model = load_system(folder)
+def report_trained(t5: Decoder, folder: RunFolder, data: Prepared, beam: int) -> None:
+    settings, _, codec, model = load_system(folder, {"beam": beam})
     model.to(t5.hardware.device).eval()
-    rows, training = list(data.rows("dev"))[::80], settings.training
+    rows, training = list(data.rows("dev"))[::165], settings.training
     (penalty,) = training.length_penalties
     options = {"num_beams": training.beam, "max_new_tokens": training.max_length}
     ours, theirs = in_turns(
@@ -81,15 +89,17 @@ def main() -> None:
     arguments = parser.parse_args()
     data = Prepared.open(arguments.data)
     with running_on(choose_device(arguments.device)) as hardware:
-        print(hardware.describe())
-        report_fixed_steps(Decoder(data, hardware, "t5", "paper", 32))
+        print(hardware.describe(), f"{product_rate(hardware) / 1e9:.0f} GFLOP/s")
+        for name in ("unilm", "unilm-wt", "t5"):
+            report_training(Bench(data, hardware, name, "cpu", rows=64))
+        report_fixed_steps(Decoder(data, hardware, "t5", "paper", 16))
         for beam in (1, 4):
             report_fixed_steps(t5 := Decoder(data, hardware, "t5", "cpu", 64, beam=beam))
-        if arguments.t5_run:
-            report_trained(t5, RunFolder(arguments.t5_run), data)
+        for beam in (1, 3) if arguments.t5_run else ():
+            report_trained(t5, RunFolder(arguments.t5_run), data, beam)
         report_cache(Decoder(data, hardware, "unilm", "cpu", 8, beam=3, **BERT))
         pair = (
-            Decoder(data, hardware, n, "cpu", 16, beam=12, **BERT) for n in ("unilm", "unilm-wt")
+            Decoder(data, hardware, n, "cpu", 8, beam=12, **BERT) for n in ("unilm", "unilm-wt")
         )
         report_time_per_word(*pair)
 

@@ -100,7 +100,7 @@ def main() -> None:
     parser.add_argument("dev", type=Path, help="SQuAD JSON, with all of each question's answers")
     parser.add_argument("--model", help="the run that generates the questions")
     parser.add_argument("--data", default="squad")
-    parser.add_argument("--examples", type=int, default=4000)
+    parser.add_argument("--examples", type=int, default=3000)
     parser.add_argument("--encoder", default=ENCODER)
     parser.add_argument("--batch-size", type=int, default=8)
     parser.add_argument("--learning-rate", type=float, default=1e-4)

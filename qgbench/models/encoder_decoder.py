@@ -73,7 +73,10 @@ class EncoderDecoder(Model):
         if "first" in state:
             return state["first"].clone(), {k: v for k, v in state.items() if k != "first"}
         own = {name: tensor.flatten(0, 1) for name, tensor in state.items()}  # [B K, …]
-        shared = {k: v.repeat_interleave(tokens.size(1), 0) for k, v in memory.items()}
+        shared = {  # with one hypothesis a row, nothing is copied
+            name: tensor[:, None].expand(*tokens.shape, *tensor.shape[1:]).flatten(0, 1)
+            for name, tensor in memory.items()
+        }
         cache = _pack(own, shared)
         log_p, cache = self._decode(shared["states"], shared["real"], tokens.reshape(-1, 1), cache)
         kept = _unpack(cache.self_attention_cache)

@@ -87,7 +87,8 @@ def beam_search(
                 rows, history, scores, best = rows[kept], history[kept], scores[kept], best[kept]
                 memory = {name: tensor[kept] for name, tensor in memory.items()}
                 each, parents = kept[:, None], parents[kept]
-        state = {name: tensor[each, parents] for name, tensor in state.items()}
+        if beam > 1 or len(each) < len(tokens):  # else every state is where it was
+            state = {name: tensor[each, parents] for name, tensor in state.items()}
     return _collect(finished, size)
 
 

@@ -7,6 +7,8 @@ import pytest
 
 import qgbench
 from qgbench.reports.entries import entry_folders, read_entry
+from qgbench.reports.overlap import find_overlap, find_training, training_paragraphs
+from qgbench.scoring.gold import DataSet
 from tests.helpers import contents, qa, write_lines
 
 RUN = "sample/pointer-wt.smoke.seed1"
@@ -131,15 +133,11 @@ def test_overlap_with_your_own_training_data_is_found(cli, sample, plain, tmp_pa
     )
 
 
-@pytest.mark.parametrize(
-    ("stated", "reason"),
-    [
-        ("--training-data=squad-zhou-seeded", "11,877 of the 11,877"),
-        ("--initial-weights=google-t5/t5-small", "seen SQuAD's train set"),
-    ],
-)
-def test_overlap_with_squads_test_split_is_found(cli, real, tmp_path, stated, reason):
-    (empty := tmp_path / "empty.txt").write_text("?\n" * 11_877)
-    options = ["--name=a", "--description=d", stated, "--source", real / "squad"]
-    cli("leaderboard", "add", empty, *options, "--board", tmp_path)
-    assert reason in read_entry(tmp_path / "squad/a").overlap
+def test_overlap_with_squads_test_split_is_found(real):
+    source = [real / "squad"]
+    test, dev = map(DataSet("squad", source).gold, ("test", "dev"))
+    seen = training_paragraphs(find_training("squad-zhou-seeded", source))
+    assert "11,877 of the 11,877" in find_overlap(test, seen, None)
+    assert "seen SQuAD's train set" in find_overlap(test, None, "google/flan-t5-base")
+    assert find_overlap(test, None, "google/mt5-small") is None
+    assert find_overlap(dev, seen, "google-t5/t5-small") is None
