@@ -34,8 +34,8 @@ def attention(
 
     \b
     Example:
-      qgbench attention "Ada Byrne founded the museum in 1934." --answer "Ada Byrne" \\
-        --answer 1934 --model runs/squad/ass2s.cpu.seed1 --out attention.png
+      qgbench attention "Marie Curie discovered radium in 1898." --answer "Marie Curie" \\
+        --answer 1898 --model runs/squad/ass2s.cpu.seed1 --out attention.png
     """
     if out.suffix.lower() not in (".png", ".svg"):
         raise QGBenchError(f"{out}: the picture is a .png or a .svg file. Rename it.")
