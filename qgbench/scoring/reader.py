@@ -37,6 +37,7 @@ class Reader:
             tokenizer = AutoTokenizer.from_pretrained(model, trust_remote_code=False)
             network, found = AutoModelForQuestionAnswering.from_pretrained(
                 model,
+                num_labels=2,  # a start and an end, whatever task the checkpoint had
                 dtype=torch.float32,
                 weights_only=True,
                 trust_remote_code=False,
