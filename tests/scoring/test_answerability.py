@@ -79,7 +79,9 @@ def test_it_needs_answers_and_a_trained_reader(reader, tiny, gold, tmp_path):
 def test_the_experiment_trains_a_reader(reader, tmp_path):
     torch.manual_seed(0)
     sizes = {"hidden_size": 24, "num_hidden_layers": 1, "intermediate_size": 16}
-    BertModel(BertConfig(vocab_size=len(reader.tokenizer), num_labels=1, **sizes)).save_pretrained(tmp_path)
+    BertModel(BertConfig(vocab_size=len(reader.tokenizer), num_labels=1, **sizes)).save_pretrained(
+        tmp_path
+    )
     reader.tokenizer.save_pretrained(tmp_path)
     learner = Reader.load(str(tmp_path))
     rows = [

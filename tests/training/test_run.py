@@ -108,7 +108,7 @@ def test_every_preset_is_valid(name):
 
 @pytest.mark.parametrize("name", ["unilm", "unilm-wt", "t5"])
 def test_a_transformer_run_is_whole_in_its_folder(train, sample, name):
-    run = train(name, steps=100, evaluations=1, input="paragraph")
+    run = train(name, steps=300, evaluations=1, input="paragraph")
     folder = RunFolder(run.folder)
     record, system = folder.read_record(), load_system(folder)
     assert (record["initial_weights"], record["settings"]["input"]) == ("random", "paragraph")
