@@ -1,25 +1,28 @@
-"""TOML tables as typed dataclasses, with every mistake in one error."""
+"""TOML and JSON tables as typed dataclasses, with every mistake in one error."""
 
 import os
+import reprlib
 import tomllib
 from collections.abc import Mapping
 from dataclasses import MISSING, fields, is_dataclass
 from pathlib import Path
 from types import UnionType
-from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints, is_typeddict
 
+from qgbench import limits
 from qgbench.errors import QGBenchError, unknown_name
-from qgbench.files import decoded, open_bytes
+from qgbench.streams import read_text
 
 T = TypeVar("T")
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    with open_bytes(path) as stream, decoded(stream, path) as text:
-        try:
-            return tomllib.loads(text.read())
-        except tomllib.TOMLDecodeError as error:
-            raise QGBenchError(f"{path}: malformed TOML: {error}. Mend it there.") from None
+    try:
+        return tomllib.loads(read_text(path, limits.MAX_TOML))
+    except ValueError as error:
+        raise QGBenchError(f"{path}: malformed TOML: {error}. Mend it there.") from None
+    except RecursionError:
+        raise QGBenchError(f"{path}: its lists or tables nest too deeply. Mend it.") from None
 
 
 def read_extending(path: Path, bases: Path) -> dict[str, Any]:
@@ -27,8 +30,10 @@ def read_extending(path: Path, bases: Path) -> dict[str, Any]:
     values = read_toml(path)
     if (base := values.pop("extends", None)) is None:
         return values
+    if not isinstance(base, str):
+        raise QGBenchError(f"{path}: extends must be text, such as 'squad'.")
     if base not in (names := [path.stem for path in bases.glob("*.toml")]):
-        raise QGBenchError(f"{path}: {unknown_name('base', str(base), names)}")
+        raise QGBenchError(f"{path}: {unknown_name('base', base, names)}")
     merged = read_extending(bases / f"{base}.toml", bases)
     for key, value in values.items():
         tables = isinstance(value, dict) and isinstance(merged.get(key), dict)
@@ -50,17 +55,25 @@ def _convert(kind: Any, value: Any, key: str, problems: list[str]) -> Any:
         return None if value is None else _convert(parts[0], value, key, problems)
     if is_dataclass(kind) and isinstance(value, Mapping):
         return _dataclass(kind, value, f"{key}." if key else "", problems)
+    if is_typeddict(kind) and isinstance(value, dict):  # other keys pass as they are
+        hints, prefix = get_type_hints(kind), f"{key}." if key else ""
+        problems += [f"{prefix}{name} is missing." for name in hints if name not in value]
+        for name in filter(value.__contains__, hints):
+            _convert(hints[name], value[name], prefix + name, problems)
+        return value
     if origin is dict and isinstance(value, Mapping):
         return {k: _convert(parts[1], v, f"{key}.{k}", problems) for k, v in value.items()}
     if origin in (list, tuple) and isinstance(value, list | tuple):
         return origin(_convert(parts[0], item, key, problems) for item in value)
-    if kind is float and type(value) is int:
-        return float(value)
-    if kind is Any or type(value) is kind or (origin is Literal and value in parts):
+    if kind is float:
+        if type(value) in (int, float) and abs(value) < 1e300:  # so neither infinite nor NaN
+            return float(value)
+    elif kind is Any or type(value) is kind or (origin is Literal and value in parts):
         return value
     words = {int: "a whole number", float: "a number", str: "text", bool: "true or false"}
     others = {Literal: f"one of {', '.join(map(str, parts))}", tuple: "a list", list: "a list"}
-    problems.append(f"{key} must be {words.get(kind) or others.get(origin, 'a table')}: {value!r}")
+    wanted = words.get(kind) or others.get(origin, "a table")
+    problems.append(f"{key} must be {wanted}: {reprlib.repr(value)}")
     return None
 
 

@@ -1,16 +1,15 @@
-"""Where files live, and how they are read and written without loss."""
+"""Where files live, and how they are written without loss."""
 
-import gzip
+import errno
+import glob
 import hashlib
-import io
 import json
 import os
-import sys
-import zlib
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from qgbench.errors import QGBenchError
 
@@ -31,9 +30,26 @@ def bundled(folder: str) -> Path:
     return package / folder if (package / folder).is_dir() else package.parent / folder
 
 
+def scratch_for(folder: Path) -> Path:
+    """A place in the cache for the lock and the unfinished work of a user's folder."""
+    return home() / "work" / hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()[:16]
+
+
 def sha256(path: Path) -> str:
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def require_new(path: Path) -> None:
+    if path.exists():
+        raise QGBenchError(f"{path} exists, and would be lost. Choose another name.")
+
+
+def require_writable(folder: Path) -> None:
+    """For before long work, whose result would have nowhere to go."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not os.access(nearest, os.W_OK):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(folder))
 
 
 @contextmanager
@@ -43,83 +59,61 @@ def locked(path: Path) -> Iterator[None]:
 
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_name(f".{path.name}.lock")):
+        remove_leftovers(path.parent, glob.escape(path.name))
         yield
+
+
+def remove_leftovers(folder: Path, pattern: str) -> None:
+    """What a killed `replacing` left. Only under a lock, since others may be at work."""
+    for leftover in folder.glob(f".{pattern}.*.tmp"):
+        _remove(leftover)
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a temporary name, which becomes `path` only if the block succeeds."""
+    """Yield a temporary name for a file or folder, which becomes `path` if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    # Process ids repeat across the containers and hosts that share a disk.
+    temporary = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
     try:
         yield temporary
+        if temporary.is_file():
+            with temporary.open("ab") as written:  # else a power cut could leave the name alone
+                os.fsync(written.fileno())
         temporary.replace(path)
     except OSError as error:
-        if error.filename in (None, str(temporary)):
+        if error.filename is None or str(error.filename).startswith(str(temporary)):
             error.filename, error.filename2 = str(path), None
         raise
     finally:
-        temporary.unlink(missing_ok=True)
+        _remove(temporary)
+
+
+def make_once(path: Path, make: Callable[[Path], object]) -> Path:
+    """For the cache. What is there already takes no lock, so a read-only cache serves it."""
+    if not path.exists():
+        with locked(path):
+            if not path.exists():
+                with replacing(path) as temporary:
+                    make(temporary)
+    return path
+
+
+def write_bytes(path: Path, data: bytes) -> None:
+    with replacing(path) as temporary:
+        temporary.write_bytes(data)
 
 
 def write_text(path: Path, text: str) -> None:
-    with replacing(path) as temporary:
-        temporary.write_text(text, encoding="utf-8", newline="\n")
+    write_bytes(path, text.encode(errors="backslashreplace"))  # a file's name needn't be UTF-8
 
 
 def write_json(path: Path, value: Any) -> None:
     write_text(path, json.dumps(value, indent=2, ensure_ascii=False) + "\n")
 
 
-@contextmanager
-def open_bytes(path: Path) -> Iterator[IO[bytes]]:
-    """Open a plain or gzipped file, told apart by content. `-` is standard input."""
-    with ExitStack() as stack:
-        stream: Any
-        try:
-            stream = sys.stdin.buffer if str(path) == "-" else stack.enter_context(path.open("rb"))
-        except OSError as error:
-            raise QGBenchError(f"{path}: {error.strerror}. Check the path.") from None
-        if not stream.seekable() or str(path) == "-":
-            stream = io.BytesIO(stream.read())
-        if peek(stream, 2) == b"\x1f\x8b":
-            stream = stack.enter_context(gzip.GzipFile(fileobj=stream))
-        try:
-            yield stream
-        except (EOFError, gzip.BadGzipFile, zlib.error):
-            raise QGBenchError(
-                f"{path}: the gzip data is cut short or damaged. Fetch or write the file again."
-            ) from None
-
-
-def peek(stream: IO[bytes], size: int) -> bytes:
-    head = stream.read(size)
-    stream.seek(0)
-    return head
-
-
-@contextmanager
-def decoded(stream: IO[bytes], path: Path) -> Iterator[IO[str]]:
-    """The stream as text from its start: UTF-8, or what its byte-order mark says."""
-    stream.seek(0)
-    encoding = json.detect_encoding(peek(stream, 4))
-    text = io.TextIOWrapper(stream, encoding, newline="")
-    try:
-        yield text
-    except UnicodeDecodeError:
-        stream.seek(0)
-        text.detach()
-        text = io.TextIOWrapper(stream, encoding, errors="replace")
-        number = next((n for n, line in enumerate(text, 1) if "\ufffd" in line), 1)
-        raise QGBenchError(
-            f"{path}, line {number}: this isn't UTF-8 text. Save the file as UTF-8."
-        ) from None
-    finally:
-        if not stream.closed:
-            text.detach()
-
-
-def read_lines(path: Path) -> list[str]:
-    """Only CR and LF end a line, and the last line needs no ending."""
-    with open_bytes(path) as stream, decoded(stream, path) as text:
-        return [line.rstrip("\r\n") for line in text]
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    elif path.exists():
+        path.unlink(missing_ok=True)

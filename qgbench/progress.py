@@ -8,14 +8,29 @@ if TYPE_CHECKING:
     from tqdm import tqdm
 
 visible = ContextVar("visible", default=False)
+LOG_SECONDS = 60
+
+
+class _WholeLines:
+    """Takes what would redraw a terminal's line, and writes it as a line of its own."""
+
+    def write(self, text: str) -> None:
+        if line := text.replace("\x1b[A", "").strip():
+            sys.stderr.write(line + "\n")
+
+    def flush(self) -> None:
+        sys.stderr.flush()
 
 
 def progress_bar(label: str, total: int | None, unit: str, done: int = 0) -> "tqdm[Any]":
     from tqdm import tqdm
 
-    # A log file gets an update a minute, and none for short work.
-    interval = 0.2 if sys.stderr.isatty() else 60
+    # A log file gets a line a minute, and none for short work.
+    terminal = sys.stderr.isatty()
+    interval = 0.2 if terminal else LOG_SECONDS
     return tqdm(
+        file=sys.stderr if terminal else _WholeLines(),
+        ncols=None if terminal else 0,  # no bar, only its figures
         desc=label,
         total=total,
         initial=done,

@@ -11,6 +11,7 @@ from qgbench.files import home
 from tests.helpers import Server, missing
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.register_profile("long", max_examples=20_000, derandomize=False, deadline=None)
 settings.load_profile("seeded")
 
 

@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 
@@ -18,6 +19,7 @@ from qgbench.data.shards import load_tagger
 from qgbench.data.store import Prepared
 
 QGBENCH = [sys.executable, "-m", "qgbench"]
+RELEASES = sorted(Path(__file__).with_name("releases").glob("[0-9]*"))
 
 
 class Server:
@@ -97,7 +99,7 @@ def one_split_recipe(path, split="test", extra=""):
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
 
 
 def assert_reversible(row):

@@ -2,8 +2,10 @@ from pathlib import Path
 
 import click
 
-from qgbench.cli.shared import device_option, json_option, print_blocks, print_json
+from qgbench.cli.options import device_option, json_option
+from qgbench.cli.output import print_blocks, print_json
 from qgbench.errors import QGBenchError
+from qgbench.files import require_new
 from qgbench.reports.tables import Table
 
 
@@ -39,8 +41,7 @@ def attention(
     """
     if out.suffix.lower() not in (".png", ".svg"):
         raise QGBenchError(f"{out}: the picture is a .png or a .svg file. Rename it.")
-    if out.exists():
-        raise QGBenchError(f"{out} exists. Delete it, or choose another --out.")
+    require_new(out)
     from qgbench.generation.asker import Asker
     from qgbench.generation.attention import attention_maps
     from qgbench.reports.attention_plot import plot_attention

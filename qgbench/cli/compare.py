@@ -4,13 +4,8 @@ from typing import Any
 import click
 
 import qgbench
-from qgbench.cli.shared import (
-    ScoringCommand,
-    print_blocks,
-    print_json,
-    print_warnings,
-    scoring_options,
-)
+from qgbench.cli.options import ScoringCommand, scoring_options
+from qgbench.cli.output import print_blocks, print_json, print_warnings
 from qgbench.reports.scores import comparison_blocks
 
 

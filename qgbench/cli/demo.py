@@ -5,7 +5,7 @@ from itertools import islice
 import click
 
 import qgbench
-from qgbench.cli.shared import print_blocks
+from qgbench.cli.output import print_blocks
 from qgbench.cli.show import print_row
 from qgbench.reports.scores import score_blocks
 from qgbench.reports.tables import Table

@@ -5,9 +5,8 @@ from typing import Any
 import click
 
 import qgbench
-from qgbench.cli.shared import device_option, pairs, reader_option, set_option
-from qgbench.errors import QGBenchError
-from qgbench.files import replacing
+from qgbench.cli.options import column_option, device_option, reader_option, set_option
+from qgbench.files import replacing, require_new
 from qgbench.generation.writers import WRITERS
 
 
@@ -29,14 +28,7 @@ from qgbench.generation.writers import WRITERS
     help="Keep the questions whose answer a reader finds with at least this F1, from 0 to 100.",
 )
 @reader_option
-@click.option(
-    "--column",
-    "columns",
-    multiple=True,
-    callback=pairs,
-    metavar="ROLE=NAME",
-    help="A table's name for id, title, context, answer or answer_start. Repeatable.",
-)
+@column_option("id, title, context, answer or answer_start")
 @set_option
 @device_option
 @click.option(
@@ -58,8 +50,8 @@ def generate(passages: str, style: str | None, out: Path | None, **options: Any)
       qgbench generate squad --split train --answers new-entities \\
         --model runs/squad/pointer-wt.cpu.seed1 --out synthetic.json
     """
-    if out and out.exists():
-        raise QGBenchError(f"{out} exists. Delete it, or choose another --out.")
+    if out:
+        require_new(out)
     by_suffix = {".csv": "csv", ".json": "squad"}.get(out.suffix.lower() if out else "", "jsonl")
     write, questions = WRITERS[style or by_suffix], qgbench.generate(passages, **options)
     if not out:

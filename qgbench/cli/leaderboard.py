@@ -3,7 +3,8 @@ from typing import Any
 
 import click
 
-from qgbench.cli.shared import json_option, print_json, print_warnings, source_option
+from qgbench.cli.options import json_option, source_option
+from qgbench.cli.output import print_json, print_warnings
 from qgbench.errors import counted
 
 board_option = click.option(
@@ -57,13 +58,13 @@ def add(given: Path, board: Path, as_json: bool, **options: Any) -> None:
       qgbench leaderboard add ours.jsonl --name ours --description "BART with highlights" \\
         --training-data squad --initial-weights facebook/bart-base --budget "3 epochs"
     """
-    from qgbench.reports.leaderboard import add_entry
-    from qgbench.reports.rankings import Board
+    from qgbench.reports.leaderboard.add import add_entry
+    from qgbench.reports.leaderboard.rankings import build_board
 
     folder, warnings = add_entry(board, given, **options)
     click.echo(f"The entry is in {folder}", err=True)
     print_warnings(warnings)
-    Board(board).write()
+    build_board(board)
     if as_json:
         print_json({"folder": str(folder), "warnings": warnings})
 
@@ -80,8 +81,8 @@ def check(board: Path, source: tuple[str, ...], data: tuple[str, ...], as_json: 
     Example:
       qgbench leaderboard check --source downloads/squad
     """
-    from qgbench.reports.leaderboard import check_entries
-    from qgbench.reports.rankings import Board
+    from qgbench.reports.leaderboard.check import check_entries
+    from qgbench.reports.leaderboard.rankings import Board
 
     results = {}
     for folder, fault in check_entries(board, data, source):
@@ -110,9 +111,9 @@ def build(board: Path, as_json: bool) -> None:
     Example:
       qgbench leaderboard build
     """
-    from qgbench.reports.rankings import Board
+    from qgbench.reports.leaderboard.rankings import build_board
 
-    written = list(map(str, Board(board).write()))
+    written = list(map(str, build_board(board)))
     if as_json:
         print_json({"written": written})
     else:

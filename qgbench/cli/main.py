@@ -53,6 +53,8 @@ class _Group(click.Group):
             return super().invoke(ctx)
         except QGBenchError as error:
             raise click.ClickException(str(error)) from None
+        except MemoryError:
+            raise click.ClickException("Out of memory. Free some, and run again.") from None
         except BrokenPipeError:
             raise
         except OSError as error:

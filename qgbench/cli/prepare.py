@@ -3,7 +3,8 @@ from typing import Any
 import click
 
 import qgbench
-from qgbench.cli.shared import json_option, pairs, print_blocks, print_json, source_option
+from qgbench.cli.options import column_option, json_option, source_option
+from qgbench.cli.output import print_blocks, print_json
 
 
 @click.command()
@@ -15,14 +16,7 @@ from qgbench.cli.shared import json_option, pairs, print_blocks, print_json, sou
 )
 @click.option("--workers", type=click.IntRange(1), help="Processes.  [default: one per core]")
 @click.option("--scheduler", metavar="ADDRESS", help="Annotate on this Dask cluster instead.")
-@click.option(
-    "--column",
-    "columns",
-    multiple=True,
-    callback=pairs,
-    metavar="ROLE=NAME",
-    help="Your file's name for context, question, answer, answer_start, id or title. Repeatable.",
-)
+@column_option("context, question, answer, answer_start, id or title")
 @click.option(
     "--entities",
     type=click.Choice(["names", "all"]),

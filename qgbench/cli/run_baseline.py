@@ -4,14 +4,8 @@ from typing import Any
 import click
 
 import qgbench
-from qgbench.cli.shared import (
-    device_option,
-    json_option,
-    print_blocks,
-    print_json,
-    print_warnings,
-    set_option,
-)
+from qgbench.cli.options import device_option, json_option, set_option
+from qgbench.cli.output import print_blocks, print_json, print_warnings
 from qgbench.reports.scores import across_seeds, score_blocks, seeds_table
 from qgbench.reports.tables import Table
 from qgbench.training.baselines import DEFAULT, PRESETS, baseline_names, load_baseline

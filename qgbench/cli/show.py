@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from qgbench.cli.shared import json_option, print_json
+from qgbench.cli.options import json_option
+from qgbench.cli.output import print_json
 from qgbench.reports.row import row_lines
 
 

@@ -2,7 +2,8 @@ from pathlib import Path
 
 import click
 
-from qgbench.cli.shared import format_option, json_option, print_blocks, print_json
+from qgbench.cli.options import format_option, json_option
+from qgbench.cli.output import print_blocks, print_json
 
 
 @click.command()

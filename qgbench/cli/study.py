@@ -5,14 +5,8 @@ from typing import Any
 import click
 
 import qgbench
-from qgbench.cli.shared import (
-    ScoringCommand,
-    format_option,
-    gold_options,
-    json_option,
-    print_blocks,
-    print_json,
-)
+from qgbench.cli.options import ScoringCommand, format_option, gold_options, json_option
+from qgbench.cli.output import print_blocks, print_json
 from qgbench.reports.tables import Table
 
 FILE = click.Path(dir_okay=False, path_type=Path)

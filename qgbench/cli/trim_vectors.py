@@ -2,6 +2,8 @@ from pathlib import Path
 
 import click
 
+from qgbench.files import require_new
+
 
 @click.command("trim-vectors")
 @click.argument("vectors")
@@ -18,6 +20,7 @@ def trim_vectors(vectors: str, out: Path, data: str) -> None:
     """
     if out.suffix != ".safetensors":
         raise click.BadParameter("It must end in .safetensors.", param_hint="OUT")
+    require_new(out)
     from qgbench.data.store import Prepared
     from qgbench.training.system import trim_word_vectors
 

@@ -5,7 +5,7 @@ import logging
 from pathlib import Path
 
 from qgbench.errors import QGBenchError
-from qgbench.files import locked, replacing
+from qgbench.files import make_once
 from qgbench.progress import progress_bar
 
 log = logging.getLogger(__name__)
@@ -20,15 +20,10 @@ class DownloadError(QGBenchError):
 def download(url: str, target: Path, sha256: str | None = None) -> Path:
     from http.client import HTTPException
 
-    with locked(target):
-        if not target.exists():
-            log.info("Downloading %s", url)
-            with replacing(target) as temporary:
-                try:
-                    _fetch(url, temporary, sha256)
-                except (DownloadError, HTTPException, ConnectionError, TimeoutError) as error:
-                    raise DownloadError(f"Couldn't download {url}: {error}.") from None
-    return target
+    try:
+        return make_once(target, lambda temporary: _fetch(url, temporary, sha256))
+    except (DownloadError, HTTPException, ConnectionError, TimeoutError) as error:
+        raise DownloadError(f"Couldn't download {url}: {error}.") from None
 
 
 def _fetch(url: str, path: Path, sha256: str | None) -> None:
@@ -36,6 +31,7 @@ def _fetch(url: str, path: Path, sha256: str | None) -> None:
     from urllib.error import HTTPError, URLError
     from urllib.request import urlopen
 
+    log.info("Downloading %s", url)
     digest, size = hashlib.sha256(), 0
     try:
         with urlopen(url, timeout=TIMEOUT_SECONDS) as response, path.open("wb") as out:

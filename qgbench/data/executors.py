@@ -50,9 +50,7 @@ def cluster(address: str) -> Iterator[tuple[Executor, int]]:
     try:
         from distributed import Client, KilledWorker
     except ImportError:
-        raise QGBenchError(
-            "--scheduler needs Dask. In qgbench's folder, run: pip install '.[dask]'"
-        ) from None
+        raise QGBenchError("--scheduler needs Dask. Run: pip install distributed") from None
     try:
         client = Client(address, timeout=10, set_as_default=False)
         client.wait_for_workers(1, timeout=60)

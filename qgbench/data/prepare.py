@@ -5,7 +5,6 @@ import json
 import logging
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import asdict
 from itertools import islice
 from operator import attrgetter
@@ -14,16 +13,17 @@ from typing import Any
 
 from qgbench.config import build
 from qgbench.data import shards as sharding
+from qgbench.data.manifest import FORMAT_VERSION, MANIFEST
 from qgbench.data.publish import check_target, publish
 from qgbench.data.recipes import SPLITS, Recipe, load_recipe
 from qgbench.data.rows import Row
 from qgbench.data.shards import Job, Shard, annotate_shards, tool_versions
 from qgbench.data.sources import Sources
 from qgbench.data.splits import split_rows
-from qgbench.data.store import FORMAT_VERSION, MANIFEST, Prepared, default_folder
+from qgbench.data.store import Prepared, default_folder
 from qgbench.data.tally import Tally, refuse_bad_rows
 from qgbench.errors import QGBenchError
-from qgbench.files import StrPath, home, locked, sha256, write_text
+from qgbench.files import StrPath, locked, require_writable, scratch_for, sha256, write_text
 from qgbench.progress import progress_bar
 
 log = logging.getLogger(__name__)
@@ -54,7 +54,7 @@ def prepare(
     job = Job(tagger, plan.entities, tool_versions(tagger))
     sources = Sources(plan, source)
     manifest = _describe(plan, sources, job)
-    scratch = home() / "work" / _digest(str(folder.resolve()))
+    scratch = scratch_for(folder)
     with locked(scratch):
         earlier = check_target(folder, [path for found in sources.found.values() for path in found])
         if earlier and _is_current(earlier, manifest["key"], skip_bad_rows):
@@ -62,6 +62,7 @@ def prepare(
         else:
             if earlier and earlier.manifest["sources"] != manifest["sources"]:
                 log.warning("%s was prepared from other files, and will be replaced.", folder)
+            require_writable(folder)
             for stale in scratch.glob("*"):
                 if stale.name != manifest["key"]:
                     shutil.rmtree(stale)
@@ -116,9 +117,8 @@ def _digest(value: Any) -> str:
 def _is_current(earlier: Prepared, key: str, skip_bad_rows: bool) -> bool:
     if not skip_bad_rows and any(split["bad_rows"] for split in earlier.splits.values()):
         return False
-    with suppress(QGBenchError):
-        return earlier.key == key and all(earlier.read(split, ["id"]) for split in earlier.splits)
-    return False
+    sums = {earlier.folder / f"{k}.parquet": v.get("sha256") for k, v in earlier.splits.items()}
+    return earlier.key == key and all(p.is_file() and sha256(p) == s for p, s in sums.items())
 
 
 def _spool(recipe: Recipe, sources: Sources, tally: Tally, folder: Path) -> Iterator[Shard]:

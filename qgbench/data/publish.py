@@ -8,12 +8,14 @@ from typing import Any
 
 import pyarrow.parquet as pq
 
+from qgbench.data.manifest import MANIFEST
 from qgbench.data.recipes import SPLITS
 from qgbench.data.schema import SCHEMA
 from qgbench.data.shards import Shard
-from qgbench.data.store import KEY_FIELD, MANIFEST, DamagedManifest, Prepared
+from qgbench.data.store import KEY_FIELD, Prepared
 from qgbench.errors import QGBenchError
-from qgbench.files import replacing
+from qgbench.files import remove_leftovers, replacing, sha256
+from qgbench.stored import NewerFormat
 
 
 def check_target(folder: Path, sources: Sequence[Path]) -> Prepared | None:
@@ -25,7 +27,9 @@ def check_target(folder: Path, sources: Sequence[Path]) -> Prepared | None:
     if (folder / MANIFEST).exists():
         try:
             earlier = Prepared(folder)
-        except DamagedManifest:
+        except NewerFormat:
+            raise
+        except QGBenchError:
             if not any(tables.values()):
                 tables[folder / MANIFEST] = False
     for path, ours in tables.items():
@@ -45,20 +49,30 @@ def _is_ours(path: Path) -> bool | None:
 
 def publish(folder: Path, shards: Mapping[str, list[Shard]], manifest: dict[str, Any]) -> None:
     """Write every file under a temporary name, then rename them all, the manifest last."""
-    schema = SCHEMA.with_metadata({KEY_FIELD: manifest["key"]})
+    for name in (MANIFEST, *(f"{split}.parquet" for split in SPLITS)):
+        remove_leftovers(folder, name)
+    existed = folder.exists()
     try:
         with ExitStack() as renames:
-            text = json.dumps(manifest, indent=2, ensure_ascii=False) + "\n"
-            renames.enter_context(replacing(folder / MANIFEST)).write_bytes(text.encode())
+            last = renames.enter_context(replacing(folder / MANIFEST))
             for split, parts in shards.items():
-                temporary = renames.enter_context(replacing(folder / f"{split}.parquet"))
-                with pq.ParquetWriter(temporary, schema, compression="zstd") as writer:
-                    for start in range(0, len(parts), 10):
-                        tables = [str(shard.table) for shard in parts[start : start + 10]]
-                        writer.write_table(pq.read_table(tables, schema=schema, partitioning=None))
+                table = renames.enter_context(replacing(folder / f"{split}.parquet"))
+                _join(parts, table, manifest["key"])
+                manifest["splits"][split]["sha256"] = sha256(table)
+            text = json.dumps(manifest, indent=2, ensure_ascii=False) + "\n"
+            last.write_bytes(text.encode(errors="backslashreplace"))
     except BaseException:
-        with suppress(OSError):
-            folder.rmdir()  # only if empty
+        if not existed:
+            with suppress(OSError):
+                folder.rmdir()  # only if empty
         raise
     for split in set(SPLITS) - shards.keys():
         (folder / f"{split}.parquet").unlink(missing_ok=True)
+
+
+def _join(shards: Sequence[Shard], path: Path, key: str) -> None:
+    schema = SCHEMA.with_metadata({KEY_FIELD: key})
+    with pq.ParquetWriter(path, schema, compression="zstd", write_page_checksum=True) as writer:
+        for start in range(0, len(shards), 10):
+            tables = [str(shard.table) for shard in shards[start : start + 10]]
+            writer.write_table(pq.read_table(tables, schema=schema, partitioning=None))

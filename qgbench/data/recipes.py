@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from os.path import expanduser  # unlike Path's, it leaves "~nobody" as it is
 from pathlib import Path
 from typing import Literal
 
@@ -25,7 +26,12 @@ class Source:
 
     def __post_init__(self) -> None:
         is_web = self.url is None or re.fullmatch(r"https?://[\w.:-]+/[!-~]+", self.url)
-        require((bool(is_web), "url must be the http:// or https:// address of a file."))
+        is_sum = self.sha256 is None or re.fullmatch(r"[0-9a-f]{64}", self.sha256)
+        require(
+            (bool(is_web), "url must be the http:// or https:// address of a file."),
+            (bool(is_sum), "sha256 must be 64 hexadecimal digits, in lower case."),
+            ("\0" not in (self.path or ""), "path must be the path of a file."),
+        )
 
 
 @dataclass(frozen=True)
@@ -114,9 +120,7 @@ def _from_toml(path: Path) -> Recipe:
         Recipe, {"name": _name_of(path), **read_extending(path, bundled("recipes"))}, str(path)
     )
     sources = {
-        name: replace(
-            source, path=source.path and str(path.parent / Path(source.path).expanduser())
-        )
+        name: replace(source, path=source.path and str(path.parent / expanduser(source.path)))  # noqa: PTH111
         for name, source in recipe.sources.items()
     }
     return replace(recipe, sources=sources)

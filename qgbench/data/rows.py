@@ -6,10 +6,9 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from qgbench.limits import MAX_PARAGRAPH, question_too_long
 from qgbench.text.sentences import passage_span
 from qgbench.text.tokens import CHUNK, Span
-
-MAX_CHARACTERS = 100_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,8 +68,10 @@ def checked_row(
             return bad("not text", f"the {name} is {text!r:.40}, not text")
         if not CHUNK.search(text):
             return bad(f"empty {name}", f"the {name} is empty")
-        if len(text) > MAX_CHARACTERS:
-            return bad("too long", f"the {name} is over the limit of {MAX_CHARACTERS:,} characters")
+        if len(text) > MAX_PARAGRAPH:
+            return bad("too long", f"the {name} is over the limit of {MAX_PARAGRAPH:,} characters")
+    if fault := question_too_long(question):
+        return bad("too long", fault)
     try:
         f"{row_id}{title}{paragraph}{question}{answer}".encode()
     except UnicodeEncodeError:

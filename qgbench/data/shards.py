@@ -56,10 +56,7 @@ def tool_versions(tagger: str) -> dict[str, str]:
     try:
         versions = {name: metadata.version(name) for name in (tagger, "lemminflect")}
     except metadata.PackageNotFoundError as error:
-        extra = "[stanza]" if error.name == "stanza" else ""
-        raise QGBenchError(
-            f"{error.name} isn't installed. In qgbench's folder, run: pip install '.{extra}'"
-        ) from None
+        raise QGBenchError(f"{error.name} isn't installed. Run: pip install {error.name}") from None
     model = {SPACY_MODEL: spacy_models.VERSION} if tagger == "spacy" else {}
     return {"qgbench": __version__, **versions, **model}
 

@@ -3,22 +3,19 @@
 import hashlib
 import logging
 import re
-import shutil
-import zipfile
-import zlib
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatch
 from pathlib import Path, PurePosixPath
 
 from qgbench.config import listed
+from qgbench.data.archives import unpack
 from qgbench.data.download import DownloadError, download
 from qgbench.data.recipes import Recipe, Source
 from qgbench.errors import QGBenchError, some, unknown_name
-from qgbench.files import StrPath, home, replacing, sha256
+from qgbench.files import StrPath, home
 
 log = logging.getLogger(__name__)
 
-MAX_UNPACKED_BYTES = 4 << 30
 _SHARD = re.compile(r".*-\d+-of-\d+.*\.parquet")
 
 
@@ -121,36 +118,12 @@ def _plain(path: Path) -> str:
 
 def _files_in(place: Path, source: Source) -> list[Path]:
     """In a folder, only the archive that the source would download is opened."""
-    patterns, name = source.names, _download_name(source)
-    archive = name if name.endswith(".zip") else None
-    if place.is_dir():
-        files = sorted(file for file in place.rglob("[!.]*") if file.is_file())
-        packed = [file for file in files if file.name == archive]
-        if packed and not any(fnmatch(_plain(f), p) for f in files for p in patterns):
-            return _unpack(packed[0], patterns)
-        return files
-    return _unpack(place, patterns) if place.suffix.lower() == ".zip" else [place]
 
+    def wanted(file: Path) -> bool:
+        return any(fnmatch(_plain(file), pattern) for pattern in source.names)
 
-def _unpack(archive: Path, patterns: Sequence[str]) -> list[Path]:
-    """Members that match, by their bare names, so that none can land outside the cache."""
-    folder = home() / "unpacked" / sha256(archive)[:12]
-    files = []
-    try:
-        with zipfile.ZipFile(archive) as opened:
-            for member in opened.infolist():
-                target = folder / PurePosixPath(member.filename.replace("\\", "/")).name
-                if member.is_dir() or not any(fnmatch(_plain(target), p) for p in patterns):
-                    continue
-                if member.file_size > MAX_UNPACKED_BYTES:
-                    raise QGBenchError(
-                        f"{archive}: {member.filename} is over the limit of "
-                        f"{MAX_UNPACKED_BYTES >> 30} GiB. Unpack it yourself, and pass the folder."
-                    )
-                if not target.is_file():
-                    with replacing(target) as temporary, temporary.open("wb") as out:
-                        shutil.copyfileobj(opened.open(member), out)
-                files.append(target)
-    except (zipfile.BadZipFile, zlib.error, EOFError):
-        raise QGBenchError(f"{archive} is cut short or damaged. Fetch it again.") from None
-    return files
+    if not place.is_dir():
+        return unpack(place, wanted) if place.suffix.lower() == ".zip" else [place]
+    files = sorted(file for file in place.rglob("[!.]*") if file.is_file())
+    packed = [f for f in files if f.suffix == ".zip" and f.name == _download_name(source)]
+    return unpack(packed[0], wanted) if packed and not any(map(wanted, files)) else files

@@ -4,13 +4,14 @@ import logging
 import shutil
 import subprocess
 import tempfile
-import zipfile
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
+from qgbench.data.archives import open_zip
 from qgbench.data.download import DownloadError, download
 from qgbench.errors import QGBenchError
-from qgbench.files import home, locked
+from qgbench.files import home, make_once
 
 log = logging.getLogger(__name__)
 
@@ -25,23 +26,19 @@ def find_model(name: str) -> Path:
     spec = find_spec(name)
     if spec and spec.origin and (installed := _model_in(Path(spec.origin).parent, name)):
         return installed
-    cached = home() / "models" / f"{name}-{VERSION}"
-    if not cached.is_dir():
-        with locked(cached):
-            if not cached.is_dir():
-                _fetch(name, cached)
-    return cached
+    return make_once(home() / "models" / f"{name}-{VERSION}", partial(_fetch, name))
 
 
 def _fetch(name: str, target: Path) -> None:
     failures = []
     for source in (_from_release, _from_conda):
-        with tempfile.TemporaryDirectory(prefix=".fetch-", dir=target.parent) as scratch:
+        # Named after `target`, so that it is cleared away with it after a kill.
+        with tempfile.TemporaryDirectory(".tmp", f"{target.name}.", target.parent) as scratch:
             try:
                 source(name, Path(scratch))
                 if not (model := _model_in(Path(scratch), name)):
                     raise DownloadError(f"The package that arrived doesn't hold {name}.")
-            except DownloadError as error:
+            except QGBenchError as error:
                 failures.append(f"  {error}")
                 continue
             model.rename(target)
@@ -62,11 +59,8 @@ def _fetch(name: str, target: Path) -> None:
 def _from_release(name: str, folder: Path) -> None:
     release = f"{name}-{VERSION}"
     url = f"{RELEASES}/{release}/{release}-py3-none-any.whl"
-    try:
-        with zipfile.ZipFile(download(url, folder / "model.whl")) as wheel:
-            wheel.extractall(folder)
-    except zipfile.BadZipFile:
-        raise DownloadError(f"{url} arrived damaged.") from None
+    with open_zip(download(url, folder / "model.whl")) as wheel:
+        wheel.extractall(folder)  # which drops any ".." and root from the names
 
 
 def _from_conda(name: str, folder: Path) -> None:

@@ -1,28 +1,23 @@
 """The prepared folder: one Parquet file per split, and a manifest."""
 
-import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from qgbench.data.manifest import FORMAT_VERSION, MANIFEST, Manifest
 from qgbench.data.recipes import SPLITS, bundled_names, canonical_name
 from qgbench.errors import QGBenchError, unknown_name
 from qgbench.files import StrPath, home
+from qgbench.stored import read_stored
 
 if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-FORMAT_VERSION = 1
-MANIFEST = "manifest.json"
 # Each Parquet file carries the manifest's key under this name, so a mixed folder is noticed.
 KEY_FIELD = b"qgbench.key"
-
-
-class DamagedManifest(QGBenchError):
-    pass
 
 
 def default_folder(name: str) -> Path:
@@ -31,21 +26,15 @@ def default_folder(name: str) -> Path:
 
 class Prepared:
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        path = folder / MANIFEST
-        try:
-            self.manifest: dict[str, Any] = json.loads(path.read_bytes())
-            version, self.name = int(self.manifest["format_version"]), self.manifest["name"]
-            self.key, self.splits = self.manifest["key"], self.manifest["splits"]
-        except (ValueError, KeyError, TypeError):
-            raise DamagedManifest(
-                f"{path} is damaged, or isn't qgbench's. Run `qgbench prepare` again."
-            ) from None
-        if version > FORMAT_VERSION:
-            raise QGBenchError(
-                f"{folder} has format version {version}, and this qgbench reads up to "
-                f"{FORMAT_VERSION}. Upgrade qgbench."
-            )
+        path, remedy = folder / MANIFEST, "Run `qgbench prepare` again."
+        stored = read_stored(path, Manifest, FORMAT_VERSION, remedy)
+        self.folder, self.name, self.key = folder, stored["name"], stored["key"]
+        self.manifest: dict[str, Any] = dict(stored)
+        self.splits: dict[str, Any] = stored["splits"]
+        used = {source for split in stored["splits"].values() for source in split["from"]}
+        same_splits = self.splits and self.splits.keys() == stored["recipe"]["splits"].keys()
+        if not (same_splits and used <= stored["sources"].keys()):
+            raise QGBenchError(f"{path} is damaged: its parts don't agree. {remedy}")
 
     @classmethod
     def find(cls, data: StrPath) -> "Prepared | None":
@@ -90,13 +79,15 @@ class Prepared:
             raise unknown_name("split", split, self.splits)
         path = self.folder / f"{split}.parquet"
         try:
-            with pq.ParquetFile(path) as file:
+            with pq.ParquetFile(path, page_checksum_verification=True) as file:
                 if (file.schema_arrow.metadata or {}).get(KEY_FIELD) != self.key.encode():
                     raise pa.ArrowInvalid(f"it doesn't belong with {MANIFEST}")
                 if unknown := set(columns or ()) - set(file.schema_arrow.names):
                     raise unknown_name("column", min(unknown), file.schema_arrow.names)
                 yield file
-        except (OSError, pa.ArrowInvalid) as error:
+        except PermissionError:
+            raise
+        except (OSError, pa.ArrowException, ValueError) as error:
             raise QGBenchError(
                 f"{path} can't be read: {error}. Run `qgbench prepare` again."
             ) from None

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from qgbench import limits
 from qgbench.data.recipes import Recipe
 from qgbench.data.rows import Drop, Fingerprint, Row
 from qgbench.errors import QGBenchError, counted
@@ -29,6 +30,8 @@ class Tally:
                 self.dropped[row.reason] += 1
                 if row.fault:
                     self.bad.append(row)
+                if len(self.bad) > limits.MAX_ROWS:
+                    refuse_bad_rows([self], "That is over the limit. Check the file's columns.")
 
     def summary(self) -> dict[str, Any]:
         expected = self._recipe.splits[self.split].fingerprint

@@ -1,11 +1,9 @@
 """Word vectors for a vocabulary: GloVe, a spaCy model's, or a table trimmed from either."""
 
 import json
-import zipfile
-import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,9 +11,12 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from qgbench.data import spacy_models
+from qgbench.data.archives import open_zip
 from qgbench.data.download import DownloadError, download
 from qgbench.errors import QGBenchError
-from qgbench.files import home, open_bytes, replacing, sha256
+from qgbench.files import home, sha256, write_bytes
+from qgbench.stored import check_version
+from qgbench.streams import lines, open_bytes
 
 FORMAT_VERSION = 1
 GLOVE_URL = "https://nlp.stanford.edu/data/glove.6B.zip"
@@ -63,16 +64,14 @@ def write_trimmed(vectors: Vectors, path: Path) -> None:
         "origin": f"{vectors.origin}, trimmed to float16",
         "words": json.dumps(list(vectors.rows)),
     }
-    with replacing(path) as temporary:
-        temporary.write_bytes(save({"vectors": table}, facts))
+    write_bytes(path, save({"vectors": table}, facts))
 
 
 def _from_trimmed(path: Path, words: Sequence[str]) -> Vectors:
     try:
         with safe_open(path, "numpy") as file:
             facts = file.metadata()
-            if int(facts["format_version"]) > FORMAT_VERSION:
-                raise QGBenchError(f"{path} was written by a newer qgbench. Upgrade qgbench.")
+            check_version(path, int(facts["format_version"]), FORMAT_VERSION)
             table = file.get_tensor("vectors").astype(np.float32)
         rows = dict(zip(json.loads(facts["words"]), table, strict=True))
         return Vectors(facts["origin"], {word: rows[word] for word in words if word in rows})
@@ -96,25 +95,22 @@ def _from_glove(path: Path, words: Sequence[str], size: int) -> dict[str, NDArra
     if path.suffix != ".zip":
         with open_bytes(path) as stream:
             return _parse_glove(stream, path, words)
-    try:
-        with zipfile.ZipFile(path) as archive:
-            texts = [name for name in archive.namelist() if name.endswith((".txt", ".vec"))]
-            fitting = [name for name in texts if f".{size}d." in name] or texts
-            if not fitting:
-                raise QGBenchError(f"{path} holds no .txt file of vectors. Check the path.")
-            with archive.open(fitting[0]) as stream:
-                return _parse_glove(stream, path, words)
-    except (zipfile.BadZipFile, zlib.error, EOFError):
-        raise QGBenchError(f"{path} is cut short or damaged. Fetch it again.") from None
+    with open_zip(path) as archive:
+        texts = [name for name in archive.namelist() if name.endswith((".txt", ".vec"))]
+        fitting = [name for name in texts if f".{size}d." in name] or texts
+        if not fitting:
+            raise QGBenchError(f"{path} holds no .txt file of vectors. Check the path.")
+        with archive.open(fitting[0]) as stream:
+            return _parse_glove(stream, path, words)
 
 
 def _parse_glove(
-    lines: Iterable[bytes], path: Path, words: Sequence[str]
+    stream: IO[bytes], path: Path, words: Sequence[str]
 ) -> dict[str, NDArray[np.float32]]:
     wanted = {word.encode(): word for word in words}
     rows: dict[str, NDArray[np.float32]] = {}
     size = 0
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(lines(stream, path), 1):
         word, _, rest = line.removeprefix(b"\xef\xbb\xbf").partition(b" ")
         if size and word not in wanted:
             continue

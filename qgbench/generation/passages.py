@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain, groupby
+from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,9 +10,10 @@ from qgbench.data.formats.detect import read_records
 from qgbench.data.formats.record import Line, Record, as_id
 from qgbench.data.readers.squad import objects
 from qgbench.data.readers.table import COLUMNS, answer_pairs, column_for
-from qgbench.data.rows import MAX_CHARACTERS, Drop, checked_row
+from qgbench.data.rows import Drop, checked_row
 from qgbench.errors import QGBenchError, unknown_name
 from qgbench.files import StrPath
+from qgbench.limits import MAX_PARAGRAPH
 from qgbench.text.tokens import CHUNK, Span
 
 PassagesLike = StrPath | Iterable[str | Mapping[str, Any]]
@@ -66,15 +67,14 @@ def _paragraphs(records: Iterable[Record]) -> Iterator[Record]:
 
     for wrapped, run in groupby(records, is_wrapped):
         if wrapped:
-            lines = list(run)
+            lines = list(islice(run, MAX_PARAGRAPH))  # any more are refused below
             yield Record(lines[0].place, " ".join(line.value.strip() for line in lines))
-        else:
-            kept = (
-                record for record in run if not isinstance(record, Line) or record.value.strip()
-            )
-            yield from (
-                Record(r.place, r.value.strip()) if isinstance(r, Line) else r for r in kept
-            )
+            continue
+        for record in run:
+            if not isinstance(record, Line):
+                yield record
+            elif text := record.value.strip():
+                yield Record(record.place, text)
 
 
 def _flattened(record: Record, title: Any = None) -> Iterator[Record]:
@@ -102,10 +102,10 @@ def _passages(record: Record, number: int, columns: Mapping[str, str]) -> Iterat
     key = as_id(values.get("id")) or f"row-{number}"
     if not isinstance(text, str):
         raise QGBenchError(f"{place}: the passage is {text!r:.40}, not text. Give a string.")
-    if len(text) > MAX_CHARACTERS:
+    if len(text) > MAX_PARAGRAPH:
         raise QGBenchError(
-            f"{place}: the paragraph has {len(text):,} characters, and the limit is "
-            f"{MAX_CHARACTERS:,}. Split it; in plain text, a blank line does that."
+            f"{place}: the paragraph is over the limit of {MAX_PARAGRAPH:,} characters. "
+            "Split it; in plain text, a blank line does that."
         )
     if "\0" in text or text.encode(errors="replace").decode() != text:
         raise QGBenchError(f"{place}: this isn't well-formed text. Save the file as UTF-8.")

@@ -19,12 +19,12 @@ from qgbench.models.vocabulary import (
     by_frequency,
     capitalize,
     first_distinct,
-    lower,
     recase,
     usual_capitals,
     window,
 )
 from qgbench.text.detokenize import detokenize
+from qgbench.text.tokens import lower
 
 
 @dataclass(frozen=True)

@@ -32,10 +32,6 @@ def first_distinct(words: Iterable[str], size: int) -> list[str]:
     return list(dict.fromkeys(words))[:size]
 
 
-def lower(tokens: Iterable[str]) -> list[str]:
-    return [token.lower() for token in tokens]
-
-
 def window(length: int, start: int, end: int, limit: int) -> slice:
     """At most `limit` of `length` tokens, centred on `start:end` and never losing its start."""
     first = min(start, max(0, min((start + end - limit) // 2, length - limit)))

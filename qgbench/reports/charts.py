@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from html import escape
 
-from qgbench.reports.entries import Figures
+from qgbench.reports.figures import Figures
 from qgbench.reports.tables import Heading
 from qgbench.reports.web import html, table_html
 

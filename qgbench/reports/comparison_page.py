@@ -7,7 +7,7 @@ from pathlib import Path
 from qgbench.errors import QGBenchError
 from qgbench.files import write_text
 from qgbench.reports.charts import inclusion_chart, recall_chart
-from qgbench.reports.entries import Figures
+from qgbench.reports.figures import Figures
 from qgbench.reports.scores import (
     LABELS,
     answerability_table,

@@ -13,9 +13,11 @@ from qgbench.annotate.transform import TAG_OF_TYPE, split_untagged
 from qgbench.data.download import DownloadError, download
 from qgbench.data.store import Prepared
 from qgbench.errors import QGBenchError
-from qgbench.files import home, read_lines
+from qgbench.files import home
 from qgbench.scoring.interrogatives import question_type, type_names
+from qgbench.streams import read_lines
 from qgbench.text.normalize import normalize
+from qgbench.text.tokens import lower
 
 log = logging.getLogger(__name__)
 
@@ -53,13 +55,13 @@ class _Counts:
             self.texts["titles"] += [hash(row["title"])] * bool(row["title"])
             self.texts["paragraphs"].append(hash(row["paragraph"]))
             self.texts["questions"].append(hash((row["paragraph"], question)))
-            asked, given = _lower(row["question_roots"]), set(_lower(row["passage_roots"]))
+            asked, given = lower(row["question_roots"]), set(lower(row["passage_roots"]))
             self.question_roots.update(asked)
             self.uncopyable.append([root for root in asked if root not in given])
             # A sentence counts once, however many questions it has.
             for side in _SIDES[hash(row["passage"]) in passages :]:
-                self.words.update(_lower(row[f"{side}_tokens"]))
-                self.roots.update(_lower(row[f"{side}_roots"]))
+                self.words.update(lower(row[f"{side}_tokens"]))
+                self.roots.update(lower(row[f"{side}_roots"]))
                 self.types.update(row[f"{side}_types"])
             passages.add(hash(row["passage"]))
 
@@ -131,10 +133,6 @@ def _wordpieces(path: Path | None) -> dict[str, Any] | None:
 def _inflected(words: list[str]) -> dict[str, Any]:
     inflected = sum(bool(split_untagged(word)[1]) for word in words)
     return {"size": len(words), "inflected": inflected, "share": _percent(inflected, len(words))}
-
-
-def _lower(tokens: list[str]) -> list[str]:
-    return [token.lower() for token in tokens]
 
 
 def _percent(part: int, whole: int) -> float:

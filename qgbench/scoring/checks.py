@@ -37,17 +37,23 @@ def find_warnings(
         [row for row, text in marked if _LEFTOVER.search(text.lower())],
         "with a leftover such as ##ed, <unk> or PERSON_1, scored as written",
     )
-    if not gold.tokenize:
-        yield from _tokenization(cleaned, [texts[0] for texts in gold.references])
+    references = [texts[0] for texts in gold.references]
+    if not gold.tokenize and (signs := tokenization_gaps(cleaned, references)):
+        yield (
+            f"The predictions and the references look differently tokenised: {signs}. Text is "
+            "taken as it is; pass --tokenize to treat both sides alike."
+        )
     if len(cleaned) >= 100 and all(map(contains, gold.references, cleaned)):
         yield "Every prediction equals its reference. Is this a file of gold questions?"
     if had_ids and not gold.data:
         yield "References have no ids, so the predictions were taken in order and theirs ignored."
     if not (had_ids and gold.data):
-        yield from _shift(cleaned, [texts[0] for texts in gold.references])
+        yield from _shift(cleaned, references)
 
 
-def _tokenization(predictions: Sequence[str], references: Sequence[str]) -> Iterator[str]:
+def tokenization_gaps(one: Sequence[str], other: Sequence[str]) -> str:
+    """How two sets of questions differ in their spacing or case, if they do."""
+
     def habits(texts: Sequence[str]) -> tuple[float, float]:
         attached = sum(1 for text in texts if _ATTACHED_MARK.search(text))
         asked = sum("?" in text for text in texts)
@@ -55,13 +61,9 @@ def _tokenization(predictions: Sequence[str], references: Sequence[str]) -> Iter
         written = sum(map(bool, texts))
         return attached / asked if asked else np.nan, cased / written if written else np.nan
 
-    gaps = np.abs(np.subtract(habits(predictions), habits(references)))
+    gaps = np.abs(np.subtract(habits(one), habits(other)))
     signs = ("only one side has a space before '?'", "only one side is lower-cased")
-    if found := [sign for sign, gap in zip(signs, gaps, strict=True) if gap > 0.5]:
-        yield (
-            f"The predictions and the references look differently tokenised: {' and '.join(found)}."
-            " Text is taken as it is; pass --tokenize to treat both sides alike."
-        )
+    return " and ".join(sign for sign, gap in zip(signs, gaps, strict=True) if gap > 0.5)
 
 
 def _shift(predictions: Sequence[str], references: Sequence[str]) -> Iterator[str]:

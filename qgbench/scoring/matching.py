@@ -4,7 +4,7 @@ from collections import Counter
 
 from qgbench.errors import QGBenchError, counted, some
 from qgbench.scoring.gold import DataSet, Gold
-from qgbench.scoring.predictions import Predictions
+from qgbench.scoring.predictions import Predictions, without_padding
 
 
 def find_gold(data: DataSet, predictions: Predictions, split: str | None, labels: bool) -> Gold:
@@ -18,7 +18,7 @@ def find_gold(data: DataSet, predictions: Predictions, split: str | None, labels
             break  # it is large, and may not even be at hand
         gold = data.gold(name, labels)
         size = len(gold.ids)
-        whole = len(ids or _without_padding(predictions.texts, size)) == size
+        whole = len(ids or without_padding(predictions.texts, size)) == size
         fits.append(((len(ids.intersection(gold.ids)), whole), gold))
         # A standard split shares neither its ids nor its size, so the others needn't be read.
         if gold.standard and (fits[-1][0][0] if ids else whole):
@@ -40,16 +40,11 @@ def find_gold(data: DataSet, predictions: Predictions, split: str | None, labels
     return chosen[0]
 
 
-def _without_padding(texts: list[str], size: int) -> list[str]:
-    """Editors leave blank lines at the end of a file."""
-    return texts if any(text.strip() for text in texts[size:]) else texts[:size]
-
-
 def align(predictions: Predictions, gold: Gold, subset: bool) -> tuple[list[int], list[str]]:
     """The rows that are predicted, in data set order, and their texts."""
     target = f"the {gold.split} split of {gold.data}" if gold.data else "the references"
     if predictions.ids is None or gold.data is None:
-        texts = _without_padding(predictions.texts, len(gold.ids))
+        texts = without_padding(predictions.texts, len(gold.ids))
         if len(texts) != len(gold.ids):
             raise QGBenchError(
                 f"{predictions.origin} has {counted(len(texts), 'prediction')} for the "

@@ -10,10 +10,11 @@ from qgbench.data.formats.detect import read_records
 from qgbench.data.formats.record import Record, as_id, find_field
 from qgbench.errors import QGBenchError, some
 from qgbench.files import StrPath
+from qgbench.limits import question_too_long
+from qgbench.streams import all_rows
 
 PredictionsLike = StrPath | Iterable[str] | Iterable[Mapping[str, Any]] | Mapping[str, str]
 
-MAX_WORDS, MAX_CHARACTERS = 1000, 10_000
 _ID_FIELDS = ("id", "qid", "question_id")
 _OTHER_FIELDS = ("generated_question", "hypothesis", "output")
 _LIKE_A_PREDICTION = re.compile(r"pred|generat|hyp|output|\bgen\b", re.IGNORECASE)
@@ -29,7 +30,7 @@ def read_predictions(given: PredictionsLike, field: str | None = None) -> Predic
     if isinstance(given, str | os.PathLike):
         origin = "standard input" if str(given) == "-" else str(given)
         known = [*_ID_FIELDS, "prediction", "question", *_OTHER_FIELDS, *([field] if field else [])]
-        records = list(read_records(Path(given), known))
+        records = all_rows(read_records(Path(given), known), origin)
         if len(records) == 1 and _maps_ids(records[0], field):
             return _from_mapping(origin, records[0].value)
     elif isinstance(given, Mapping):
@@ -48,13 +49,8 @@ def checked_text(place: str, text: Any) -> str:
     if not isinstance(text, str):
         shown = "null" if text is None else f"{text!r:.40}"
         raise QGBenchError(f'{place}: the question is {shown}, not text. Give one string, or "".')
-    if len(text) > MAX_WORDS:
-        words = text.split()
-        if len(words) > MAX_WORDS or sum(map(len, words)) > MAX_CHARACTERS:
-            raise QGBenchError(
-                f"{place}: the question has {len(words):,} words in {len(text):,} characters, and "
-                f"the limits are {MAX_WORDS:,} and {MAX_CHARACTERS:,}. Cut runaway output short."
-            )
+    if fault := question_too_long(text):
+        raise QGBenchError(f"{place}: {fault}. Cut runaway output short.")
     # Half of a surrogate pair, as a cut-off emoji leaves, can't be written or printed.
     return text if text.isascii() else text.encode(errors="replace").decode()
 
@@ -67,7 +63,9 @@ def _maps_ids(record: Record, field: str | None) -> bool:
 
 
 def _from_mapping(origin: str, mapping: Mapping[Any, Any]) -> Predictions:
-    texts = [checked_text(f"{origin}, id {key}", text) for key, text in mapping.items()]
+    texts = [
+        checked_text(f"{origin}, id {key}", text) for key, text in all_rows(mapping.items(), origin)
+    ]
     return Predictions(origin, texts, [as_id(key) or str(key) for key in mapping])
 
 
@@ -111,3 +109,9 @@ def _text_field(record: Record, field: str | None) -> str:
             f"{some(list(map(repr, record.value)), 10)}. Name the question's with --field NAME."
         )
     return found
+
+
+def without_padding(texts: list[str], size: int = 0) -> list[str]:
+    """Editors leave blank lines at the end of a file. At least `size` texts stay."""
+    filled = next((at for at in range(len(texts), size, -1) if texts[at - 1].strip()), size)
+    return texts[:filled]

@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from qgbench.errors import QGBenchError, counted
-from qgbench.files import StrPath, read_lines
+from qgbench.files import StrPath
+from qgbench.limits import MAX_PARAGRAPH
 from qgbench.scoring.gold import Gold, digest
-from qgbench.scoring.predictions import checked_text
+from qgbench.scoring.predictions import checked_text, without_padding
+from qgbench.streams import read_lines
 
 Lines = StrPath | Iterable[str]
 ReferencesLike = Lines | Iterable[Sequence[str]] | Iterable[Path]
@@ -48,20 +50,16 @@ def _is_path(value: object) -> bool:
 def _from_files(paths: list[Path]) -> list[tuple[str, ...]]:
     """A blank line in one of several files means that the row has fewer references."""
     files = [read_lines(path) for path in paths]
-    size = max(map(_length_without_padding, files))
+    size = max(len(without_padding(lines)) for lines in files)
     for path, lines in zip(paths, files, strict=True):
         if len(lines) < size:
             raise QGBenchError(
                 f"{path} has {counted(len(lines), 'line')}, and another reference file {size:,}. "
                 "Give each one line per row."
             )
+    named = list(zip(paths, files, strict=True))
     return [
-        _row(
-            [
-                (f"{path}, line {row + 1}", lines[row])
-                for path, lines in zip(paths, files, strict=True)
-            ]
-        )
+        _row([(f"{path}, line {row + 1}", lines[row]) for path, lines in named])
         for row in range(size)
     ]
 
@@ -86,8 +84,7 @@ def _aligned(name: str, given: Lines | None, size: int) -> list[str] | None:
     if given is None:
         return None
     if isinstance(given, str | os.PathLike):
-        name, lines = str(given), read_lines(Path(given))
-        lines = lines[: max(size, _length_without_padding(lines))]
+        name, lines = str(given), without_padding(read_lines(Path(given)), size)
     else:
         lines = list(given)
     if len(lines) != size:
@@ -97,8 +94,9 @@ def _aligned(name: str, given: Lines | None, size: int) -> list[str] | None:
         )
     if not all(isinstance(line, str) for line in lines):
         raise QGBenchError(f"{name} holds something that isn't text. Give one string per row.")
+    if long := [number for number, line in enumerate(lines, 1) if len(line) > MAX_PARAGRAPH]:
+        raise QGBenchError(
+            f"{name}, line {long[0]}: the text is over the limit of {MAX_PARAGRAPH:,} characters. "
+            "Give one passage or answer per line."
+        )
     return lines
-
-
-def _length_without_padding(lines: list[str]) -> int:
-    return next((at for at in range(len(lines), 0, -1) if lines[at - 1].strip()), 0)

@@ -5,6 +5,7 @@ A token is always a slice of the text. No rule looks at case or past white space
 """
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 Span = tuple[int, int]
@@ -87,6 +88,10 @@ def token_spans(text: str) -> list[Span]:
 
 def tokenize(text: str) -> list[str]:
     return [text[start:end] for start, end in token_spans(text)]
+
+
+def lower(tokens: Iterable[str]) -> list[str]:
+    return [token.lower() for token in tokens]
 
 
 def _ends_in_number_label(text: str, spans: list[Span]) -> bool:

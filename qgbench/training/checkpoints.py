@@ -12,7 +12,8 @@ from safetensors.torch import save
 from torch import Tensor, nn
 
 from qgbench.errors import QGBenchError
-from qgbench.files import replacing
+from qgbench.files import write_bytes
+from qgbench.stored import check_version
 
 FORMAT_VERSION = 1
 _OPTIMIZER = "optimizer/"
@@ -27,8 +28,7 @@ def save_checkpoint(
     tensors = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
     header = {"format_version": str(FORMAT_VERSION), "facts": json.dumps(facts)}
     header["checksum"] = _checksum(tensors, header["facts"])
-    with replacing(path) as temporary:
-        temporary.write_bytes(save(tensors, header))
+    write_bytes(path, save(tensors, header))
 
 
 def load_checkpoint(
@@ -38,8 +38,7 @@ def load_checkpoint(
     try:
         with safe_open(path, "pt") as file:
             header = file.metadata()
-            if int(header["format_version"]) > FORMAT_VERSION:
-                raise QGBenchError(f"{path} was written by a newer qgbench. Upgrade qgbench.")
+            check_version(path, int(header["format_version"]), FORMAT_VERSION)
             tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
         if header["checksum"] != _checksum(tensors, header["facts"]):
             raise ValueError("its checksum doesn't match")

@@ -59,9 +59,9 @@ def train(
             if step in evaluated_at:
                 entry["dev"] = _select(trainer, folder, evaluate(), dev_ids, history, step)
             history.append(entry | elapsed())
+            write_json_lines(folder.log, history)  # first: a resumed run may have no step left
             if step in evaluated_at:
                 save_checkpoint(folder.resume, trainer.model, history, trainer.optimizer)
-            write_json_lines(folder.log, history)
     return history
 
 

@@ -14,7 +14,7 @@ import torch
 from qgbench.data.recipes import SPLITS
 from qgbench.data.store import Prepared
 from qgbench.errors import QGBenchError
-from qgbench.files import StrPath, write_json
+from qgbench.files import StrPath, require_writable, write_json
 from qgbench.models.base import Example
 from qgbench.scoring.gold import prepared_gold
 from qgbench.scoring.result import Scores
@@ -76,7 +76,7 @@ def run_baseline(
         "data": _describe(prepared),
     }
     with running_on(chosen_device) as hardware:
-        earlier = folder.check(record)
+        earlier = folder.check(record, resolved.defaults())
         if earlier and earlier["finished"]:
             if not folder.predictions.exists():
                 raise QGBenchError(
@@ -85,6 +85,7 @@ def run_baseline(
                 )
             log.info("%s already holds this run, finished.", folder.path)
         else:
+            require_writable(folder.path)
             cost = baseline.cost[preset] + (", before your overrides" if settings else "")
             where = f"{prepared.name}, on the {chosen_device.type.upper()}, in {folder.path}"
             log.info("Training %s (preset %s) on %s. Expect %s.", name, preset, where, cost)
@@ -130,7 +131,8 @@ def _run(
         torch.distributed.barrier()  # everyone has looked at the folder before it changes
     with folder.claimed() if hardware.leads else nullcontext():
         if hardware.leads:
-            folder.check(record)
+            if folder.check(record, settings.defaults()) != earlier:
+                raise QGBenchError(f"Another process has just trained in {folder.path}. Run again.")
             folder.write_record(record)
             write_json(folder.tables, system.tables)
         history = _train(system, trainer, data, folder)
@@ -178,7 +180,6 @@ def _test(
     record["dropped_placeholders"] = system.codec.dropped_placeholders
     progress = {name: history[-1][name] for name in ("step", "examples")}
     folder.write_record(record | {"finished": True, "trained": progress, "selected": best})
-    folder.resume.unlink(missing_ok=True)
 
 
 def _unproducible(examples: Sequence[Example], unknown_id: int) -> dict[str, float]:
@@ -195,5 +196,8 @@ def _score(folder: RunFolder, data: Prepared) -> Scores:
         log.warning("METEOR's tables aren't installed here. Run `qgbench score` elsewhere for it.")
         metrics = ["bleu", "rouge-l"]
     scores = score(folder.predictions, data=data.folder, split="test", metrics=metrics)
-    write_json(folder.scores, scores.to_dict())
+    if not folder.scores.exists():
+        with folder.claimed():
+            folder.resume.unlink(missing_ok=True)
+            write_json(folder.scores, scores.to_dict())
     return scores

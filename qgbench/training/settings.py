@@ -1,7 +1,7 @@
 """The settings of the training loop and the search, and a run's whole configuration."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import MISSING, asdict, dataclass, fields
 from typing import Any, Literal
 
 from qgbench.config import build, require
@@ -62,9 +62,15 @@ class Settings:
     def flat(self) -> dict[str, Any]:
         return asdict(self.model) | asdict(self.training)
 
+    def defaults(self) -> dict[str, Any]:
+        every = (*fields(self.model), *fields(self.training))
+        return {field.name: field.default for field in every if field.default is not MISSING}
+
 
 def resolve(model: str, values: Mapping[str, Any], origin: str) -> Settings:
     """Share out a flat table between the model and the loop, with every mistake in one error."""
+    if model not in MODELS:
+        raise QGBenchError(f"{origin}: {unknown_name('model', model, MODELS)}")
     kinds = MODELS[model].Settings, TrainingSettings
     names = [[field.name for field in fields(kind)] for kind in kinds]
     known = [*names[0], *names[1]]

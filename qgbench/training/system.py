@@ -45,7 +45,9 @@ def stored_system(settings: Settings, folder: RunFolder) -> System:
     """With a run's own tables, but not yet its weights."""
     try:
         return _assemble(settings, json.loads(folder.tables.read_bytes()))
-    except (FileNotFoundError, ValueError, KeyError, TypeError):
+    except (QGBenchError, PermissionError, MemoryError):
+        raise
+    except Exception:  # the tokenisers and configurations inside have no error in common
         raise QGBenchError(f"{folder.tables} is missing or damaged. Restore it.") from None
 
 

@@ -83,13 +83,6 @@ def test_a_fault_names_its_file_and_place(tmp_path, name):
         read(tmp_path, name, content)
 
 
-def test_an_endless_record_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(json_cursor, "BLOCK", 100)
-    monkeypatch.setattr(json_cursor, "MAX_VALUE_CHARACTERS", 1000)
-    with pytest.raises(QGBenchError, match="limit of 1,000"):
-        read(tmp_path, "long.json", json.dumps(["x" * 10_000]))
-
-
 scalars = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text()
 values = st.recursive(scalars, lambda v: st.lists(v) | st.dictionaries(st.text(), v), max_leaves=8)
 

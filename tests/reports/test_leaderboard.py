@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 import qgbench
-from qgbench.reports.entries import entry_folders, read_entry
-from qgbench.reports.overlap import find_overlap, find_training, training_paragraphs
+from qgbench.reports.leaderboard.entries import entry_folders, read_entry
+from qgbench.reports.leaderboard.overlap import find_overlap, find_training, training_paragraphs
 from qgbench.scoring.gold import DataSet
 from tests.helpers import contents, qa, write_lines
 

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from qgbench.files import read_lines
 from qgbench.scoring.meteor.metric import count_matches, meteor
 from qgbench.scoring.meteor.tables import meteor_folder
 from qgbench.scoring.meteor.words import meteor_words
 from qgbench.scoring.metric import Segment
+from qgbench.streams import read_lines
 from tests.helpers import missing, python, wait_for
 
 

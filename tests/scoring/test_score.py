@@ -122,7 +122,7 @@ FAULTS = {
     "empty.txt": ("", "is empty"),
     "runaway.txt": (
         "One?\n" + "the " * 5000 + "\nThree?",
-        "line 2: .*5,000 words.*limits are 1,000",
+        "line 2: .*limit of 1,000 words",
     ),
 }
 

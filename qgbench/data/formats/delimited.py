@@ -6,10 +6,11 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from qgbench import limits
 from qgbench.data.formats.record import Record, plain_name
 from qgbench.errors import QGBenchError
+from qgbench.streams import lines
 
-MAX_CELL_CHARACTERS = 1 << 24
 _TITLE_LINES = 20
 
 
@@ -20,9 +21,9 @@ class Header(NamedTuple):
     known: int  # how many of its names are fields that we look for
 
 
-def find_header(text: IO[str], fields: Collection[str], usual: str) -> Header | None:
+def find_header(text: IO[str], path: Path, fields: Collection[str], usual: str) -> Header | None:
     """Spreadsheets put titles above the header, so take the early line with most known names."""
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
+    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE))
     headers = [
         Header(
             number,
@@ -30,7 +31,7 @@ def find_header(text: IO[str], fields: Collection[str], usual: str) -> Header | 
             spaced=line.count(separator + " ") == line.count(separator) > 0,
             known=len({plain_name(cell) for cell in line.split(separator)} & {*fields}),
         )
-        for number, line in enumerate(islice(text, _TITLE_LINES), 1)
+        for number, line in enumerate(islice(lines(text, path), _TITLE_LINES), 1)
         if len(line) < 1 << 14
         for separator in sorted(usual + ",\t;|", key=line.count, reverse=True)
     ]
@@ -55,7 +56,7 @@ def delimited_records(text: IO[str], path: Path, header: Header) -> Iterator[Rec
 
 def _records(text: IO[str], path: Path, header: Header, quoted: bool) -> Iterator[Record]:
     rows = csv.reader(
-        islice(text, header.line - 1, None),
+        islice(lines(text, path), header.line - 1, None),
         delimiter=header.separator,
         quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
         skipinitialspace=header.spaced,

@@ -1,5 +1,6 @@
 """Tells a file's format by its content, and streams its records."""
 
+import io
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -9,7 +10,7 @@ from qgbench.data.formats.delimited import delimited_records, find_header
 from qgbench.data.formats.json_records import json_records
 from qgbench.data.formats.record import Line, Record, plain_name
 from qgbench.errors import QGBenchError
-from qgbench.files import decoded, open_bytes, peek
+from qgbench.streams import check_unpacked, decoded, lines, open_bytes, peek
 
 _JSON_START = re.compile(r'\s*(?:\{\s*"|\[\s*[{"])')
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
@@ -39,7 +40,7 @@ def read_records(path: Path, fields: Iterable[str], prose: bool = False) -> Iter
             if suffix in _JSON_SUFFIXES or _JSON_START.match(start):
                 yield from json_records(text, path, known)
                 return
-            header = find_header(text, known, "\t" if suffix == ".tsv" else ",")
+            header = find_header(text, path, known, "\t" if suffix == ".tsv" else ",")
             plausible = header and header.known > 1 and not (prose and header.line > 1)
             if header and (plausible or suffix in _TABLE_SUFFIXES):
                 yield from delimited_records(text, path, header)
@@ -50,7 +51,7 @@ def read_records(path: Path, fields: Iterable[str], prose: bool = False) -> Iter
                     "that --help shows."
                 )
             else:
-                for number, line in enumerate(text, 1):
+                for number, line in enumerate(lines(text, path), 1):
                     yield Line(f"{path}, line {number}", line.rstrip("\r\n"))
 
 
@@ -59,11 +60,14 @@ def _parquet_records(stream: IO[bytes], path: Path) -> Iterator[Record]:
     import pyarrow.parquet as pq
 
     try:
+        packed = stream.seek(0, io.SEEK_END)
         file = pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
+        groups = map(file.metadata.row_group, range(file.num_row_groups))
+        check_unpacked(path, sum(group.total_byte_size for group in groups), packed)
         rows = (row for batch in file.iter_batches(512) for row in batch.to_pylist())
         for number, row in enumerate(rows, 1):
             yield Record(f"{path}, row {number}", row)
-    except (pa.ArrowException, OSError) as error:
+    except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
         raise QGBenchError(
             f"{path}: the Parquet file is cut short or damaged ({error}). Fetch or write it again."
         ) from None

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
 
+from qgbench import limits
 from qgbench.errors import QGBenchError
 
 BLOCK = 1 << 20
-MAX_VALUE_CHARACTERS = 1 << 26
 # A number or an escape that ends this near the buffer's end may go on in the next block.
 _MARGIN = 32
 _SPACE = re.compile(r"[ \t\r\n\ufeff]*")
@@ -49,14 +49,19 @@ class JsonCursor:
             try:
                 value, end = _decode(self._buffer, self._at)
                 if self._ended or end + _MARGIN < len(self._buffer):
+                    if end - self._at > 2 * limits.MAX_NESTING and _too_deep(value):
+                        raise RecursionError
                     self._at = end
                     return value
             except json.JSONDecodeError as error:
                 near_end = error.pos + _MARGIN >= len(self._buffer)
                 if self._ended or not (near_end or error.msg.startswith("Unterminated")):
                     raise self._malformed(error.pos, error.msg.removesuffix(" at")) from None
-            except (RecursionError, ValueError):
-                raise self._malformed(self._at, "Nesting or a number is too long") from None
+            except RecursionError:
+                cause = f"Nesting is over the limit of {limits.MAX_NESTING} levels"
+                raise self._malformed(self._at, cause) from None
+            except ValueError:
+                raise self._malformed(self._at, "A number is too long") from None
             self._read_more()
 
     def items(self) -> Iterator[None]:
@@ -89,12 +94,14 @@ class JsonCursor:
     def _read_more(self) -> bool:
         here = self._place_of(self._at)
         pending = self._buffer[self._at :]
-        if len(pending) > MAX_VALUE_CHARACTERS:
+        if len(pending) > limits.MAX_JSON_RECORD:
             raise QGBenchError(
-                f"{here}: one record is longer than the limit of {MAX_VALUE_CHARACTERS:,} "
+                f"{here}: one record is over the limit of {limits.MAX_JSON_RECORD:,} "
                 "characters. Save the data as JSON Lines, one record a line."
             )
-        block = self._text.read(max(BLOCK, len(pending)))
+        block = self._text.read(
+            max(BLOCK, min(len(pending), limits.MAX_JSON_RECORD - len(pending)))
+        )
         self._dropped += self._at
         self._buffer, self._at, self._counted, self._ended = pending + block, 0, 0, not block
         return bool(block)
@@ -112,3 +119,12 @@ class JsonCursor:
             f"{self._place_of(position)}: malformed JSON near {near!r}. {cause}. "
             "Mend the file there, or fetch it again."
         )
+
+
+def _too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(limits.MAX_NESTING + 1):
+        if not (nests := [item for item in level if type(item) in (dict, list)]):
+            return False
+        level = [item for nest in nests for item in (nest.values() if type(nest) is dict else nest)]
+    return True

@@ -9,7 +9,7 @@ from typing import IO, Any
 from qgbench.data.formats.json_cursor import JsonCursor
 from qgbench.data.formats.record import Record, plain_name
 from qgbench.errors import QGBenchError
-from qgbench.files import decoded, open_bytes
+from qgbench.streams import decoded, open_bytes
 
 _WRAPPERS = ("data", "rows", "records", "items", "results", "predictions")
 # MS MARCO v2.1 and pandas write {"field": {"0": value, "1": value, …}, …}.

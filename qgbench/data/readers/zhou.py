@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from qgbench.data.rows import Drop, Row
 from qgbench.errors import QGBenchError, some
-from qgbench.files import read_lines
+from qgbench.streams import read_lines
 from qgbench.text.tokens import Span, token_spans
 
 _ENDINGS = (".source.txt", ".target.txt", ".bio")

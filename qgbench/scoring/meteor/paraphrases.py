@@ -76,8 +76,6 @@ def _load(path: Path) -> Paraphrases:
     with locked(path):
         with suppress(OSError, ValueError, EOFError):  # another process may have just built it
             return Paraphrases(path)
-        for leftover in path.parent.glob(f".{path.name}.*.tmp"):
-            leftover.unlink()
         log.info("Indexing METEOR's paraphrase table. This happens once.")
         index = _build(meteor_folder() / "data" / "paraphrase-en.gz")
         with replacing(path) as temporary, temporary.open("wb") as out:

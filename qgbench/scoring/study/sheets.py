@@ -1,7 +1,6 @@
 """The sheet that raters fill in, and the key that says which side is whose."""
 
 import csv
-import json
 import logging
 import re
 import unicodedata
@@ -11,13 +10,14 @@ from pathlib import Path
 
 import numpy as np
 
-from qgbench.config import build
 from qgbench.data.formats.delimited import as_text
 from qgbench.data.formats.detect import read_records
 from qgbench.data.formats.record import as_id, find_field
 from qgbench.errors import QGBenchError, counted
-from qgbench.files import replacing, write_json
+from qgbench.files import replacing, require_new, write_json
+from qgbench.scoring.checks import tokenization_gaps
 from qgbench.scoring.gold import Gold
+from qgbench.stored import read_stored
 
 log = logging.getLogger(__name__)
 
@@ -58,14 +58,13 @@ def export(
     key_path = sheet.with_suffix(".key.json")
     if sheet.suffix.lower() != ".csv":
         raise QGBenchError(f"{sheet}: the sheet is a .csv file. Rename it.")
-    if taken := [path for path in (sheet, key_path) if path.exists()]:
-        raise QGBenchError(
-            f"{taken[0]} exists, and a study may depend on it. Choose another --out."
-        )
+    require_new(sheet)
     if not (gold.passages and gold.answers):
         raise QGBenchError("Raters need passages and answers. Give --sources and --answers.")
     if size > len(gold.ids):
         raise QGBenchError(f"There are only {counted(len(gold.ids), 'row')}. Lower --size.")
+    if signs := tokenization_gaps(*questions):
+        log.warning("Raters could tell the systems apart: %s. Give both as natural text.", signs)
     random = np.random.RandomState(seed)  # a stream that NumPy keeps frozen
     rows = random.permutation(len(gold.ids))[:size].tolist()
     swaps = (random.permutation(size) % 2 == 1).tolist()  # each system is on side A half the time
@@ -76,6 +75,8 @@ def export(
         texts = map(as_text, [gold.passages[row], gold.answers[row], *pair])
         lines.append([str(number), *texts, *[""] * len(CRITERIA)])
     key = Key(tuple(names), gold.data, gold.fingerprint, seed, items)
+    if key_path.exists() and read_key(key_path) != key:  # an interrupted export leaves this one
+        require_new(key_path)
     # With a byte-order mark, Excel reads it as UTF-8.
     with (
         replacing(sheet) as temporary,
@@ -87,16 +88,8 @@ def export(
 
 
 def read_key(path: Path) -> Key:
-    try:
-        values = json.loads(path.read_bytes())
-        newer = values.pop("format_version") > FORMAT_VERSION
-    except (ValueError, KeyError, TypeError, AttributeError):
-        raise QGBenchError(
-            f"{path} isn't a study's key. Give the .key.json file first, then the sheets."
-        ) from None
-    if newer:
-        raise QGBenchError(f"{path} was written by a newer qgbench. Upgrade qgbench.")
-    return build(Key, values, f"{path} is damaged. Restore it")
+    remedy = "Give the study's .key.json file first, then the sheets."
+    return read_stored(path, Key, FORMAT_VERSION, remedy)
 
 
 def read_sheet(path: Path, key: Key) -> Ratings:

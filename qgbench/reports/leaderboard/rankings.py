@@ -8,9 +8,10 @@ from pathlib import Path
 from qgbench.config import build, read_toml
 from qgbench.data.recipes import bundled_names, load_recipe
 from qgbench.errors import QGBenchError
-from qgbench.files import write_text
+from qgbench.files import locked, remove_leftovers, scratch_for, write_text
 from qgbench.reports.charts import inclusion_chart, recall_chart
-from qgbench.reports.entries import RANKED_METRICS, Entry, Figures, entry_folders, read_entry
+from qgbench.reports.figures import Figures
+from qgbench.reports.leaderboard.entries import RANKED_METRICS, Entry, entry_folders, read_entry
 from qgbench.reports.scores import LABELS, with_interval
 from qgbench.reports.tables import Block, Heading, Table, render
 from qgbench.reports.web import by_protocol, html, page
@@ -42,6 +43,12 @@ class _PublishedFile:
     figures: tuple[Published, ...] = ()
 
 
+def build_board(folder: Path) -> list[Path]:
+    with locked(scratch_for(folder)):  # or the slower of two could leave the other's entry out
+        remove_leftovers(folder, "*")
+        return Board(folder).write()
+
+
 class Board:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -60,7 +67,7 @@ class Board:
         return [path for path, text in files if not path.exists() or _read(path) != text]
 
     def write(self) -> list[Path]:
-        from qgbench.reports.ranking_plot import plot_ranking
+        from qgbench.reports.leaderboard.plot import plot_ranking
 
         if not self.entries:
             raise QGBenchError(f"{self.folder} has no entries. Add one, or name another --board.")

@@ -2,35 +2,22 @@
 
 import gzip
 import json
-import shutil
-import tempfile
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from qgbench.config import build, require
+from qgbench.config import require
 from qgbench.errors import QGBenchError
-from qgbench.files import replacing, write_json
+from qgbench.files import locked, remove_leftovers, replacing, scratch_for, write_bytes, write_json
+from qgbench.reports.figures import Figures
+from qgbench.scoring.interrogatives import type_names
 from qgbench.scoring.protocols import PROTOCOLS
-from qgbench.scoring.result import AnswerInclusion, ProtocolScores, Recall, Scores
+from qgbench.stored import read_stored
 
 FORMAT_VERSION = 1
 RECORD, PREDICTIONS = "entry.json", "predictions.jsonl.gz"
 RANKED_METRICS = ("bleu4", "meteor", "rouge_l")
-
-
-@dataclass(frozen=True)
-class Figures:
-    """The part of `Scores` that an entry keeps."""
-
-    protocols: dict[str, ProtocolScores]
-    answer_inclusion: AnswerInclusion | None
-    interrogative_recall: dict[str, Recall]
-
-    @classmethod
-    def of(cls, scores: Scores) -> "Figures":
-        return cls(scores.protocols, scores.answer_inclusion, scores.interrogative_recall)
 
 
 @dataclass(frozen=True)
@@ -56,7 +43,14 @@ class Entry:
             for scores in protocols.values()
             for key in RANKED_METRICS
         )
-        require((whole, "figures must have every protocol and metric, with intervals."))
+        supports = [kind.support for kind in self.figures.interrogative_recall.values()]
+        require(
+            (whole, "figures must have every protocol and metric, with intervals."),
+            (
+                len(supports) == len(type_names(False)) and sum(supports) > 0,
+                "figures must have every question type.",
+            ),
+        )
 
     @property
     def label(self) -> str:
@@ -74,14 +68,7 @@ def entry_folders(board: Path) -> list[Path]:
 
 def read_entry(folder: Path) -> Entry:
     path = folder / RECORD
-    try:
-        values = json.loads(path.read_bytes())
-        newer = values.pop("format_version") > FORMAT_VERSION
-    except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
-        raise QGBenchError(f"{path} is missing or damaged. Restore it.") from None
-    if newer:
-        raise QGBenchError(f"{path} was written by a newer qgbench. Upgrade qgbench.")
-    entry = build(Entry, values, f"{path} is damaged. Restore it")
+    entry = read_stored(path, Entry, FORMAT_VERSION, "Restore it.")
     if entry.folder(folder.parent.parent) != folder:
         raise QGBenchError(f"{path} describes {entry.data}/{entry.name}. Move it back there.")
     return entry
@@ -93,20 +80,16 @@ def write_entry(board: Path, entry: Entry, ids: Sequence[str], questions: Sequen
     lines = "".join(json.dumps({"id": key, "prediction": text}) + "\n" for key, text in pairs)
     folder = entry.folder(board)
     packed = gzip.compress(lines.encode(), mtime=0)
-    if folder.exists():
-        if read_entry(folder) != entry:
+    with locked(scratch_for(board)):
+        remove_leftovers(folder.parent, "*")
+        if not folder.exists():
+            with replacing(folder) as staging:
+                write_json(staging / RECORD, {"format_version": FORMAT_VERSION, **asdict(entry)})
+                write_bytes(staging / PREDICTIONS, packed)
+        elif read_entry(folder) == entry:
+            write_bytes(folder / PREDICTIONS, packed)  # which mends a damaged file
+        else:
             raise QGBenchError(
                 f"{folder} holds another entry. Choose another --name, or delete it."
             )
-        with replacing(folder / PREDICTIONS) as temporary:  # which mends a damaged file
-            temporary.write_bytes(packed)
-        return folder
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    staging = Path(tempfile.mkdtemp(prefix=".adding-", dir=folder.parent))
-    try:
-        write_json(staging / "new" / RECORD, {"format_version": FORMAT_VERSION, **asdict(entry)})
-        (staging / "new" / PREDICTIONS).write_bytes(packed)
-        (staging / "new").rename(folder)
-    finally:
-        shutil.rmtree(staging)
     return folder

@@ -6,7 +6,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from qgbench.files import replacing
-from qgbench.reports.entries import Entry
+from qgbench.reports.leaderboard.entries import Entry
 from qgbench.scoring.protocols import PROTOCOLS
 
 _COLOURS = ("#0072b2", "#009e73", "#d55e00", "#cc79a7")  # told apart with colour blindness too

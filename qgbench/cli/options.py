@@ -1,6 +1,5 @@
-"""Options and output that several commands share."""
+"""Options that several commands share."""
 
-import json
 import tomllib
 from collections.abc import Callable, Iterable
 from functools import reduce
@@ -8,8 +7,6 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import click
-
-from qgbench.reports.tables import Block, render
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -111,43 +108,42 @@ class ScoringCommand(click.Command):
         return super().parse_args(ctx, spread)
 
 
-def pairs(ctx: click.Context, param: click.Parameter, items: Iterable[str]) -> dict[str, str]:
+def _pairs(ctx: click.Context, param: click.Parameter, items: Iterable[str]) -> dict[str, str]:
     if malformed := [item for item in items if "=" not in item]:
         raise click.BadParameter(f"'{malformed[0]}' isn't of the form {param.metavar}.")
     return {key.strip(): value for key, _, value in (item.partition("=") for item in items)}
 
 
-def typed_pairs(ctx: click.Context, param: click.Parameter, items: Iterable[str]) -> dict[str, Any]:
-    return {key: typed(value) for key, value in pairs(ctx, param, items).items()}
+def _typed_pairs(
+    ctx: click.Context, param: click.Parameter, items: Iterable[str]
+) -> dict[str, Any]:
+    return {key: _typed(value) for key, value in _pairs(ctx, param, items).items()}
 
 
-def typed(value: str) -> Any:
+def _typed(value: str) -> Any:
     """A number, true, false or a list as TOML writes it; anything else is text."""
     try:
-        parsed = tomllib.loads(f"value = {value}")["value"]
-    except tomllib.TOMLDecodeError:
+        return tomllib.loads(f"value = {value}")["value"]
+    except (ValueError, RecursionError):
         return {"True": True, "False": False}.get(value, value)
-    return parsed
 
 
 set_option = click.option(
     "--set",
     "settings",
     multiple=True,
-    callback=typed_pairs,
+    callback=_typed_pairs,
     metavar="KEY=VALUE",
     help="Override a setting of the model. Repeatable.",
 )
 
 
-def print_json(value: Any) -> None:
-    click.echo(json.dumps(value, indent=2))
-
-
-def print_blocks(blocks: Iterable[Block], style: str = "table") -> None:
-    click.echo(render(blocks, style))
-
-
-def print_warnings(warnings: Iterable[str]) -> None:
-    for warning in warnings:
-        click.echo(f"Warning: {warning}", err=True)
+def column_option(roles: str) -> Callable[[F], F]:
+    return click.option(
+        "--column",
+        "columns",
+        multiple=True,
+        callback=_pairs,
+        metavar="ROLE=NAME",
+        help=f"Your table's name for {roles}. Repeatable.",
+    )

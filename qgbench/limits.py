@@ -1,0 +1,24 @@
+"""How much input may hold. Real data stays far below each, and docs/faults.md lists them."""
+
+MAX_LINE = 1 << 24  # characters, as are the next four
+MAX_JSON_RECORD = 1 << 26
+MAX_TOML = 1 << 16
+MAX_PARAGRAPH = 100_000
+MAX_QUESTION, MAX_QUESTION_WORDS = 10_000, 1000
+MAX_NESTING = 100
+MAX_ROWS = 1_000_000  # of what is held whole: predictions, references and bad rows
+MAX_PIPED_BYTES = 1 << 28
+# Compressed data may unpack to the larger of these two.
+MAX_UNPACKED_BYTES, MAX_UNPACKED_RATIO = 1 << 26, 200
+
+
+def question_too_long(question: str) -> str | None:
+    """What is wrong, if anything. The limits bound METEOR's time and a batch's memory."""
+    if len(question) <= MAX_QUESTION_WORDS:
+        return None
+    words = question.split(maxsplit=MAX_QUESTION_WORDS)
+    if len(words) > MAX_QUESTION_WORDS:
+        return f"the question is over the limit of {MAX_QUESTION_WORDS:,} words"
+    if sum(map(len, words)) > MAX_QUESTION:
+        return f"the question is over the limit of {MAX_QUESTION:,} characters"
+    return None

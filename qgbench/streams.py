@@ -1,0 +1,145 @@
+"""A user's file as bytes, text or lines: plain, gzipped or piped, and within the limits."""
+
+import gzip
+import io
+import json
+import sys
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import count, islice
+from pathlib import Path
+from typing import IO, Any, AnyStr, TypeVar
+
+from qgbench import limits
+from qgbench.errors import QGBenchError
+
+T = TypeVar("T")
+
+
+@contextmanager
+def open_bytes(path: Path) -> Iterator[IO[bytes]]:
+    """Open a plain or gzipped file, told apart by content. `-` is standard input."""
+    with ExitStack() as stack:
+        stream: IO[bytes]
+        try:
+            stream = sys.stdin.buffer if str(path) == "-" else stack.enter_context(path.open("rb"))
+        except OSError as error:
+            raise QGBenchError(f"{path}: {error.strerror}. Check the path.") from None
+        if not stream.seekable() or str(path) == "-":
+            stream = _copy_of(stream, path)
+        if peek(stream, 2) == b"\x1f\x8b":
+            stream = io.BufferedReader(_Unpacked(stream, path), 1 << 16)
+        try:
+            yield stream
+        except (EOFError, gzip.BadGzipFile, zlib.error):
+            raise QGBenchError(
+                f"{path}: the gzip data is cut short or damaged. Fetch or write the file again."
+            ) from None
+
+
+def _copy_of(pipe: IO[bytes], path: Path) -> IO[bytes]:
+    """Readers go back to the start, which a pipe can't."""
+    if len(data := pipe.read(limits.MAX_PIPED_BYTES + 1)) > limits.MAX_PIPED_BYTES:
+        raise QGBenchError(
+            f"{path}: the input is over the limit of {limits.MAX_PIPED_BYTES:,} bytes for a pipe. "
+            "Save it, and give the file."
+        )
+    return io.BytesIO(data)
+
+
+class _Unpacked(io.RawIOBase):
+    def __init__(self, packed: IO[bytes], path: Path) -> None:
+        self._packed, self._path, self._gzip = packed, path, gzip.GzipFile(fileobj=packed, mode="r")
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        while whence == io.SEEK_END and self.read(1 << 20):  # within the limit
+            pass
+        return self._gzip.seek(offset, whence)
+
+    def readinto(self, buffer: Any) -> int:
+        size = self._gzip.readinto(buffer)
+        check_unpacked(self._path, self._gzip.tell(), self._packed.tell())
+        return size
+
+
+def check_unpacked(path: Path, unpacked: int, packed: int) -> None:
+    if unpacked > max(limits.MAX_UNPACKED_BYTES, limits.MAX_UNPACKED_RATIO * packed):
+        raise QGBenchError(
+            f"{path} unpacks to over the limit of {limits.MAX_UNPACKED_RATIO} times its size. If "
+            "that is right, give the data uncompressed."
+        )
+
+
+def peek(stream: IO[bytes], size: int) -> bytes:
+    head = stream.read(size)
+    stream.seek(0)
+    return head
+
+
+@contextmanager
+def decoded(stream: IO[bytes], path: Path) -> Iterator[IO[str]]:
+    """The stream as text from its start: UTF-8, or what its byte-order mark says."""
+    stream.seek(0)
+    encoding = json.detect_encoding(peek(stream, 4))
+    text = io.TextIOWrapper(stream, encoding, newline="")
+    try:
+        yield text
+    except UnicodeDecodeError:
+        stream.seek(0)
+        text.detach()
+        text = io.TextIOWrapper(stream, encoding, errors="replace")
+        number = 1
+        while (block := text.read(1 << 20)) and "\ufffd" not in block:
+            number += block.count("\n")
+        number += block.partition("\ufffd")[0].count("\n")
+        raise QGBenchError(
+            f"{path}, line {number}: this isn't UTF-8 text. Save the file as UTF-8."
+        ) from None
+    finally:
+        if not stream.closed:
+            text.detach()
+
+
+def lines(stream: IO[AnyStr], path: Path) -> Iterator[AnyStr]:
+    for number in count(1):
+        if not (line := stream.readline(limits.MAX_LINE + 1)):
+            return
+        if len(line) > limits.MAX_LINE:
+            raise QGBenchError(
+                f"{path}, line {number}: the line is over the limit of {limits.MAX_LINE:,} "
+                "characters. Check that this is the right file, with its line breaks."
+            )
+        yield line
+
+
+def all_rows(rows: Iterable[T], origin: object) -> list[T]:
+    held = list(islice(rows, limits.MAX_ROWS + 1))
+    if len(held) > limits.MAX_ROWS:
+        raise QGBenchError(
+            f"{origin} is over the limit of {limits.MAX_ROWS:,} rows. Check that this is the right "
+            "file, or split it."
+        )
+    return held
+
+
+def read_lines(path: Path) -> list[str]:
+    """Only CR and LF end a line, and the last line needs no ending."""
+    with open_bytes(path) as stream, decoded(stream, path) as text:
+        return all_rows((line.rstrip("\r\n") for line in lines(text, path)), path)
+
+
+def read_text(path: Path, limit: int) -> str:
+    with open_bytes(path) as stream, decoded(stream, path) as text:
+        if len(whole := text.read(limit + 1)) > limit:
+            raise QGBenchError(
+                f"{path} is over the limit of {limit:,} characters. Check that this is the right "
+                "file."
+            )
+    return whole

@@ -1,0 +1,79 @@
+"""Keep one of each thing that this version stores, for the tests of every later version.
+
+    python scripts/freeze_release.py tests/releases/VERSION
+
+All of it comes from the `sample` recipe, with models cut down to a few kilobytes.
+"""
+
+import csv
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+
+import qgbench
+from qgbench.cli.main import main
+from qgbench.training import loop
+
+SHORT = {"steps": 150, "evaluations": 2, "length_penalties": [1]}
+SMALL = SHORT | {"embedding": 8, "hidden": 16, "feature": 4, "learning_rate": 0.03}
+RUNS = {
+    "pointer-wt": SMALL,
+    "ass2s": SMALL,
+    "unilm-wt": SHORT | {"layers": 1, "steps": 500},
+    "t5": SHORT,
+}
+
+
+def command(line: str) -> None:
+    main(line.split(), standalone_mode=False)
+
+
+def train(name: str, out: str) -> None:
+    options = {"data": "prepared", "preset": "smoke", "device": "cpu"}
+    qgbench.run_baseline(name, settings=RUNS[name], out=out, **options)
+
+
+def train_half() -> None:
+    save = loop.save_checkpoint
+
+    def save_and_stop(path: Path, *rest: object) -> None:
+        save(path, *rest)
+        if path.name == "resume.safetensors":
+            raise KeyboardInterrupt
+
+    with patch.object(loop, "save_checkpoint", save_and_stop), suppress(KeyboardInterrupt):
+        train("pointer-wt", "unfinished")
+
+
+def trim_vectors() -> None:
+    rows = zip(("who", "what", "the"), np.random.RandomState(0).randn(3, 300), strict=True)
+    Path("own.txt").write_text("".join(f"{w} {' '.join(map(str, row))}\n" for w, row in rows))
+    command("trim-vectors own.txt vectors.safetensors --data prepared")
+
+
+def fill_in_study() -> None:
+    files = "runs/pointer-wt/predictions.jsonl runs/ass2s/predictions.jsonl"
+    command(f"study export {files} --data prepared --size 4 --out sheet.csv")
+    with Path("sheet.csv").open(encoding="utf-8-sig", newline="") as sheet:
+        header, *rows = csv.reader(sheet)
+    with Path("sheet.csv").open("w", encoding="utf-8", newline="") as sheet:
+        csv.writer(sheet).writerows([header, *([*row[:-3], "A", "B", "tie"] for row in rows)])
+
+
+if __name__ == "__main__":
+    (folder := Path(sys.argv[1])).mkdir()
+    os.chdir(folder)
+    command("prepare sample --out prepared")
+    for name in RUNS:
+        train(name, f"runs/{name}")
+    train_half()
+    trim_vectors()
+    fill_in_study()
+    command("leaderboard add runs/pointer-wt --data prepared")
+    for pattern in ("*.png", "*.html", "README.md", "dev-predictions.jsonl", ".lock", "own.txt"):
+        for made_again in Path().rglob(pattern):
+            made_again.unlink()

@@ -1,0 +1,167 @@
+"""Whatever a file holds, a reader gives a result or a QGBenchError.
+
+These are seeded and short. To search for longer: pytest FILE --hypothesis-profile long
+"""
+
+import gzip
+import io
+import json
+import shutil
+import zipfile
+from contextlib import suppress
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from qgbench import QGBenchError
+from qgbench.data.archives import unpack
+from qgbench.data.readers.files import read_rows
+from qgbench.data.recipes import load_recipe
+from qgbench.data.rows import Row
+from qgbench.data.store import Prepared
+from qgbench.data.vectors import read_vectors
+from qgbench.files import bundled
+from qgbench.generation.passages import read_passages
+from qgbench.reports.data import sizes_table
+from qgbench.reports.leaderboard.rankings import Board
+from qgbench.reports.leaderboard.runs import run_facts
+from qgbench.scoring.gold import prepared_gold
+from qgbench.scoring.predictions import read_predictions
+from qgbench.scoring.study.sheets import read_key, read_sheet
+from qgbench.scoring.study.verdicts import verdicts
+from qgbench.training.folder import RunFolder
+from qgbench.training.system import load_system
+from tests.helpers import RELEASES, qa
+
+ROWS = [qa('Rain, "é" fell.', "Rain", id=n, answer_start=0, prediction="Why?") for n in (1, 2)]
+FRAME = pd.DataFrame(ROWS)
+QAS = [{"id": "q", "question": "What?", "answers": [{"text": "Rain", "answer_start": 0}]}]
+SQUAD = {"data": [{"title": "T", "paragraphs": [{"context": "Rain fell.", "qas": QAS}]}]}
+PASSAGES = [{"is_selected": 1, "passage_text": "Rain fell."}]
+MARCO = {"query_id": 1, "query": "what fell", "answers": ["rain"], "passages": PASSAGES}
+
+
+def zipped():
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(zipfile.ZipInfo("a/é.txt"), "the 1 2\n", zipfile.ZIP_DEFLATED)
+    return packed.getvalue()
+
+
+def read_data(path):
+    for row in read_rows([path], load_recipe(path)):
+        if isinstance(row, Row):
+            assert row.paragraph.startswith(row.answer, row.answer_start)
+            assert row.answer in row.columns()["passage"]
+        elif row.fault:
+            raise QGBenchError(row.fault)
+
+
+def read_table(path):
+    """As predictions, as a data set, and as text to ask about."""
+    with suppress(QGBenchError):
+        given = read_predictions(path)
+        assert all(isinstance(text, str) for text in [*given.texts, *(given.ids or ())])
+    with suppress(QGBenchError):
+        read_data(path)
+    for passage in read_passages(path, {}):
+        assert passage.answer is None or passage.paragraph[slice(*passage.answer)].strip()
+
+
+def read_study(path):
+    key = read_key(RELEASES[-1] / "sheet.key.json")
+    verdicts(key, [read_sheet(path, key)])
+
+
+# A file's name, its reader, and a good file to start from.
+FILES = {
+    "x.jsonl": (read_table, FRAME.to_json(orient="records", lines=True).encode()),
+    "columns.json": (read_table, FRAME.to_json().encode()),
+    "squad.json": (read_table, json.dumps(SQUAD).encode()),
+    "marco.json": (read_data, json.dumps(MARCO).encode()),
+    "x.csv": (read_table, FRAME.to_csv().encode()),
+    "x.tsv": (read_table, FRAME.to_csv(sep="\t").encode("utf-16")),
+    "x.txt": (read_table, b"Rain fell\nin May.\n\nWhy?\n"),
+    "x.csv.gz": (read_table, gzip.compress(FRAME.to_csv().encode(), mtime=0)),
+    "x.parquet": (read_table, FRAME.to_parquet()),
+    "x.toml": (load_recipe, (bundled("recipes") / "squad-zhou.toml").read_bytes()),
+    "x.zip": (lambda path: unpack(path, lambda _: True), zipped()),
+    "glove.txt": (lambda path: read_vectors(str(path), ["the"], 2), b"a 0.5 1\nthe -1 2e3\n"),
+    "sheet.csv": (read_study, (RELEASES[-1] / "sheet.csv").read_bytes()),
+}
+PIECES = [*b"\" ' , ; : { } [ ] \\ \\ud83d null true -1 1e999 NaN = \x00 \xff".split(b" "), b"\n"]
+edits = st.tuples(
+    st.floats(0, 1), st.integers(0, 8), st.sampled_from(PIECES) | st.binary(max_size=3)
+)
+
+
+@pytest.mark.parametrize("name", FILES)
+@given(st.lists(edits, max_size=4))
+def test_any_bytes(tmp_path_factory, name, changes):
+    read, data = FILES[name]
+    for share, removed, added in changes:
+        at = int(share * len(data))
+        data = data[:at] + added + data[at + removed :]
+    (path := tmp_path_factory.getbasetemp() / name).write_bytes(data)
+    if not changes:
+        read(path)
+    with suppress(QGBenchError):
+        read(path)
+
+
+def changed(value):
+    """`value` with each of its parts in turn removed, or replaced by one of another kind."""
+    yield from (other for other in (None, "\ud83d", -1, [], {"a": 1}) if other != value)
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield {k: v for k, v in value.items() if k != key}
+            yield from (value | {key: other} for other in changed(inner))
+    elif isinstance(value, list) and value:
+        yield from ([other, *value[1:]] for other in changed(value[0]))
+
+
+def use_prepared():
+    data = Prepared(Path("prepared"))
+    sizes_table(data), prepared_gold(data, "test")
+
+
+def use_run():
+    run_facts(folder := RunFolder(Path("runs/ass2s"))), load_system(folder)
+
+
+def use_key():
+    key = read_key(Path("sheet.key.json"))
+    verdicts(key, [read_sheet(Path("sheet.csv"), key)])
+
+
+# A file's name, and its use.
+DOCUMENTS = {
+    "prepared/manifest.json": use_prepared,
+    "runs/ass2s/run.json": use_run,
+    "runs/ass2s/vocabulary.json": use_run,
+    "leaderboard/*/*/entry.json": lambda: Board(Path("leaderboard")).files(),
+    "sheet.key.json": use_key,
+    **{
+        name: lambda name=name: FILES[name][0](Path(name))
+        for name in FILES
+        if name.endswith(".json")
+    },
+}
+
+
+@pytest.mark.parametrize("name", DOCUMENTS)
+def test_any_change_of_shape(tmp_path, monkeypatch, name):
+    monkeypatch.chdir(shutil.copytree(RELEASES[-1], tmp_path / "release"))
+    if name in FILES:
+        Path(name).write_bytes(FILES[name][1])
+    (path,), refused = Path().glob(name), 0
+    DOCUMENTS[name]()
+    for value in changed(json.loads(path.read_text())):
+        path.write_text(json.dumps(value))
+        try:
+            DOCUMENTS[name]()
+        except QGBenchError:
+            refused += 1
+    assert refused
