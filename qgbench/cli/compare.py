@@ -13,6 +13,9 @@ from qgbench.reports.scores import comparison_blocks
 @click.argument("files", nargs=-1, required=True, metavar="FILE FILE...")
 @scoring_options
 @click.option(
+    "--name", "names", multiple=True, help="What to call each system, in order. Repeatable."
+)
+@click.option(
     "--examples",
     type=click.IntRange(0),
     default=5,
@@ -26,22 +29,29 @@ from qgbench.reports.scores import comparison_blocks
     help="Also write a page with plots and searchable examples.",
 )
 def compare(
-    files: tuple[str, ...], style: str, as_json: bool, html: Path | None, **options: Any
+    files: tuple[str, ...],
+    names: tuple[str, ...],
+    style: str,
+    as_json: bool,
+    html: Path | None,
+    **options: Any,
 ) -> None:
     """Compare systems, with paired tests against the first.
 
     \b
     Examples:
-      qgbench compare baseline.jsonl ours.jsonl --format latex
+      qgbench compare baseline.jsonl ours.jsonl --name Baseline --name Ours --format latex
       qgbench compare baseline.jsonl ours.jsonl --protocol all --html comparison.html
     """
     from qgbench.reports.comparison_page import check_page_file, write_page
 
     if len(files) < 2:
         raise click.UsageError("Give at least two prediction files, before the options.")
+    if names and not len(files) == len(names) == len(set(names)):
+        raise click.UsageError(f"Give each of the {len(files)} files its own --name, or give none.")
     if html:
         check_page_file(html)
-    comparison = qgbench.compare(files, **options)
+    comparison = qgbench.compare(dict(zip(names, files, strict=False)) or files, **options)
     if html:
         write_page(comparison, html)
         click.echo(f"The page is {html}", err=True)

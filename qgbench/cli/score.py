@@ -23,7 +23,8 @@ def score(file: str, style: str, as_json: bool, **options: Any) -> None:
     """Score predicted questions.
 
     FILE is JSON Lines with `id` and `prediction`, or JSON, CSV, TSV, Parquet, or plain text in data
-    set order. It may be gzipped, or - for standard input. No earlier `prepare` is needed.
+    set order. It may be gzipped, or - for standard input, or a run's folder. No earlier
+    `prepare` is needed.
 
     \b
     Examples:

@@ -30,7 +30,7 @@ def read_predictions(given: PredictionsLike, field: str | None = None) -> Predic
     if isinstance(given, str | os.PathLike):
         origin = "standard input" if str(given) == "-" else str(given)
         known = [*_ID_FIELDS, "prediction", "question", *_OTHER_FIELDS, *([field] if field else [])]
-        records = all_rows(read_records(Path(given), known), origin)
+        records = all_rows(read_records(_file_of(Path(given)), known), origin)
         if len(records) == 1 and _maps_ids(records[0], field):
             return _from_mapping(origin, records[0].value)
     elif isinstance(given, Mapping):
@@ -43,6 +43,17 @@ def read_predictions(given: PredictionsLike, field: str | None = None) -> Predic
     if isinstance(records[0].value, Mapping):
         return _from_objects(origin, records, field)
     return Predictions(origin, [checked_text(*record) for record in records], None)
+
+
+def _file_of(path: Path) -> Path:
+    """A run's folder or an entry's stands for its predictions."""
+    if not path.is_dir():
+        return path
+    if not (files := sorted(path.glob("predictions.jsonl*"))):
+        raise QGBenchError(
+            f"{path} is a folder with no predictions.jsonl. Give a file, or a finished run."
+        )
+    return files[0]
 
 
 def checked_text(place: str, text: Any) -> str:

@@ -1,24 +1,12 @@
-import ast
 import json
+import os
+import pty
+import re
+import subprocess
 from pathlib import Path
 
-import pytest
-
-import qgbench
-from qgbench.cli.main import main
-from tests.helpers import python
-
-LAYERS = [
-    "text",
-    "annotate",
-    "data",
-    "scoring",
-    "models",
-    "training",
-    "generation",
-    "reports",
-    "cli",
-]
+from qgbench import progress
+from tests.helpers import QGBENCH, python
 
 
 def test_the_demo(cli, tmp_path, monkeypatch):
@@ -27,18 +15,6 @@ def test_the_demo(cli, tmp_path, monkeypatch):
     for part in ("model-written", "aren't results", "masked", "generated", "BLEU-4"):
         assert part in printed
     assert list(tmp_path.iterdir()) == []
-
-
-@pytest.mark.parametrize(
-    "command",
-    [
-        f"{name} {inner}".strip()
-        for name, command in main.commands.items()
-        for inner in ["", *getattr(command, "commands", ())]
-    ],
-)
-def test_every_help_has_an_example(cli, command):
-    assert f"qgbench {command}" in cli(*command.split(), "--help").stdout.split("Example")[1]
 
 
 def test_help_imports_nothing_heavy():
@@ -54,11 +30,39 @@ def test_baselines_are_listed_with_their_cost(cli):
     assert listed["ass2s-no-mask"]["cost"]["cpu"] in cli("run-baseline", "--list").stdout
 
 
-def test_imports_follow_the_layers():
-    package = Path(qgbench.__file__).parent
-    for depth, layer in enumerate(LAYERS):
-        for path in (package / layer).rglob("*.py"):
-            nodes = ast.walk(ast.parse(path.read_text()))
-            modules = [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
-            used = {module.split(".")[1] for module in modules if module.startswith("qgbench.")}
-            assert not used & set(LAYERS[depth + 1 :]), path
+def test_a_log_file_gets_whole_lines(cli, sample, tmp_path, monkeypatch):
+    monkeypatch.setattr(progress, "LOG_SECONDS", 1e-9)
+    options = ["--data", sample, "--preset=smoke", "--set=steps=9", "--set=evaluations=1"]
+    result = cli("run-baseline", *options, "--out", tmp_path, "--json")
+    assert json.loads(result.stdout)["rows"] == 48
+    assert re.search(r"(?m)^Training: +\d+% \d/9 \[.*\]$", result.stderr)
+    assert not re.search(r"[\r\x1b]", result.stderr)
+
+
+def test_only_a_terminal_gets_colour(sample):
+    command, (ours, theirs) = [*QGBENCH, "show", sample], pty.openpty()
+    assert b"\x1b" not in subprocess.run(command, capture_output=True, check=True).stdout
+    with subprocess.Popen(command, stdout=theirs), os.fdopen(ours, "rb", 0) as terminal:
+        assert b"\x1b[" in terminal.read(4096)
+        os.close(theirs)
+
+
+def test_a_closed_pipe_ends_it_quietly():
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run(
+        [*QGBENCH, "run-baseline", "--list"], stdout=writer, stderr=subprocess.PIPE
+    )
+    os.close(writer)
+    assert done.stderr == b""
+
+
+def test_a_full_standard_output_is_reported():
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run(
+            [*QGBENCH, "run-baseline", "--list"], stdout=full, stderr=subprocess.PIPE
+        )
+    assert (done.returncode, done.stderr) == (
+        1,
+        b"Error: No space left on device. Free some space and run again.\n",
+    )

@@ -1,6 +1,8 @@
 import gzip
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -26,6 +28,11 @@ def test_the_projects_own_leaderboard(cli, real):
     board = Path(__file__).parents[2] / "leaderboard"
     printed = cli("leaderboard", "check", "--board", board, "--source", real).stdout
     assert printed.count(": ok") == len(entry_folders(board)) > 0
+
+
+def test_the_docs_tables_are_the_entries(real):
+    script = Path(__file__).parents[2] / "scripts" / "results.py"
+    subprocess.run([sys.executable, script, "--check", "--source", real], check=True)
 
 
 def test_a_run_becomes_an_entry(cli, board, smoke_run):

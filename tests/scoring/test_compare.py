@@ -68,6 +68,17 @@ def test_the_command(cli, tiny, gold, tmp_path):
     cli("compare", files[0], status=2)
 
 
+def test_systems_can_be_folders_and_have_names(cli, smoke_run, ass2s_run, sample, tmp_path):
+    runs = ["compare", smoke_run.folder, ass2s_run.folder, "--data", sample, "--json"]
+    systems = json.loads(cli(*runs, "--name=One", "--name=Two").stdout)["systems"]
+    assert {s["name"]: s["scores"]["protocols"]["row"]["bleu4"] for s in systems} == {
+        "One": smoke_run.scores.protocols["row"].bleu4,
+        "Two": ass2s_run.scores.protocols["row"].bleu4,
+    }
+    assert "its own --name" in cli(*runs, "--name=One", "--name=One", status=2).stderr
+    assert "no predictions.jsonl" in cli("score", tmp_path, status=1).stderr
+
+
 def test_subsets_must_be_the_same(tiny):
     with pytest.raises(QGBenchError, match="different rows"):
         qgbench.compare([{"a": "x"}, {"b": "x"}], data=tiny, subset=True)

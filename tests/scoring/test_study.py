@@ -122,3 +122,10 @@ def test_the_sign_test_is_the_binomials(wins, losses):
     total = wins + losses
     as_extreme = (k for k in range(total + 1) if abs(2 * k - total) >= abs(wins - losses))
     assert sign_test(wins, losses) == sum(comb(total, k) for k in as_extreme) / 2**total
+
+
+def test_a_system_that_its_spelling_gives_away_brings_a_warning(cli, export, tmp_path):
+    (tmp_path / "poor.txt").write_text("".join(f"-poor {n} ?\n" for n in range(30)))
+    files = [tmp_path / "good.txt", tmp_path / "poor.txt", "--data", tmp_path / "own.toml"]
+    said = cli("study", "export", *files, "--size=5", "--out", tmp_path / "s.csv").stderr
+    assert "Raters could tell the systems apart: only one side has a space" in said

@@ -1,0 +1,219 @@
+"""The commands and code of the docs and of --help, run as they are written, on miniatures."""
+
+import hashlib
+import json
+import re
+import shlex
+import shutil
+import zipfile
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import torch
+from transformers import BertConfig, BertForPreTraining
+
+import qgbench
+from qgbench import limits
+from qgbench.cli.main import main
+from qgbench.data import recipes, vectors
+from qgbench.scoring import evaluation
+from qgbench.training import baselines, settings
+from tests.helpers import Server
+from tests.models.helpers import save_tiny
+
+ROOT = Path(__file__).parents[1]
+PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+RUNS = ["runs/squad/pointer-wt.cpu.seed1", "runs/squad/ass2s.cpu.seed1", "runs/gpu/ass2s"]
+BRIEF = {"steps": 2, "evaluations": 1, "dev_rows": 8, "max_length": 6}
+
+
+def blocks(page):
+    return re.findall(r"(?ms)^```(\w+)\n(.*?)^```", PAGES[page].read_text())
+
+
+def serve_miniature_squad(server, patch, folder):
+    """The sample's articles in SQuAD's two files, and a recipe that downloads them."""
+    articles = json.loads((ROOT / "recipes" / "sample.json").read_text())["data"]
+    recipe = re.sub(
+        r"(rows|fingerprint|sha256) = .*", "", (ROOT / "recipes/squad.toml").read_text()
+    )
+    recipe = re.sub(r"https://.*/", f"{server.url}/", recipe).replace("44]", "25]")
+    (shutil.copytree(ROOT / "recipes", folder) / "squad.toml").write_text(recipe)
+    patch.setattr(recipes, "bundled", lambda _: folder)
+    Path("downloads/squad").mkdir(parents=True)
+    for name, part in {"train-v1.1.json": articles[:35], "dev-v1.1.json": articles[35:37]}.items():
+        server.files[f"/{name}"] = json.dumps({"data": part}).encode()
+        Path("downloads/squad", name).write_bytes(server.files[f"/{name}"])
+    shutil.copy("downloads/squad/dev-v1.1.json", "my.json")
+
+
+def serve_miniature_glove(server, patch):
+    with zipfile.ZipFile("glove.zip", "w") as archive:
+        archive.writestr("glove.txt", "the" + " 0.5" * 48)
+    server.files["/glove.zip"] = Path("glove.zip").read_bytes()
+    patch.setattr(vectors, "GLOVE_URL", f"{server.url}/glove.zip")
+    patch.setattr(vectors, "GLOVE_SHA256", hashlib.sha256(server.files["/glove.zip"]).hexdigest())
+
+
+def write_the_readers_files():
+    train, test = (qgbench.load("squad", split) for split in ("train", "test"))
+    table = train[["title", "paragraph", "question", "answer", "answer_start"]]
+    table.to_csv("rows.csv", index=False)
+    table = table.rename(columns={"paragraph": "text"})
+    table.to_json("held-out.jsonl", orient="records", lines=True)
+    table.to_csv("main.csv", index=False)
+    table.assign(label=table.answer).to_csv("mine.csv", index=False)
+    for name in ("predictions", "baseline", "ours"):
+        test[["id", "question"]].to_json(f"{name}.jsonl", orient="records", lines=True)
+    for name, column in {"out": "answer", "tgt-test": "question", "src-test": "passage"}.items():
+        Path(f"{name}.txt").write_text("\n".join(test[column]))
+    Path("page.txt").write_text(test["paragraph"][0])
+    for name in ("facebook/bart-base", "my-qg-model"):
+        save_tiny(Path(name))
+    shape = {"hidden_size": 64, "num_attention_heads": 1, "intermediate_size": 8}
+    bert = BertConfig(vocab_size=28_996, num_hidden_layers=1, type_vocab_size=6, **shape)
+    torch.save(BertForPreTraining(bert).state_dict(), "downloads/unilm1-base-cased.bin")
+
+
+@pytest.fixture(scope="module")
+def template(tmp_path_factory, private_home):
+    """A reader's folder, with the files that the examples name, and its own cache."""
+    folder, preset = tmp_path_factory.mktemp("reader"), baselines.Baseline.preset
+    with pytest.MonkeyPatch.context() as patch, Server() as server:
+        patch.chdir(folder)
+        patch.setenv("QGBENCH_HOME", str(folder / "home"))
+        (folder / "home").mkdir()
+        for name in ("models", "meteor"):
+            (folder / "home" / name).symlink_to(private_home / name)
+        patch.setattr(baselines.Baseline, "preset", lambda self, _: preset(self, "smoke") | BRIEF)
+        serve_miniature_squad(server, patch, folder / "recipes")
+        serve_miniature_glove(server, patch)
+        qgbench.prepare("sample"), qgbench.prepare("squad")
+        write_the_readers_files()
+        for run in RUNS:
+            qgbench.run_baseline(Path(run).name.split(".")[0], preset="cpu", out=run)
+        main(["leaderboard", "add", RUNS[0]], standalone_mode=False)
+        yield folder
+
+
+@pytest.fixture
+def shell(template, tmp_path, monkeypatch, cli):
+    here = shutil.copytree(template, tmp_path / "here", symlinks=True)
+    monkeypatch.chdir(here)
+    monkeypatch.setenv("QGBENCH_HOME", str(here / "home"))
+
+    def fill_in_sheets():
+        if not Path("sheet.csv").exists():
+            cli("study", "export", "ours.jsonl", "baseline.jsonl", "--out=sheet.csv", "--size=9")
+        for number in (1, 2, 3):
+            pd.read_csv("sheet.csv", dtype=str).fillna("A").to_csv(
+                f"rater-{number}.csv", index=False
+            )
+
+    def run(script):
+        for line in script.replace("\\\n", "").splitlines():
+            words = shlex.split(line, comments=True)
+            if words[:1] != ["qgbench"]:
+                assert_exists(words)
+                continue
+            if words[1:3] == ["study", "report"]:
+                fill_in_sheets()
+            if words[-2:-1] == [">"]:
+                Path(words[-1]).write_text(cli(*words[1:-2]).stdout)
+            else:
+                cli(*words[1:])
+
+    return run
+
+
+def assert_exists(words):
+    """Installs, benchmarks and long runs aren't repeated here, but what they name must exist."""
+    if words[0] == "make":
+        assert f"\n{words[1]}:" in (ROOT / "Makefile").read_text()
+    elif words[0] == "torchrun":
+        name, *arguments = words[words.index("qgbench") + 1 :]
+        main.commands[name].make_context(name, arguments)
+    elif "pip" not in " ".join(words):
+        script = (ROOT / words[words[0] == "python"]).read_text()
+        assert all(f'"{word}"' in script for word in words if word.startswith("--")), words
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_a_page_runs(page, shell, cli):
+    if page == "baselines.md":  # which trains this one with other settings
+        shutil.rmtree(RUNS[1])
+    for language, code in blocks(page):
+        if language == "sh":
+            shell(code)
+        elif language == "python":
+            exec(code, {})
+        elif language == "json":
+            json.loads(code)
+        elif code.startswith("# mine.toml"):
+            Path("mine.toml").write_text(code)
+            cli("prepare", "mine.toml")
+        else:
+            assert page == "architecture.md"  # whose files are tried below
+    if page == "getting-started.md":
+        assert re.search(r"(?s)begin\{tabular\}.*Pointer\+WT.*Rule", Path("table.tex").read_text())
+
+
+def help_pages(command=main, words=()):
+    yield " ".join(words)
+    for name, inner in getattr(command, "commands", {}).items():
+        yield from help_pages(inner, (*words, name))
+
+
+@pytest.mark.parametrize("command", list(help_pages()))
+def test_every_help_has_examples_that_run(command, shell, cli):
+    printed = cli(*command.split(), "--help").stdout
+    examples = re.search(r"(?s)Examples?:\n(.*?)\n\n", printed).group(1)
+    assert f"qgbench {command}" in examples
+    if command == "run-baseline":
+        shutil.rmtree(RUNS[1])
+    shell(examples)
+
+
+def example(name):
+    (code,) = [code for _, code in blocks("architecture.md") if code.startswith(f"# {name}\n")]
+    if name.endswith(".py"):
+        exec(code, names := {})
+        return names
+    return code
+
+
+def test_the_example_data_set(shell, cli):
+    Path("tales.toml").write_text(example("recipes/tales.toml"))
+    shutil.copy("rows.csv", "tales.csv")
+    assert "Prepared 'tales'" in cli("prepare", "tales.toml", "--source", "tales.csv").stdout
+
+
+def test_the_example_metric():
+    metric = example("qgbench/scoring/exact.py")["EXACT"]
+    segments = [evaluation.Segment(text, ("a", "b")) for text in "abcd"]
+    assert metric.formula(metric.count(segments).sum(0)) == {"exact": 50}
+
+
+def test_the_example_model(shell, monkeypatch):
+    folder = shutil.copytree(ROOT / "baselines", Path("baselines"))
+    (folder / "bag.toml").write_text(example("baselines/bag.toml"))
+    monkeypatch.setattr(baselines, "bundled", lambda _: folder)
+    monkeypatch.setitem(settings.MODELS, "bag", example("qgbench/models/bag.py")["Bag"])
+    run = qgbench.run_baseline("bag", settings={"steps": 100, "max_length": 12})
+    assert run.scores.protocols["row"].bleu1 > 30
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", PAGES[page].read_text()):
+        path = PAGES[page].parent / (target or page)
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", path.read_text().lower())
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
+
+
+def test_every_limit_is_stated():
+    stated = re.findall(r"\d[\d,]*\d", PAGES["faults.md"].read_text())
+    assert {f"{v:,}" for k, v in vars(limits).items() if k.startswith("MAX")} <= set(stated)
