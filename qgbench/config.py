@@ -11,14 +11,20 @@ from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_
 
 from qgbench import limits
 from qgbench.errors import QGBenchError, unknown_name
-from qgbench.streams import read_text
+from qgbench.streams import decoded, open_bytes
 
 T = TypeVar("T")
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    with open_bytes(path) as stream, decoded(stream, path) as file:
+        text = file.read(limits.MAX_TOML + 1)
+    if len(text) > limits.MAX_TOML:
+        raise QGBenchError(
+            f"{path} is over the limit of {limits.MAX_TOML:,} characters. Check that it is TOML."
+        )
     try:
-        return tomllib.loads(read_text(path, limits.MAX_TOML))
+        return tomllib.loads(text)
     except ValueError as error:
         raise QGBenchError(f"{path}: malformed TOML: {error}. Mend it there.") from None
     except RecursionError:

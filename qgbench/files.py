@@ -30,11 +30,6 @@ def bundled(folder: str) -> Path:
     return package / folder if (package / folder).is_dir() else package.parent / folder
 
 
-def scratch_for(folder: Path) -> Path:
-    """A place in the cache for the lock and the unfinished work of a user's folder."""
-    return home() / "work" / hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()[:16]
-
-
 def sha256(path: Path) -> str:
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
@@ -65,7 +60,7 @@ def locked(path: Path) -> Iterator[None]:
 
 def remove_leftovers(folder: Path, pattern: str) -> None:
     """What a killed `replacing` left. Only under a lock, since others may be at work."""
-    for leftover in folder.glob(f".{pattern}.*.tmp"):
+    for leftover in folder.glob(f".{pattern}.{'[0-9a-f]' * 8}.*tmp"):
         _remove(leftover)
 
 
@@ -78,15 +73,21 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         yield temporary
         if temporary.is_file():
-            with temporary.open("ab") as written:  # else a power cut could leave the name alone
-                os.fsync(written.fileno())
+            flush(temporary)
         temporary.replace(path)
     except OSError as error:
-        if error.filename is None or str(error.filename).startswith(str(temporary)):
-            error.filename, error.filename2 = str(path), None
+        if error.errno and str(error.filename or temporary).startswith(str(temporary)):
+            error.filename = str(path)
+            del error.filename2
         raise
     finally:
         _remove(temporary)
+
+
+def flush(path: Path) -> None:
+    """Until then, a full disk may go unreported, and a power cut may leave an empty file."""
+    with path.open("ab") as written:
+        os.fsync(written.fileno())
 
 
 def make_once(path: Path, make: Callable[[Path], object]) -> Path:
@@ -105,11 +106,15 @@ def write_bytes(path: Path, data: bytes) -> None:
 
 
 def write_text(path: Path, text: str) -> None:
-    write_bytes(path, text.encode(errors="backslashreplace"))  # a file's name needn't be UTF-8
+    write_bytes(path, text.encode(errors="replace"))  # a file's name needn't be UTF-8
 
 
 def write_json(path: Path, value: Any) -> None:
-    write_text(path, json.dumps(value, indent=2, ensure_ascii=False) + "\n")
+    write_text(path, as_json(value))
+
+
+def as_json(value: Any) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False) + "\n"
 
 
 def _remove(path: Path) -> None:

@@ -4,10 +4,8 @@ import json
 from pathlib import Path
 from typing import Any, TypeVar
 
-from qgbench import limits
 from qgbench.config import build
 from qgbench.errors import QGBenchError
-from qgbench.streams import read_text
 
 T = TypeVar("T")
 
@@ -28,14 +26,10 @@ def read_stored(path: Path, kind: type[T], version: int, remedy: str) -> T:
     """A JSON file as `kind`, which is a dataclass or a TypedDict."""
     damaged = f"{path} is missing or damaged, or isn't qgbench's. {remedy}"
     try:
-        values: Any = json.loads(read_text(path, limits.MAX_JSON_RECORD))
+        values: Any = json.loads(path.read_bytes())
         json.dumps(values, ensure_ascii=False).encode()  # we write no half of a surrogate pair
         check_version(path, values["format_version"], version)
-    except NewerFormat:
-        raise
-    except (QGBenchError, ValueError, KeyError, TypeError, RecursionError):
-        if path.exists():
-            path.open("rb").close()  # a lack of permission isn't damage
+    except (FileNotFoundError, ValueError, KeyError, TypeError, RecursionError):
         raise QGBenchError(damaged) from None
     if not issubclass(kind, dict):
         del values["format_version"]

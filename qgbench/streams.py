@@ -122,24 +122,18 @@ def lines(stream: IO[AnyStr], path: Path) -> Iterator[AnyStr]:
 def all_rows(rows: Iterable[T], origin: object) -> list[T]:
     held = list(islice(rows, limits.MAX_ROWS + 1))
     if len(held) > limits.MAX_ROWS:
-        raise QGBenchError(
-            f"{origin} is over the limit of {limits.MAX_ROWS:,} rows. Check that this is the right "
-            "file, or split it."
-        )
+        raise too_many_rows(origin)
     return held
+
+
+def too_many_rows(origin: object) -> QGBenchError:
+    return QGBenchError(
+        f"{origin} is over the limit of {limits.MAX_ROWS:,} rows. Check that this is the right "
+        "file, or split it."
+    )
 
 
 def read_lines(path: Path) -> list[str]:
     """Only CR and LF end a line, and the last line needs no ending."""
     with open_bytes(path) as stream, decoded(stream, path) as text:
         return all_rows((line.rstrip("\r\n") for line in lines(text, path)), path)
-
-
-def read_text(path: Path, limit: int) -> str:
-    with open_bytes(path) as stream, decoded(stream, path) as text:
-        if len(whole := text.read(limit + 1)) > limit:
-            raise QGBenchError(
-                f"{path} is over the limit of {limit:,} characters. Check that this is the right "
-                "file."
-            )
-    return whole

@@ -9,9 +9,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+from packaging.version import Version
 
 from qgbench.annotate.columns import annotate
-from qgbench.annotate.entities import NAMES, restore_entities
+from qgbench.annotate.entities import NAMES
 from qgbench.annotate.masking import MASK, unmask
 from qgbench.annotate.transform import interleave, restore_words
 from qgbench.data.rows import Row
@@ -19,7 +20,9 @@ from qgbench.data.shards import load_tagger
 from qgbench.data.store import Prepared
 
 QGBENCH = [sys.executable, "-m", "qgbench"]
-RELEASES = sorted(Path(__file__).with_name("releases").glob("[0-9]*"))
+RELEASES = sorted(
+    Path(__file__).with_name("releases").glob("[0-9]*"), key=lambda f: Version(f.name)
+)
 
 
 class Server:
@@ -115,8 +118,9 @@ def assert_reversible(row):
         assert restore_words(pieces) == row[f"{side}_tokens"]
     assert row["masked_tokens"].count(MASK) == 1
     assert unmask(row["masked_tokens"], answer) == tokens
+    names = {entity["placeholder"]: entity["tokens"] for entity in row["entities"]}
     for part, original in (("passage", "masked"), ("answer", "answer"), ("question", "question")):
-        restored = restore_entities(row[f"{part}_placeholders"], row["entities"])
+        restored = [word for t in row[f"{part}_placeholders"] for word in names.get(t, [t])]
         assert restored == row[f"{original}_tokens"]
 
 

@@ -5,6 +5,7 @@ import json
 import re
 import shlex
 import shutil
+import subprocess
 import zipfile
 from pathlib import Path
 
@@ -17,9 +18,8 @@ import qgbench
 from qgbench import limits
 from qgbench.cli.main import main
 from qgbench.data import recipes, vectors
-from qgbench.scoring import evaluation
 from qgbench.training import baselines, settings
-from tests.helpers import Server
+from tests.helpers import QGBENCH, Server
 from tests.models.helpers import save_tiny
 
 ROOT = Path(__file__).parents[1]
@@ -177,9 +177,6 @@ def test_every_help_has_examples_that_run(command, shell, cli):
 
 def example(name):
     (code,) = [code for _, code in blocks("architecture.md") if code.startswith(f"# {name}\n")]
-    if name.endswith(".py"):
-        exec(code, names := {})
-        return names
     return code
 
 
@@ -189,17 +186,37 @@ def test_the_example_data_set(shell, cli):
     assert "Prepared 'tales'" in cli("prepare", "tales.toml", "--source", "tales.csv").stdout
 
 
-def test_the_example_metric():
-    metric = example("qgbench/scoring/exact.py")["EXACT"]
-    segments = [evaluation.Segment(text, ("a", "b")) for text in "abcd"]
-    assert metric.formula(metric.count(segments).sum(0)) == {"exact": 50}
+def test_the_example_metric(tmp_path):
+    package = shutil.copytree(ROOT / "qgbench", tmp_path / "qgbench")
+    (package / "scoring/exact.py").write_text(example("qgbench/scoring/exact.py"))
+    steps = re.findall(
+        r"(?m)^\| `(.+)` \| `(\w+)` in `(.+)` \|$", PAGES["architecture.md"].read_text()
+    )
+    assert len(steps) == 3
+    for code, place, file in steps:
+        text = (package / file).read_text()
+        if "= None" in code:
+            text = re.sub(
+                rf"(?s)(class {place}:.*?)(    intervals)", rf"\1    {code}\n\2", text, count=1
+            )
+        else:
+            text = text.replace(
+                f"\n{place} = {{", f"\nfrom qgbench.scoring.exact import EXACT\n{place} = {{{code},"
+            )
+        (package / file).write_text(text.replace("\\|", "|"))
+    (tmp_path / "ours.txt").write_text("a\nb")
+    (tmp_path / "gold.txt").write_text("a\nc")
+    command = ["score", "ours.txt", "--references", "gold.txt", "--metric=exact", "--intervals"]
+    printed = subprocess.check_output([*QGBENCH, *command], cwd=tmp_path, text=True)
+    assert re.search(r"exact match +50.00 \[0.00, 100.00\]", printed)
 
 
 def test_the_example_model(shell, monkeypatch):
     folder = shutil.copytree(ROOT / "baselines", Path("baselines"))
     (folder / "bag.toml").write_text(example("baselines/bag.toml"))
     monkeypatch.setattr(baselines, "bundled", lambda _: folder)
-    monkeypatch.setitem(settings.MODELS, "bag", example("qgbench/models/bag.py")["Bag"])
+    exec(example("qgbench/models/bag.py"), defined := {})
+    monkeypatch.setitem(settings.MODELS, "bag", defined["Bag"])
     run = qgbench.run_baseline("bag", settings={"steps": 100, "max_length": 12})
     assert run.scores.protocols["row"].bleu1 > 30
 
@@ -215,5 +232,10 @@ def test_links_lead_somewhere(page):
 
 
 def test_every_limit_is_stated():
-    stated = re.findall(r"\d[\d,]*\d", PAGES["faults.md"].read_text())
-    assert {f"{v:,}" for k, v in vars(limits).items() if k.startswith("MAX")} <= set(stated)
+    table = re.findall(
+        r"(?m)^\| [^|]+ \| ([^|]*\d[^|]*) \|", PAGES["faults.md"].read_text().split("## Limits")[1]
+    )
+    stated = re.findall(r"\d[\d,]*\d", " ".join(table))
+    assert sorted(stated) == sorted(
+        f"{v:,}" for k, v in vars(limits).items() if k.startswith("MAX")
+    )

@@ -60,11 +60,6 @@ def replace_entities(
     )
 
 
-def restore_entities(tokens: Iterable[str], table: Iterable[Entity]) -> list[str]:
-    words = {entity["placeholder"]: entity["tokens"] for entity in table}
-    return [word for token in tokens for word in words.get(token, [token])]
-
-
 def _cut_at(mentions: Iterable[Mention], answer: Span) -> Iterator[Mention]:
     for start, end, label in mentions:
         edges = [start, *(edge for edge in answer if start < edge < end), end]

@@ -6,7 +6,7 @@ import click
 import qgbench
 from qgbench.cli.options import ScoringCommand, scoring_options
 from qgbench.cli.output import print_blocks, print_json, print_warnings
-from qgbench.reports.scores import comparison_blocks
+from qgbench.reports.scores import brief_blocks, comparison_blocks
 
 
 @click.command(cls=ScoringCommand)
@@ -15,6 +15,7 @@ from qgbench.reports.scores import comparison_blocks
 @click.option(
     "--name", "names", multiple=True, help="What to call each system, in order. Repeatable."
 )
+@click.option("--brief", is_flag=True, help="Print only the scores, with a * where p < 0.05.")
 @click.option(
     "--examples",
     type=click.IntRange(0),
@@ -32,6 +33,7 @@ def compare(
     files: tuple[str, ...],
     names: tuple[str, ...],
     style: str,
+    brief: bool,
     as_json: bool,
     html: Path | None,
     **options: Any,
@@ -40,7 +42,7 @@ def compare(
 
     \b
     Examples:
-      qgbench compare baseline.jsonl ours.jsonl --name Baseline --name Ours --format latex
+      qgbench compare baseline.jsonl ours.jsonl --name Baseline --name Ours --brief --format latex
       qgbench compare baseline.jsonl ours.jsonl --protocol all --html comparison.html
     """
     from qgbench.reports.comparison_page import check_page_file, write_page
@@ -58,5 +60,5 @@ def compare(
     if as_json:
         print_json(comparison.to_dict())
     else:
-        print_blocks(comparison_blocks(comparison), style)
+        print_blocks((brief_blocks if brief else comparison_blocks)(comparison), style)
         print_warnings(f"{s.name}: {w}" for s in comparison.systems for w in s.scores.warnings)

@@ -53,6 +53,9 @@ class _Group(click.Group):
             return super().invoke(ctx)
         except QGBenchError as error:
             raise click.ClickException(str(error)) from None
+        except ModuleNotFoundError as error:
+            remedy = "Install it, or install qgbench with its dependencies."
+            raise click.ClickException(f"This needs the package {error.name}. {remedy}") from None
         except MemoryError:
             raise click.ClickException("Out of memory. Free some, and run again.") from None
         except BrokenPipeError:

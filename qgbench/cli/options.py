@@ -40,7 +40,9 @@ def _paths(ctx: click.Context, param: click.Parameter, value: tuple[str, ...]) -
 
 
 _GOLD_OPTIONS = [
-    click.option("--data", help="A data set's name, prepared folder or recipe.  [default: squad]"),
+    click.option(
+        "--data", help="A data set's name, prepared folder or recipe.  [default: a run's, or squad]"
+    ),
     click.option("--split", help="train, dev or test.  [default: the one that the ids point to]"),
     source_option,
     click.option(

@@ -22,7 +22,7 @@ def trim_vectors(vectors: str, out: Path, data: str) -> None:
         raise click.BadParameter("It must end in .safetensors.", param_hint="OUT")
     require_new(out)
     from qgbench.data.store import Prepared
-    from qgbench.training.system import trim_word_vectors
+    from qgbench.training.word_vectors import trim_word_vectors
 
     words = trim_word_vectors(vectors, Prepared.open(data), out)
     click.echo(f"Wrote {words:,} vectors to {out} ({out.stat().st_size / 2**20:.1f} MiB).")

@@ -23,7 +23,7 @@ from qgbench.data.splits import split_rows
 from qgbench.data.store import Prepared, default_folder
 from qgbench.data.tally import Tally, refuse_bad_rows
 from qgbench.errors import QGBenchError
-from qgbench.files import StrPath, locked, require_writable, scratch_for, sha256, write_text
+from qgbench.files import StrPath, home, locked, require_writable, sha256, write_text
 from qgbench.progress import progress_bar
 
 log = logging.getLogger(__name__)
@@ -54,7 +54,7 @@ def prepare(
     job = Job(tagger, plan.entities, tool_versions(tagger))
     sources = Sources(plan, source)
     manifest = _describe(plan, sources, job)
-    scratch = scratch_for(folder)
+    scratch = home() / "work" / _digest(str(folder.resolve()))
     with locked(scratch):
         earlier = check_target(folder, [path for found in sources.found.values() for path in found])
         if earlier and _is_current(earlier, manifest["key"], skip_bad_rows):
@@ -76,6 +76,11 @@ def prepare(
             annotate_shards(every_shard, job, workers or cpu_count(), scheduler)
             splits = {t.split: {"from": sources.used_by(t.split)} | t.summary() for t in tallies}
             publish(folder, shards, manifest | {"splits": splits})
+            if earlier and _fingerprints(earlier.splits) != _fingerprints(splits):
+                log.warning(
+                    "The splits have changed, and rows may have moved between them. Earlier runs, "
+                    "predictions and entries belong to the earlier splits."
+                )
         shutil.rmtree(scratch, ignore_errors=True)
     _warn(Prepared(folder))
     return folder
@@ -112,6 +117,10 @@ def _describe(recipe: Recipe, sources: Sources, job: Job) -> dict[str, Any]:
 
 def _digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def _fingerprints(splits: Mapping[str, Any]) -> list[str]:
+    return [split["fingerprint"] for split in splits.values()]
 
 
 def _is_current(earlier: Prepared, key: str, skip_bad_rows: bool) -> bool:

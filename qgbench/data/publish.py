@@ -1,6 +1,5 @@
 """Writing a prepared folder, without harm to anything else that is in it."""
 
-import json
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -14,7 +13,7 @@ from qgbench.data.schema import SCHEMA
 from qgbench.data.shards import Shard
 from qgbench.data.store import KEY_FIELD, Prepared
 from qgbench.errors import QGBenchError
-from qgbench.files import remove_leftovers, replacing, sha256
+from qgbench.files import as_json, flush, remove_leftovers, replacing, sha256
 from qgbench.stored import NewerFormat
 
 
@@ -59,8 +58,9 @@ def publish(folder: Path, shards: Mapping[str, list[Shard]], manifest: dict[str,
                 table = renames.enter_context(replacing(folder / f"{split}.parquet"))
                 _join(parts, table, manifest["key"])
                 manifest["splits"][split]["sha256"] = sha256(table)
-            text = json.dumps(manifest, indent=2, ensure_ascii=False) + "\n"
-            last.write_bytes(text.encode(errors="backslashreplace"))
+                flush(table)  # before any is renamed, so that a full disk spares the earlier ones
+            last.write_bytes(as_json(manifest).encode(errors="replace"))
+            flush(last)
     except BaseException:
         if not existed:
             with suppress(OSError):

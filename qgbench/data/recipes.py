@@ -83,7 +83,10 @@ class Recipe:
             (bool(re.fullmatch(r"\w[\w.-]*", self.name)), "name takes letters, digits, . - and _."),
             (set() < self.splits.keys() <= {*SPLITS}, "splits are train, dev and test."),
             (used <= self.sources.keys(), f"sources lacks {sorted(used - self.sources.keys())}."),
-            (self.columns.keys() <= {*roles}, f"columns can name only {', '.join(roles)}."),
+            (
+                self.columns.keys() <= {*roles},
+                f"columns can name only {', '.join(roles)}, each before the = sign.",
+            ),
         )
 
 
@@ -117,7 +120,7 @@ def load_recipe(recipe: StrPath) -> Recipe:
 
 def _from_toml(path: Path) -> Recipe:
     recipe = build(
-        Recipe, {"name": _name_of(path), **read_extending(path, bundled("recipes"))}, str(path)
+        Recipe, {"name": name_of(path), **read_extending(path, bundled("recipes"))}, str(path)
     )
     sources = {
         name: replace(source, path=source.path and str(path.parent / expanduser(source.path)))  # noqa: PTH111
@@ -128,8 +131,8 @@ def _from_toml(path: Path) -> Recipe:
 
 def _from_data_file(path: Path) -> Recipe:
     splits = {name: Split("data", documents=shares) for name, shares in _DEFAULT_SHARES.items()}
-    return Recipe(_name_of(path), {"data": Source(path=str(path))}, splits)
+    return Recipe(name_of(path), {"data": Source(path=str(path))}, splits)
 
 
-def _name_of(path: Path) -> str:
+def name_of(path: Path) -> str:
     return re.sub(r"[^\w.-]+", "-", Path(path.name.removesuffix(".gz")).stem).strip(".-") or "data"

@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from qgbench.errors import some
 from qgbench.limits import MAX_PARAGRAPH, question_too_long
 from qgbench.text.sentences import passage_span
 from qgbench.text.tokens import CHUNK, Span
@@ -82,7 +83,11 @@ def checked_row(
     if start is None or not paragraph.startswith(answer, start):
         found = _occurrences(paragraph, answer)
         if not found:
-            return bad("answer not found", f"the answer {answer!r:.60} isn't in the paragraph")
+            near = answer.strip().casefold() in paragraph.casefold()
+            hint = ", except in another case or spacing" * near
+            return bad(
+                "answer not found", f"the answer {answer!r:.60} isn't in the paragraph{hint}"
+            )
         if start is not None:
             nearest = min(found, key=lambda offset: abs(offset - start))
             return bad(
@@ -91,7 +96,8 @@ def checked_row(
         if len(found) > 1:
             return bad(
                 "ambiguous answer",
-                f"the answer {answer!r:.60} occurs {len(found)} times; give its answer_start",
+                f"the answer {answer!r:.60} occurs {len(found)} times; "
+                f"give its answer_start: {some(found)}",
             )
         start = found[0]
     return Row(row_id, title, paragraph, question, answer, start)

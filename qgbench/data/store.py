@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from qgbench.data.manifest import FORMAT_VERSION, MANIFEST, Manifest
-from qgbench.data.recipes import SPLITS, bundled_names, canonical_name
+from qgbench.data.recipes import SPLITS, bundled_names, canonical_name, name_of
 from qgbench.errors import QGBenchError, unknown_name
 from qgbench.files import StrPath, home
 from qgbench.stored import read_stored
@@ -96,6 +96,11 @@ class Prepared:
 def not_prepared(data: StrPath) -> QGBenchError:
     if canonical_name(str(data)) in bundled_names():
         return QGBenchError(f"'{data}' isn't prepared yet. Run: qgbench prepare {data}")
+    if Path(data).is_file():
+        return QGBenchError(
+            f"{data} is a file, not prepared data. Run `qgbench prepare` on it, if you haven't, "
+            f"then pass the name that it reports: {name_of(Path(data))}"
+        )
     if Path(data).exists() or Path(data).name != data:
         return QGBenchError(
             f"{data} isn't a prepared folder: it has no {MANIFEST}. Make one with "

@@ -121,7 +121,8 @@ def _parse_glove(
         if len(values) > size:  # GloVe 840B has a few words with spaces in them
             continue
         try:
-            vector = np.array(values, np.float32)
+            with np.errstate(over="ignore"):  # which is reported below
+                vector = np.array(values, np.float32)
         except ValueError:
             vector = np.zeros(0, np.float32)
         if len(vector) != size or not np.isfinite(vector).all():

@@ -13,6 +13,7 @@ from qgbench.reports.scores import (
     answerability_table,
     compared_keys,
     heading,
+    p_text,
     with_interval,
 )
 from qgbench.reports.tables import Block, Heading, Table
@@ -54,7 +55,7 @@ def _table(comparison: Comparison, protocol: str) -> Iterator[Block]:
         cells = [with_interval(system.scores.protocols[protocol], key) for key in keys]
         if system.p_values:
             cells = [
-                f"{c}, p = {system.p_values[protocol][k]:.3f}"
+                f"{c}, {p_text(system.p_values[protocol][k])}"
                 for c, k in zip(cells, keys, strict=True)
             ]
         rows.append([system.name, *cells])

@@ -61,7 +61,7 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
                 [system.name, *(with_interval(system.scores.protocols[name], k) for k in keys)]
             )
             if system.p_values:
-                rows.append(["", *(f"p = {system.p_values[name][key]:.3f}" for key in keys)])
+                rows.append(["", *(p_text(system.p_values[name][key]) for key in keys)])
         yield Table([f"{name} ({protocol.groups:,} groups)", *(LABELS[key] for key in keys)], rows)
     yield f"p is from a two-sided paired bootstrap test against {first.name}."
     yield from answerability_table({system.name: system.scores for system in systems})
@@ -74,6 +74,25 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
         if rows:
             yield Table(["largest differences", "from", "question", "ROUGE-L"], rows, 3)
     yield "\n".join(protocol.signature for protocol in first.scores.protocols.values())
+
+
+def brief_blocks(comparison: Comparison) -> Iterator[Block]:
+    """A line per system, as a paper has it."""
+    first = comparison.systems[0]
+    for name, protocol in first.scores.protocols.items():
+        keys, rows = [key for key in compared_keys(protocol) if key != "length_ratio"], []
+        for system in comparison.systems:
+            scores, p = system.scores.protocols[name], system.p_values.get(name, {})
+            cells = (f"{getattr(scores, k):.2f}" + "*" * (p.get(k, 1) < 0.05) for k in keys)
+            rows.append([system.name, *cells])
+        yield Table(["System", *(LABELS[key] for key in keys)], rows)
+        yield protocol.signature
+    yield f"* p < 0.05 in a two-sided paired bootstrap test against {first.name}."
+
+
+def p_text(p: float) -> str:
+    """The resamples can't tell apart any smaller ones."""
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
 
 
 def answerability_table(systems: Mapping[str, Scores]) -> Iterator[Table]:

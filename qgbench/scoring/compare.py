@@ -1,7 +1,7 @@
 """Several systems on the same rows, each tested against the first."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +10,7 @@ from qgbench.config import listed
 from qgbench.errors import QGBenchError
 from qgbench.files import StrPath
 from qgbench.scoring.evaluation import Evaluation, choose_metrics
-from qgbench.scoring.predictions import PredictionsLike, read_predictions
+from qgbench.scoring.predictions import NoSuchField, Predictions, PredictionsLike, read_predictions
 from qgbench.scoring.references import Lines, ReferencesLike
 from qgbench.scoring.result import ComparedSystem, Comparison, Difference
 from qgbench.scoring.score import Names, choose_gold, choose_reader, evaluate
@@ -45,8 +45,9 @@ def compare(
     items = systems.values() if isinstance(systems, Mapping) else systems
     metrics, protocols = listed(metrics), listed(protocols)
     chosen, reader = choose_metrics(metrics), choose_reader(metrics, reader)
-    given = [read_predictions(item, field) for item in items]
-    gold = choose_gold(given[0], references, sources, answers, tokenize, data, split, source)
+    given = _read_all(list(items), field)
+    surest = max(given, key=lambda each: (bool(each.data), bool(each.ids)))  # of its split
+    gold = choose_gold(surest, references, sources, answers, tokenize, data, split, source)
     first, *others = [evaluate(each, gold, subset, chosen, protocols, reader) for each in given]
     compared = [ComparedSystem(names[0], first.result(True, {}), {}, [])]
     for name, other in zip(names[1:], others, strict=True):
@@ -59,6 +60,22 @@ def compare(
         differences = _differences(first, other, examples)
         compared.append(ComparedSystem(name, other.result(True, {}), p_values, differences))
     return Comparison(compared, first.gold, [each.natural for each in (first, *others)])
+
+
+def _read_all(systems: Sequence[PredictionsLike], field: str | None) -> list[Predictions]:
+    """`field` is for the files that have it, of which there must be one."""
+    found, errors = [], []
+    for system in systems:
+        try:
+            found.append(read_predictions(system, field))
+        except NoSuchField as error:
+            errors.append(error)
+            if not field or isinstance(system, Iterator):
+                raise
+            found.append(read_predictions(system))
+    if errors and not any(each.field for each in found):
+        raise errors[0]
+    return found
 
 
 def _names(systems: Sequence[PredictionsLike]) -> list[str]:

@@ -43,6 +43,12 @@ def find_gold(data: DataSet, predictions: Predictions, split: str | None, labels
 def align(predictions: Predictions, gold: Gold, subset: bool) -> tuple[list[int], list[str]]:
     """The rows that are predicted, in data set order, and their texts."""
     target = f"the {gold.split} split of {gold.data}" if gold.data else "the references"
+    if gold.data and predictions.fingerprint not in (None, gold.fingerprint):
+        raise QGBenchError(
+            f"{predictions.origin} is from a run on another test split than {target}, or on that "
+            f"one before it was changed: the fingerprints are {predictions.fingerprint} and "
+            f"{gold.fingerprint}. Give --data the run's own prepared folder, or train again."
+        )
     if predictions.ids is None or gold.data is None:
         texts = without_padding(predictions.texts, len(gold.ids))
         if len(texts) != len(gold.ids):

@@ -2,12 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from qgbench.data.formats.detect import read_records
-from qgbench.data.formats.record import Record, as_id, find_field
+from qgbench.data.formats.record import Record, as_id, find_field, plain_name
+from qgbench.data.run_record import RECORD, read_record
 from qgbench.errors import QGBenchError, some
 from qgbench.files import StrPath
 from qgbench.limits import question_too_long
@@ -16,21 +17,31 @@ from qgbench.streams import all_rows
 PredictionsLike = StrPath | Iterable[str] | Iterable[Mapping[str, Any]] | Mapping[str, str]
 
 _ID_FIELDS = ("id", "qid", "question_id")
-_OTHER_FIELDS = ("generated_question", "hypothesis", "output")
-_LIKE_A_PREDICTION = re.compile(r"pred|generat|hyp|output|\bgen\b", re.IGNORECASE)
+_OTHER_FIELDS = ("generated_question", "generated_text", "hypothesis", "output")
+_LIKE_A_PREDICTION = re.compile(r"pred|generat|hyp|output|response|\bgen\b", re.IGNORECASE)
 
 
 class Predictions(NamedTuple):
     origin: str
     texts: list[str]
     ids: list[str] | None  # without them, the texts are in data set order
+    field: str | None = None  # the one that the caller named, if it was used
+    passed_over: Sequence[str] = ()  # the other fields, where "question" was taken by default
+    data: str | None = None  # for a run: its data's name, and its test split's fingerprint
+    fingerprint: str | None = None
+
+
+class NoSuchField(QGBenchError):
+    pass
 
 
 def read_predictions(given: PredictionsLike, field: str | None = None) -> Predictions:
+    if isinstance(given, str | os.PathLike) and Path(given).is_dir():
+        return _from_folder(Path(given))
     if isinstance(given, str | os.PathLike):
         origin = "standard input" if str(given) == "-" else str(given)
         known = [*_ID_FIELDS, "prediction", "question", *_OTHER_FIELDS, *([field] if field else [])]
-        records = all_rows(read_records(_file_of(Path(given)), known), origin)
+        records = all_rows(read_records(Path(given), known), origin)
         if len(records) == 1 and _maps_ids(records[0], field):
             return _from_mapping(origin, records[0].value)
     elif isinstance(given, Mapping):
@@ -45,15 +56,17 @@ def read_predictions(given: PredictionsLike, field: str | None = None) -> Predic
     return Predictions(origin, [checked_text(*record) for record in records], None)
 
 
-def _file_of(path: Path) -> Path:
+def _from_folder(path: Path) -> Predictions:
     """A run's folder or an entry's stands for its predictions."""
-    if not path.is_dir():
-        return path
     if not (files := sorted(path.glob("predictions.jsonl*"))):
         raise QGBenchError(
             f"{path} is a folder with no predictions.jsonl. Give a file, or a finished run."
         )
-    return files[0]
+    found = read_predictions(files[0])
+    if not (path / RECORD).exists():
+        return found
+    data = read_record(path)["data"]
+    return found._replace(data=data["name"], fingerprint=data["splits"]["test"]["fingerprint"])
 
 
 def checked_text(place: str, text: Any) -> str:
@@ -74,9 +87,7 @@ def _maps_ids(record: Record, field: str | None) -> bool:
 
 
 def _from_mapping(origin: str, mapping: Mapping[Any, Any]) -> Predictions:
-    texts = [
-        checked_text(f"{origin}, id {key}", text) for key, text in all_rows(mapping.items(), origin)
-    ]
+    texts = [checked_text(f"{origin}, id {key}", text) for key, text in mapping.items()]
     return Predictions(origin, texts, [as_id(key) or str(key) for key in mapping])
 
 
@@ -94,7 +105,9 @@ def _from_objects(origin: str, records: list[Record], field: str | None) -> Pred
             if (row_id := as_id(value[id_field])) is None:
                 raise QGBenchError(f"{place}: {value[id_field]!r:.40} isn't an id. Give its row's.")
             ids.append(row_id)
-    return Predictions(origin, texts, ids or None)
+    guessed = not field and plain_name(text_field) == "question"
+    others = [name for name in records[0].value if guessed and name not in (text_field, id_field)]
+    return Predictions(origin, texts, ids or None, field, others)
 
 
 def _id_field(record: Record) -> str | None:
@@ -115,7 +128,7 @@ def _text_field(record: Record, field: str | None) -> str:
             rivals = ("question", *filter(_LIKE_A_PREDICTION.search, map(str, record.value)))
         found = find("prediction") or find(*rivals)
     if not found:
-        raise QGBenchError(
+        raise NoSuchField(
             f"{record.place}: there is no {field or 'prediction'!r} field, only "
             f"{some(list(map(repr, record.value)), 10)}. Name the question's with --field NAME."
         )

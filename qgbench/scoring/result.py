@@ -26,6 +26,10 @@ class ProtocolScores:
     intervals: dict[str, list[float]] | None = None  # 95%, as [low, high]
 
 
+def computed(scores: ProtocolScores) -> dict[str, Any]:
+    return {name: value for name, value in asdict(scores).items() if value is not None}
+
+
 @dataclass(frozen=True)
 class AnswerInclusion:
     complete: float
@@ -66,10 +70,7 @@ class Scores:
 
     def to_dict(self) -> dict[str, Any]:
         """As `qgbench score --json` prints it."""
-        result = asdict(self)
-        for name, scores in result["protocols"].items():
-            result["protocols"][name] = {k: v for k, v in scores.items() if v is not None}
-        return result
+        return asdict(self) | {"protocols": {k: computed(v) for k, v in self.protocols.items()}}
 
 
 @dataclass(frozen=True)

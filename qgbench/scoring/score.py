@@ -1,16 +1,18 @@
 """Scoring one system."""
 
 from collections.abc import Iterable, Sequence
+from operator import eq
 from pathlib import Path
 
 from qgbench.config import listed
-from qgbench.errors import QGBenchError
+from qgbench.errors import QGBenchError, some
 from qgbench.files import StrPath
 from qgbench.scoring.answerability import READER
-from qgbench.scoring.details import breakdown, check_rows_file, write_rows
+from qgbench.scoring.breakdowns import breakdown
 from qgbench.scoring.evaluation import ANSWERABILITY, Evaluation, choose_metrics
 from qgbench.scoring.gold import DataSet, Gold
 from qgbench.scoring.matching import align, find_gold
+from qgbench.scoring.per_row import check_rows_file, write_rows
 from qgbench.scoring.predictions import Predictions, PredictionsLike, read_predictions
 from qgbench.scoring.protocols import choose_protocols
 from qgbench.scoring.references import Lines, ReferencesLike, given_gold
@@ -87,7 +89,8 @@ def choose_gold(
             "--sources, --answers and untokenised scoring go with --references. "
             "A data set's own files are given with --source."
         )
-    return find_gold(DataSet(data or "squad", listed(source)), predictions, split, labels)
+    data_set = DataSet(data or predictions.data or "squad", listed(source))
+    return find_gold(data_set, predictions, split or (predictions.data and "test"), labels)
 
 
 def evaluate(
@@ -99,6 +102,12 @@ def evaluate(
     reader: str | None = None,
 ) -> Evaluation:
     rows, texts = align(predictions, gold, subset)
+    asked = (gold.questions[row][0] for row in rows)
+    if predictions.passed_over and all(map(eq, texts, asked)):
+        raise QGBenchError(
+            f"{predictions.origin}: its field 'question' holds the gold questions. Name the "
+            f"predictions' with --field NAME: {some(predictions.passed_over, 10)} or question."
+        )
     had_ids = predictions.ids is not None
     protocols = choose_protocols(protocols, gold)
     return Evaluation(gold.select(rows), texts, metrics, protocols, had_ids, reader)

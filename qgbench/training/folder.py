@@ -8,16 +8,22 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from qgbench.data.run_record import (
+    FORMAT_VERSION,
+    RECORD,
+    FinishedRecord,
+    Record,
+    differences,
+    read_record,
+)
 from qgbench.errors import QGBenchError, some
 from qgbench.files import remove_leftovers, write_json, write_text
-from qgbench.stored import read_stored
-from qgbench.training.record import FORMAT_VERSION, FinishedRecord, Record, differences
 
 
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.record = path / "run.json"
+        self.record = path / RECORD
         self.tables = path / "vocabulary.json"
         self.best = path / "model.safetensors"
         self.resume = path / "resume.safetensors"
@@ -28,9 +34,7 @@ class RunFolder:
         self.scores = path / "scores.json"
 
     def read_record(self, kind: type[Record] = Record) -> dict[str, Any]:
-        return dict(
-            read_stored(self.record, kind, FORMAT_VERSION, "Restore it, or use another folder.")
-        )
+        return dict(read_record(self.path, kind))
 
     def read_finished(self) -> dict[str, Any]:
         if not self.record.is_file():
@@ -53,7 +57,7 @@ class RunFolder:
         record = self.read_record()
         if changes := differences(record, wanted, defaults):
             raise QGBenchError(
-                f"{self.path} holds a run with other settings: its {some(changes)}. "
+                f"{self.path} holds a run with other settings or data: its {some(changes)}. "
                 "Give --out a new folder, or delete that one."
             )
         return record

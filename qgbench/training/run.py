@@ -14,7 +14,7 @@ import torch
 from qgbench.data.recipes import SPLITS
 from qgbench.data.store import Prepared
 from qgbench.errors import QGBenchError
-from qgbench.files import StrPath, require_writable, write_json
+from qgbench.files import StrPath, as_json, require_writable, write_json
 from qgbench.models.base import Example
 from qgbench.scoring.gold import prepared_gold
 from qgbench.scoring.result import Scores
@@ -196,7 +196,9 @@ def _score(folder: RunFolder, data: Prepared) -> Scores:
         log.warning("METEOR's tables aren't installed here. Run `qgbench score` elsewhere for it.")
         metrics = ["bleu", "rouge-l"]
     scores = score(folder.predictions, data=data.folder, split="test", metrics=metrics)
-    if not folder.scores.exists():
+    stored = folder.scores.read_bytes() if folder.scores.exists() else None
+    # Figures from a host that has METEOR aren't given up for fewer.
+    if stored is None or (not metrics and stored != as_json(scores.to_dict()).encode()):
         with folder.claimed():
             folder.resume.unlink(missing_ok=True)
             write_json(folder.scores, scores.to_dict())

@@ -4,22 +4,18 @@ import json
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
-from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
 import torch
 
 from qgbench.data.store import Prepared
-from qgbench.data.vectors import read_vectors, write_trimmed
 from qgbench.errors import QGBenchError, counted, some
 from qgbench.models.base import Codec, Model, Recurrent, Row, Tables
 from qgbench.models.pretrained import RANDOM
-from qgbench.training.baselines import baseline_names, load_baseline
 from qgbench.training.checkpoints import load_checkpoint
 from qgbench.training.folder import RunFolder
-from qgbench.training.settings import MODELS, Settings, resolve
+from qgbench.training.settings import Settings, resolve
+from qgbench.training.word_vectors import load_word_vectors
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +41,7 @@ def stored_system(settings: Settings, folder: RunFolder) -> System:
     """With a run's own tables, but not yet its weights."""
     try:
         return _assemble(settings, json.loads(folder.tables.read_bytes()))
-    except (QGBenchError, PermissionError, MemoryError):
+    except (QGBenchError, PermissionError, MemoryError, ImportError, RuntimeError):
         raise
     except Exception:  # the tokenisers and configurations inside have no error in common
         raise QGBenchError(f"{folder.tables} is missing or damaged. Restore it.") from None
@@ -93,33 +89,5 @@ def initialize(system: System) -> dict[str, Any]:
     return {
         "initial_weights": label,
         "checkpoint": None if label == RANDOM else checkpoint,
-        "vectors": _load_word_vectors(system),
+        "vectors": load_word_vectors(training.vectors, system.model, system.codec),
     }
-
-
-def _load_word_vectors(system: System) -> dict[str, Any] | None:
-    if (name := system.settings.training.vectors) == "none":
-        return None
-    weight, words = system.model.embedding.weight.data, system.codec.words
-    origin, rows = read_vectors(name, words, weight.size(1))
-    table = torch.from_numpy(np.stack(list(rows.values())))
-    # Words without a vector keep their seeded random rows, at the same scale.
-    weight *= table.std() / weight.std()
-    place = {word: index for index, word in enumerate(words)}
-    weight[[place[word] for word in rows]] = table
-    return {"origin": origin, "words_found": len(rows), "words": len(words)}
-
-
-def trim_word_vectors(name: str, data: Prepared, out: Path) -> int:
-    """Write the vectors of every word that a `paper` or `cpu` preset knows, and count them."""
-    words: dict[str, None] = {}
-    read = lru_cache(1)(lambda *columns: list(data.rows("train", columns)))
-    for baseline in map(load_baseline, baseline_names()):
-        if issubclass(model := MODELS[baseline.model], Recurrent):
-            for preset in ("paper", "cpu"):
-                sizes = resolve(baseline.model, baseline.preset(preset), baseline.name).model
-                tables = model.Codec.fit(sizes, read(*model.Codec.columns_for(sizes)))
-                words |= dict.fromkeys(tables["words"])
-    vectors = read_vectors(name, list(words), sizes.embedding)
-    write_trimmed(vectors, out)
-    return len(vectors.rows)

@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 from qgbench import progress
+from qgbench.files import bundled
 from tests.helpers import QGBENCH, python
 
 
@@ -26,7 +27,7 @@ def test_help_imports_nothing_heavy():
 
 def test_baselines_are_listed_with_their_cost(cli):
     listed = json.loads(cli("run-baseline", "--list", "--json").stdout)
-    assert len(listed) == 11
+    assert listed.keys() == {path.stem for path in bundled("baselines").iterdir()}
     assert listed["ass2s-no-mask"]["cost"]["cpu"] in cli("run-baseline", "--list").stdout
 
 

@@ -1,6 +1,7 @@
 import hashlib
 import io
 import json
+import socket
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
@@ -52,6 +53,14 @@ def test_a_bad_download_caches_nothing(server, tmp_path, empty_home, served, cau
         qgbench.prepare(remote_recipe(tmp_path, url), out=tmp_path / "out")
     assert [p for p in empty_home.rglob("*") if p.is_file() and p.suffix != ".lock"] == []
     assert not (tmp_path / "out").exists()
+
+
+def test_a_stalled_download_says_so(tmp_path, monkeypatch):
+    monkeypatch.setattr("qgbench.data.download.TIMEOUT_SECONDS", 0.2)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"http://127.0.0.1:{silent.getsockname()[1]}/x"
+        with pytest.raises(QGBenchError, match=r"/x: timed out\.$"):
+            download(url, tmp_path / "x")
 
 
 def test_simultaneous_downloads_fetch_once(server, tmp_path):

@@ -1,5 +1,5 @@
-import errno
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -13,6 +13,7 @@ from qgbench import QGBenchError
 from qgbench.data import shards
 from qgbench.data.recipes import SPLITS
 from qgbench.data.store import Prepared
+from qgbench.files import bundled
 from tests.helpers import (
     check_every_row,
     contents,
@@ -91,27 +92,42 @@ def test_damage_is_reported_and_mended(sample, tmp_path, name):
     assert tables(qgbench.prepare("sample", out=copy)) == tables(sample)
 
 
-def test_a_newer_format_is_refused(sample, tmp_path):
-    (tmp_path / "manifest.json").write_text(
-        json.dumps(Prepared(sample).manifest | {"format_version": 99})
+def test_one_changed_byte_is_reported_and_mended(sample, tmp_path):
+    path = shutil.copytree(sample, tmp_path / "copy") / "dev.parquet"
+    data, question = bytearray(path.read_bytes()), pq.read_metadata(path).row_group(0).column(3)
+    data[question.data_page_offset - 9] ^= 1
+    path.write_bytes(data)
+    with pytest.raises(QGBenchError, match=r"dev\.parquet can't be read.*checksum"):
+        qgbench.load(path.parent, "dev")
+    assert contents(qgbench.prepare("sample", out=path.parent)) == contents(sample)
+
+
+def test_odd_titles_and_file_names_survive(tmp_path):
+    row = qa("😀 Cafe\u0301\u00a0Noir shut.", "Noir", title="Saint_Barth%C3%A9lemy", answer_start=8)
+    recipe = one_split_recipe(write_lines(tmp_path / "x.jsonl", [row]))
+    source = (tmp_path / "x.jsonl").rename(tmp_path / os.fsdecode(b"caf\xe9.jsonl"))
+    folder = qgbench.prepare(recipe, source=f"all={source}", out=tmp_path / "out")
+    (kept,) = Prepared(folder).rows("test")
+    assert (kept["title"], kept["answer_start"], kept["answer_tokens"]) == (
+        row["title"],
+        8,
+        ["Noir"],
     )
-    with pytest.raises(QGBenchError, match="Upgrade qgbench"):
-        qgbench.load(tmp_path)
 
 
-def test_a_full_disk_leaves_the_earlier_output(sample, tmp_path, monkeypatch, cli):
-    copy = shutil.copytree(sample, tmp_path / "copy")
-    write = pq.ParquetWriter.write_table
-
-    def fill_up(writer, table, **options):
-        if ".test.parquet" in str(writer.where):
-            raise OSError(errno.ENOSPC, "No space left on device")
-        write(writer, table, **options)
-
-    monkeypatch.setattr(pq.ParquetWriter, "write_table", fill_up)
-    result = cli("prepare", "sample", "--out", copy, "--entities", "all", status=1)
-    assert "test.parquet: No space left on device. Free some space" in result.stderr
-    assert contents(copy) == contents(sample)
+def test_a_file_that_lacks_an_article_does_not_pass_as_standard(sample, tmp_path, cli):
+    data = json.loads((bundled("recipes") / "sample.json").read_text())
+    del data["data"][0]  # which moves every split
+    (tmp_path / "short.json").write_text(json.dumps(data))
+    out, difference = tmp_path / "out", "standard test split of sample: it has 40 rows, not 48"
+    source = f"sample={tmp_path / 'short.json'}"
+    assert difference in cli("prepare", "sample", "--source", source, "--out", out).stderr
+    (tmp_path / "ours.txt").write_text("Why?\n" * 40)
+    scored = cli("score", tmp_path / "ours.txt", "--data", out)
+    assert difference in scored.stderr
+    assert "data:sample(nonstandard)|" in scored.stdout
+    entry = [tmp_path / "ours.txt", "--name=a", "--description=b", "--board", tmp_path / "board"]
+    assert difference in cli("leaderboard", "add", *entry, "--data", out, status=1).stderr
 
 
 def test_two_workers_give_the_same_tables(sample, tmp_path, monkeypatch):

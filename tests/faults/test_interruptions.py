@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import shutil
 import subprocess
 from contextlib import suppress
@@ -91,6 +92,25 @@ def test_a_disk_that_fills_at_any_write(name, commands, outcome, cli, sample, mo
         assert outcome(OUT) == expected, room
 
 
+def test_a_full_disk_never_harms_earlier_data(commands, outcome, cli, sample, monkeypatch):
+    shutil.copytree(sample, OUT)
+    for name in ("train.parquet", "dev.parquet", "test.parquet", "manifest.json"):
+
+        def filling(file, name=name):
+            if any(os.path.samestat(os.fstat(file), path.stat()) for path in OUT.glob(f".{name}*")):
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+        monkeypatch.setattr(os, "fsync", filling)
+        cli(*commands["prepare"], "--entities=all", status=1)
+        assert outcome(OUT) == outcome(sample), name
+
+
+def test_only_our_own_leftovers_are_cleared(commands, cli):
+    (OUT / ".thesis.v2.tmp").mkdir(parents=True)
+    cli(*commands["leaderboard"])
+    assert (OUT / ".thesis.v2.tmp").exists()
+
+
 def unprivileged(*arguments):
     """Permissions don't bind root, unless it gives up the right to override them."""
     if not os.geteuid() and not shutil.which("setpriv"):
@@ -104,7 +124,7 @@ def test_a_read_only_folder(name, commands):
     OUT.mkdir(0o555)
     done = unprivileged(*commands[name])
     assert done.returncode == 1
-    assert done.stderr.splitlines()[-1].startswith("Error: out")
+    assert re.match(r"Error: (.*/)?out\b", done.stderr.splitlines()[-1])
     assert "Permission denied. Check the path and its permissions" in done.stderr
     assert list(OUT.iterdir()) == []
 

@@ -110,17 +110,26 @@ def test_bad_rows_are_not_gathered_without_end(tmp_path, monkeypatch):
         qgbench.prepare(one_split_recipe(path), out=tmp_path / "out", skip_bad_rows=True)
 
 
+def test_an_object_of_predictions_has_the_limit_on_rows(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_ROWS", 2)
+    (tmp_path / "x.json").write_text('{"a": "", "b": "", "c": "", and it is never read')
+    with pytest.raises(QGBenchError, match="limit of 2 rows"):
+        qgbench.score(tmp_path / "x.json")
+
+
 def test_every_compressed_form_has_the_limit(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 1000)
     text = "0" * 2_000_000
     with zipfile.ZipFile(tmp_path / "x.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("dev-v1.1.json", text)
-    table = pa.table({"prediction": [text]})
-    pq.write_table(table, tmp_path / "x.parquet", compression="zstd", write_statistics=False)
+    for name, texts in {"x.parquet": [text], "x.repeats": [text[:500]] * 5000}.items():
+        table = pa.table({"prediction": texts})
+        pq.write_table(table, tmp_path / name, compression="zstd", write_statistics=False)
     for read in (
         lambda: qgbench.prepare("squad", source=tmp_path / "x.zip"),
         lambda: read_vectors(str(tmp_path / "x.zip"), ["a"], 2),
         lambda: qgbench.score(tmp_path / "x.parquet"),
+        lambda: qgbench.score(tmp_path / "x.repeats"),
     ):
         with pytest.raises(QGBenchError, match=r"x\.\w+ unpacks to over the limit"):
             read()

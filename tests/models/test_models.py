@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from qgbench.models import pointer, seq2seq
-from qgbench.models.base import PAD, UNK
+from qgbench.models.base import PAD
 from qgbench.training.decoding import decode
 from qgbench.training.hardware import Hardware
 from qgbench.training.search import beam_search
@@ -111,12 +111,14 @@ def test_a_far_answer_gets_a_window(make, name):
     assert any(system.codec.words[index].startswith(marker) for index in source[60:68])
 
 
-@pytest.mark.parametrize("bias", [[200, -200, -200], [-200, 200, -200], [-200, -200, 200]])
-def test_unknown_words_and_a_saturated_switch_stay_finite(make, bias):
-    system = make("pointer-wt")
-    system.model.switch.bias.data = torch.tensor(bias, dtype=torch.float32)
+@pytest.mark.parametrize("name", ["pointer", "pointer-wt", "unilm-wt"])
+@pytest.mark.parametrize("action", [0, 1, -1])
+def test_unknown_words_and_a_saturated_switch_stay_finite(make, name, action):
+    system = make(name)
+    *_, bias = system.model.get_submodule("f1" if name == "unilm-wt" else "switch").parameters()
+    bias.data.fill_(-200)[action] = 200
     batch = batch_of(system, [own_row("A zebra grazed.", "grazed", "What did a zebra idly do?")])
-    assert batch["target"].eq(UNK).sum() == 1
+    assert batch["target"].eq(system.codec.unknown).any()
     log_p = system.model(batch)
     log_p.sum().backward()
     assert log_p.min() > -1000

@@ -25,13 +25,14 @@ from tests.helpers import RELEASES
 RECORD = Path(__file__).with_name("public-names.txt")
 RUN = "runs/pointer-wt"
 FILES = f"{RUN}/predictions.jsonl runs/ass2s/predictions.jsonl"
+TRAIN = "--data prepared --preset smoke --set steps=2 --set evaluations=1 --json"
 JSON_COMMANDS = {
     "prepare": "sample --json",
     "stats": "prepared --wordpieces sheet.csv --json",
     "show": "prepared --json",
     "run-baseline --list": "--json",
-    "run-baseline": "--data prepared --preset smoke --set steps=2 --set evaluations=1 --seed 1 "
-    "--seed 2 --out two --json",
+    "run-baseline --seed 1 --seed 2": f"{TRAIN} --out two",
+    "run-baseline": f"{TRAIN} --out two/seed1",
     "score": f"{RUN}/predictions.jsonl --data prepared --metric all --protocol row --intervals "
     "--by passage-length --json",
     "compare": f"{FILES} --data prepared --protocol row --json",
@@ -44,7 +45,7 @@ JSON_COMMANDS = {
 }
 # The keys under these come from the data, or are listed elsewhere.
 BY_NAME = """splits sources faults seeds criteria overlap protocols p_values summary passage-length
-    interrogative_recall interrogative_confusion""".split()
+    interrogative_recall interrogative_confusion overrides versions""".split()
 
 
 def python_names():
@@ -80,7 +81,7 @@ def value_names():
     yield "baselines", baseline_names()
     yield "metrics", [*METRICS, ANSWERABILITY]
     yield "protocols", PROTOCOLS
-    yield "columns", [f"{field.name}:{field.type}".replace(" ", "") for field in SCHEMA]
+    yield "columns", SCHEMA.names
     tables = {f"settings of {name}": model.Settings for name, model in MODELS.items()}
     tables |= {"settings": TrainingSettings, "recipe": Recipe, "source": Source, "split": Split}
     for name, kind in tables.items():

@@ -66,7 +66,7 @@ def test_the_tables_rank_mark_and_escape(board):
             "inclusion complete",
         ),
         (f"{RUN}/entry.json", '"fingerprint": "', '"fingerprint": "0', "has the fingerprint 0"),
-        (f"{RUN}/entry.json", '"format_version": 1', '"format_version": 2', "newer qgbench"),
+        (f"{RUN}/entry.json", '"format_version": 1', '"format_version": 2', "Upgrade qgbench"),
         (f"{RUN}/entry.json", '"row"', '"column"', "every protocol"),
         (f"{RUN}/entry.json", '"figures"', '"gone"', "figures is missing"),
         (f"{RUN}/entry.json", '"name": "', '"name": "x', "Move it back"),
@@ -148,3 +148,22 @@ def test_overlap_with_squads_test_split_is_found(real):
     assert "seen SQuAD's train set" in find_overlap(test, None, "google/flan-t5-base")
     assert find_overlap(test, None, "google/mt5-small") is None
     assert find_overlap(dev, seen, "google-t5/t5-small") is None
+
+
+def test_data_that_has_changed_is_not_mixed_with_its_earlier_self(cli, tmp_path):
+    data, run, board = (tmp_path / name for name in ("data", "run", "board"))
+
+    def prepare(word):
+        rows = [qa(f"{word} {n} fell.", "fell") for n in range(3)]
+        return cli("prepare", write_lines(tmp_path / "own.jsonl", rows), "--out", data).stderr
+
+    prepare("Rain")
+    qgbench.run_baseline(data=data, preset="smoke", settings={"steps": 1}, out=run)
+    cli("leaderboard", "add", run, "--data", data, "--board", board)
+    assert "The splits have changed" in prepare("Snow")
+    assert "before it was changed" in cli("score", run, "--data", data, status=1).stderr
+    (tmp_path / "new.txt").write_text("Why?")
+    new = [tmp_path / "new.txt", "--name=new", "--description=new", "--data", data]
+    assert (
+        "another test split" in cli("leaderboard", "add", *new, "--board", board, status=1).stderr
+    )

@@ -67,7 +67,7 @@ def test_a_comparison_searches_its_examples(cli, visit, smoke_run, sample, plain
     page.fill("#search", "ONERROR bold")
     assert page.inner_text("#count") == "1 of 48 rows"
     assert MARKUP in page.inner_text("article")
-    assert "p = 0.001" in page.locator("table:visible").first.inner_text()
+    assert "p < 0.001" in page.locator("table:visible").first.inner_text()
 
 
 def test_the_answer_is_highlighted_at_its_offset(cli, visit, tmp_path):

@@ -8,6 +8,7 @@ from sacrebleu.significance import PairedTest
 
 import qgbench
 from qgbench import QGBenchError
+from tests.helpers import write_lines
 
 REFERENCES = [" ".join(f"w{row}x{place}" for place in range(9)) for row in range(200)]
 
@@ -77,6 +78,16 @@ def test_systems_can_be_folders_and_have_names(cli, smoke_run, ass2s_run, sample
     }
     assert "its own --name" in cli(*runs, "--name=One", "--name=One", status=2).stderr
     assert "no predictions.jsonl" in cli("score", tmp_path, status=1).stderr
+
+
+def test_a_run_is_compared_with_any_other_file(cli, smoke_run, tmp_path):
+    ids = qgbench.load("sample", "test")["id"]
+    odd = write_lines(tmp_path / "odd.jsonl", [{"id": key, "said": "Why?"} for key in ids])
+    (plain := tmp_path / "plain.txt").write_text("Why?\n" * 48)  # which fits dev too
+    files = ["compare", plain, smoke_run.folder, smoke_run.folder / "predictions.jsonl", odd]
+    lines = cli(*files, "--field=said", "--brief", "--protocol=row").stdout.splitlines()
+    assert [line.count("*") for line in lines[2:6]] == [0, 3, 3, 0]
+    assert "no 'sad' field" in cli(*files[:4], "--field=sad", status=1).stderr
 
 
 def test_subsets_must_be_the_same(tiny):

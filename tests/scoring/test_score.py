@@ -3,8 +3,10 @@ import gzip
 import json
 import os
 import random
+import re
 import subprocess
 import tracemalloc
+from itertools import product
 
 import pandas as pd
 import pytest
@@ -12,6 +14,7 @@ import pytest
 import qgbench
 from qgbench import QGBenchError
 from tests.helpers import QGBENCH, one_split_recipe, python, qa, write_lines
+from tests.scoring.conftest import ROWS
 
 TEXTS = ["Who saw the storm?", "", "Where did the ship go down?"]
 RECORDS = [{"id": key, "prediction": text} for key, text in zip("abc", TEXTS, strict=True)]
@@ -44,7 +47,9 @@ def test_gold_against_gold_is_perfect(tiny, gold):
     ],
 )
 def test_natural_and_tokenised_text_match(prediction, reference):
-    assert qgbench.score([prediction], [reference]).protocols["row"].bleu4 == 100
+    for one, other in product([prediction, reference], repeat=2):
+        scores = qgbench.score([one], [other]).protocols["row"]
+        assert (scores.bleu4, scores.meteor, scores.rouge_l) == pytest.approx((100, 100, 100))
 
 
 def test_protocols_differ_on_swapped_predictions(tiny, gold):
@@ -53,6 +58,12 @@ def test_protocols_differ_on_swapped_predictions(tiny, gold):
     assert [scores.groups for scores in protocols.values()] == [3, 2]
     assert protocols["row"].bleu4 < 50
     assert protocols["sentence-last"].bleu4 == 100
+
+
+def test_the_table_says_how_many_predictions_each_protocol_used(cli, tiny):
+    assert re.search(
+        r"predictions used +3 +2\n", cli("score", "-", "--data", tiny, input=PLAIN).stdout
+    )
 
 
 def test_first_and_last_follow_the_data_set_not_the_file(tiny, gold):
@@ -118,6 +129,10 @@ FAULTS = {
     "unnamed.jsonl": (renamed("text"), "only 'id', 'text'.*--field"),
     "two.jsonl": (renamed("output", hypothesis=""), "'output' and 'hypothesis'.*--field"),
     "gold.jsonl": (renamed("pred", question="Gold?"), "'pred' and 'question'.*--field"),
+    "echo.jsonl": (
+        lines({"id": r["id"], "question": r["question"], "Model Q": ""} for r in ROWS),
+        "holds the gold questions.*Model Q or question",
+    ),
     "short.txt": ("One?\nTwo?\n", "2 predictions.*test has 3"),
     "empty.txt": ("", "is empty"),
     "runaway.txt": (
@@ -177,6 +192,12 @@ def test_leftovers_are_scored_as_written(tiny, gold):
     assert scores.warnings[0].startswith("3 predictions with a leftover")
 
 
+@pytest.mark.parametrize("leftover", ["##ed", "<unk>", "</s>", "PERSON_1"])
+def test_each_leftover_is_counted(leftover):
+    (warning,) = qgbench.score([f"Who {leftover}?", "Why?"], ["Who?", "Why?"]).warnings
+    assert warning.startswith("1 prediction with a leftover")
+
+
 def test_bars_in_one_row_leave_the_others_alone(tiny, gold, tmp_path):
     qgbench.score(gold | {"a": "Who ||| what?"}, data=tiny, per_row=tmp_path / "rows.parquet")
     assert pd.read_parquet(tmp_path / "rows.parquet")["meteor"].tolist()[1:] == [100, 100]
@@ -189,6 +210,13 @@ def test_a_shift_is_noticed(lost, line):
     shifted = [*references[:lost], *references[lost + 1 :], "the end"]
     (warning,) = qgbench.score(shifted, references, metrics="bleu").warnings
     assert line in warning
+    assert "neighbouring rows" in warning
+
+
+def test_a_shifted_file_is_noticed_against_a_data_set(sample, tmp_path):
+    questions = list(qgbench.load(sample, "test")["question"])
+    path = saved(tmp_path, "shifted.txt", "\n".join([*questions[1:], "The end?"]))
+    (warning,) = qgbench.score(path, data=sample, split="test").warnings
     assert "neighbouring rows" in warning
 
 
@@ -275,9 +303,10 @@ def test_another_process_and_locale_with_no_java(tiny, tmp_path):
     assert json.loads(printed) == qgbench.score(path, data=tiny, intervals=True).to_dict()
 
 
-def test_the_function_is_silent_and_light(tiny):
+def test_the_function_is_silent_light_and_offline(tiny):
     done = python(
-        f"import sys, qgbench; qgbench.score({TEXTS}, data={str(tiny)!r})\n"
+        "import sys; sys.addaudithook(lambda event, _: 'socket.' in event and sys.exit(1))\n"
+        f"import qgbench; qgbench.score({TEXTS}, data={str(tiny)!r})\n"
         "assert not {'torch', 'spacy', 'pandas'} & sys.modules.keys()"
     )
     assert done.stdout == done.stderr == ""

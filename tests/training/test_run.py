@@ -17,7 +17,16 @@ from qgbench.training.folder import RunFolder
 from qgbench.training.hardware import Hardware
 from qgbench.training.settings import resolve
 from qgbench.training.system import load_system
-from tests.helpers import QGBENCH, contents, free_port, python, read_lines, wait_for
+from tests.helpers import (
+    QGBENCH,
+    contents,
+    free_port,
+    python,
+    qa,
+    read_lines,
+    wait_for,
+    write_lines,
+)
 from tests.models.helpers import CPU
 
 SHORT = {"steps": 20, "evaluations": 2}
@@ -63,6 +72,16 @@ def test_a_run_learns_and_leaves_its_files(smoke_run, sample, cli):
         9600,
     )
     assert not (folder / "resume.safetensors").exists()
+
+
+def test_gold_words_that_cannot_be_produced_are_counted(tmp_path):
+    rows = [qa(f"Rain {n} fell.", "fell", "What?", title=f"T{n}") for n in range(3)]
+    rows += [qa(f"Rain {n} fell.", "fell", "What? Zebra?", title=f"T{n}") for n in range(3)]
+    data = qgbench.prepare(write_lines(tmp_path / "x.jsonl", rows), out=tmp_path / "data")
+    settings = {"steps": 1, "evaluations": 1, "output_words": 2}  # "what" and "?"
+    run = qgbench.run_baseline(data=data, preset="smoke", settings=settings, out=tmp_path / "run")
+    shares = RunFolder(run.folder).read_record()["unproducible"]["test"]
+    assert shares == pytest.approx({"tokens": 100 / 6, "questions": 50})
 
 
 def test_the_logged_dev_score_is_the_scorers(train, sample):
@@ -168,6 +187,7 @@ def test_other_settings_into_the_same_folder_are_refused(train):
     before = contents(folder)
     with pytest.raises(QGBenchError, match="its beam is 3, not 2"):
         train(beam=2)
+    (folder / "scores.json").write_text("{")
     train()
     assert contents(folder) == before
     (folder / "predictions.jsonl").unlink()

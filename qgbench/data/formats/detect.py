@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterable, Iterator
+from itertools import count
 from pathlib import Path
 from typing import IO
 
@@ -47,8 +48,8 @@ def read_records(path: Path, fields: Iterable[str], prose: bool = False) -> Iter
             elif suffix in _TABLE_SUFFIXES:
                 raise QGBenchError(
                     f"{path}: no header row names a known column. The file starts with "
-                    f"{start.strip()[:60]!r}. Add a header, or name the columns with the option "
-                    "that --help shows."
+                    f"{start.strip()[:60]!r}. Add a header, or name its columns: with --column "
+                    "ROLE=NAME for passages, or --field NAME for predictions."
                 )
             else:
                 for number, line in enumerate(lines(text, path), 1):
@@ -64,9 +65,11 @@ def _parquet_records(stream: IO[bytes], path: Path) -> Iterator[Record]:
         file = pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
         groups = map(file.metadata.row_group, range(file.num_row_groups))
         check_unpacked(path, sum(group.total_byte_size for group in groups), packed)
-        rows = (row for batch in file.iter_batches(512) for row in batch.to_pylist())
-        for number, row in enumerate(rows, 1):
-            yield Record(f"{path}, row {number}", row)
+        numbers, unpacked = count(1), 0
+        # That size counts a repeated value once, so each few rows are measured too.
+        for batch in file.iter_batches(16, use_threads=False):
+            check_unpacked(path, unpacked := unpacked + batch.nbytes, packed)
+            yield from (Record(f"{path}, row {next(numbers)}", row) for row in batch.to_pylist())
     except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
         raise QGBenchError(
             f"{path}: the Parquet file is cut short or damaged ({error}). Fetch or write it again."

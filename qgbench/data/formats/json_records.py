@@ -6,10 +6,11 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Any
 
+from qgbench import limits
 from qgbench.data.formats.json_cursor import JsonCursor
 from qgbench.data.formats.record import Record, plain_name
 from qgbench.errors import QGBenchError
-from qgbench.streams import decoded, open_bytes
+from qgbench.streams import decoded, open_bytes, too_many_rows
 
 _WRAPPERS = ("data", "rows", "records", "items", "results", "predictions")
 # MS MARCO v2.1 and pandas write {"field": {"0": value, "1": value, …}, …}.
@@ -48,6 +49,8 @@ def _first_object(cursor: JsonCursor, path: Path, fields: Collection[str]) -> It
                 cursor.value()
         elif key in members:
             raise QGBenchError(f"{cursor.place()}: the key {key!r} is repeated. Keep only one.")
+        elif len(members) == limits.MAX_ROWS:
+            raise too_many_rows(path)
         else:
             members[key] = cursor.value()
     if wanted := {key: offset for key, offset in columns.items() if plain_name(key) in fields}:

@@ -44,12 +44,7 @@ def add_entry(
     gold = data_set.gold("test")
     if gold.difference:
         raise QGBenchError(f"An entry needs the standard test split. {gold.difference}")
-    if run and (used := run["data"]["splits"]["test"]["fingerprint"]) != gold.fingerprint:
-        raise QGBenchError(
-            f"{given} was tested on the fingerprint {used}, and {gold.data} has "
-            f"{gold.fingerprint}. Give the run's own prepared folder to --data."
-        )
-    evaluation = evaluate_entry(RunFolder(given).predictions if run else given, gold, field)
+    evaluation = evaluate_entry(given, gold, field)
     scores = evaluation.result(True, {})
     facts = dict.fromkeys(_OPTIONAL) | facts | {"data": gold.data, "fingerprint": gold.fingerprint}
     named = facts["training_data"]

@@ -48,7 +48,7 @@ def _check(entry: Entry, folder: Path, gold: Gold) -> None:
     if entry.fingerprint != gold.fingerprint:
         raise QGBenchError(
             f"Its test split has the fingerprint {entry.fingerprint}, and {gold.data} here has "
-            f"{gold.fingerprint}. Check --source and --data, or restore the entry."
+            f"{gold.fingerprint}. Give the data that it was scored on, with --source or --data."
         )
     scores = evaluate_entry(folder / PREDICTIONS, gold).result(True, {})
     if changes := list(_changes(asdict(entry.figures), asdict(Figures.of(scores)), "")):

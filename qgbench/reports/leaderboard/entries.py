@@ -9,14 +9,16 @@ from typing import Any
 
 from qgbench.config import require
 from qgbench.errors import QGBenchError
-from qgbench.files import locked, remove_leftovers, replacing, scratch_for, write_bytes, write_json
+from qgbench.files import locked, remove_leftovers, replacing, write_bytes, write_json
 from qgbench.reports.figures import Figures
 from qgbench.scoring.interrogatives import type_names
 from qgbench.scoring.protocols import PROTOCOLS
+from qgbench.scoring.result import computed
 from qgbench.stored import read_stored
 
 FORMAT_VERSION = 1
 RECORD, PREDICTIONS = "entry.json", "predictions.jsonl.gz"
+LOCK = "entries"  # in the board itself, since those who share it needn't share a cache
 RANKED_METRICS = ("bleu4", "meteor", "rouge_l")
 
 
@@ -80,11 +82,21 @@ def write_entry(board: Path, entry: Entry, ids: Sequence[str], questions: Sequen
     lines = "".join(json.dumps({"id": key, "prediction": text}) + "\n" for key, text in pairs)
     folder = entry.folder(board)
     packed = gzip.compress(lines.encode(), mtime=0)
-    with locked(scratch_for(board)):
+    record: dict[str, Any] = {"format_version": FORMAT_VERSION, **asdict(entry)}
+    for name, scores in entry.figures.protocols.items():
+        record["figures"]["protocols"][name] = computed(scores)
+    with locked(board / LOCK):
         remove_leftovers(folder.parent, "*")
+        for other in (each for each in entry_folders(board) if each.parent == folder.parent):
+            if (theirs := read_entry(other).fingerprint) != entry.fingerprint:
+                raise QGBenchError(
+                    f"{other} was scored on another test split of {entry.data}: its fingerprint is "
+                    f"{theirs}, not {entry.fingerprint}. Use another --board, or delete the "
+                    "earlier entries."
+                )
         if not folder.exists():
             with replacing(folder) as staging:
-                write_json(staging / RECORD, {"format_version": FORMAT_VERSION, **asdict(entry)})
+                write_json(staging / RECORD, record)
                 write_bytes(staging / PREDICTIONS, packed)
         elif read_entry(folder) == entry:
             write_bytes(folder / PREDICTIONS, packed)  # which mends a damaged file

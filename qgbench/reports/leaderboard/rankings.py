@@ -8,10 +8,16 @@ from pathlib import Path
 from qgbench.config import build, read_toml
 from qgbench.data.recipes import bundled_names, load_recipe
 from qgbench.errors import QGBenchError
-from qgbench.files import locked, remove_leftovers, scratch_for, write_text
+from qgbench.files import locked, remove_leftovers, write_text
 from qgbench.reports.charts import inclusion_chart, recall_chart
 from qgbench.reports.figures import Figures
-from qgbench.reports.leaderboard.entries import RANKED_METRICS, Entry, entry_folders, read_entry
+from qgbench.reports.leaderboard.entries import (
+    LOCK,
+    RANKED_METRICS,
+    Entry,
+    entry_folders,
+    read_entry,
+)
 from qgbench.reports.scores import LABELS, with_interval
 from qgbench.reports.tables import Block, Heading, Table, render
 from qgbench.reports.web import by_protocol, html, page
@@ -44,7 +50,9 @@ class _PublishedFile:
 
 
 def build_board(folder: Path) -> list[Path]:
-    with locked(scratch_for(folder)):  # or the slower of two could leave the other's entry out
+    if not entry_folders(folder):
+        raise QGBenchError(f"{folder} has no entries. Add one, or name another --board.")
+    with locked(folder / LOCK):  # or the slower of two could leave the other's entry out
         remove_leftovers(folder, "*")
         return Board(folder).write()
 
@@ -69,8 +77,6 @@ class Board:
     def write(self) -> list[Path]:
         from qgbench.reports.leaderboard.plot import plot_ranking
 
-        if not self.entries:
-            raise QGBenchError(f"{self.folder} has no entries. Add one, or name another --board.")
         files = self.files()
         for path in files:
             if path.exists() and not _read(path).startswith(GENERATED):

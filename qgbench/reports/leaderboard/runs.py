@@ -35,7 +35,11 @@ def _training_time(run: Mapping[str, Any]) -> str:
     """On a CPU it is summed over the cores, so that other jobs on the machine don't count."""
     hardware = run["hardware"]
     if hardware["kind"] == "cuda":
-        minutes = run["seconds"]["training"] / 60
-        return f"{minutes:.0f} minutes on {hardware['processes']} × {hardware['device']}"
-    minutes = hardware["processes"] * run["processor_seconds"]["training"] / 60
-    return f"{minutes:.0f} core-minutes on {hardware['device']}"
+        device = f"{hardware['processes']} × {hardware['device']}"
+        return f"{_minutes(run['seconds']['training'])} minutes on {device}"
+    minutes = _minutes(hardware["processes"] * run["processor_seconds"]["training"])
+    return f"{minutes} core-minutes on {hardware['device']}"
+
+
+def _minutes(seconds: float) -> str:
+    return f"{seconds / 60:.0f}" if seconds >= 600 else f"{seconds / 60:.1f}"

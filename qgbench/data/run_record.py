@@ -2,9 +2,13 @@
 
 import json
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, Literal, TypedDict
 
+from qgbench.stored import read_stored
+
 FORMAT_VERSION = 1
+RECORD = "run.json"
 # These change how a run is computed, not what it computes.
 _FREE_SETTINGS = ("decode_batch_size", "compile")
 
@@ -64,6 +68,10 @@ class FinishedRecord(Record):
     processor_seconds: _Clock
 
 
+def read_record(folder: Path, kind: type[Record] = Record) -> Record:
+    return read_stored(folder / RECORD, kind, FORMAT_VERSION, "Restore it, or use another folder.")
+
+
 def differences(
     stored: Mapping[str, Any], wanted: Mapping[str, Any], defaults: Mapping[str, Any]
 ) -> list[str]:
@@ -73,7 +81,7 @@ def differences(
         settings = {**defaults, **record["settings"]}
         facts = {name: record[name] for name in ("baseline", "preset", "seed")}
         facts |= {key: value for key, value in settings.items() if key not in _FREE_SETTINGS}
-        facts |= {f"data {name}": record["data"][name] for name in ("name", "key")}
+        facts["data"] = "{name} (prepared as {key})".format(**record["data"])
         return dict(json.loads(json.dumps(facts)))
 
     old, new = identity(stored), identity(wanted)
