@@ -108,6 +108,8 @@ def _offset(value: Any) -> Any:
     if isinstance(value, str):
         if whole := re.fullmatch(r"\s*([0-9]{1,9})(?:[.,]0{1,2})?\s*", value):
             return int(whole.group(1))
+        if re.fullmatch(r"\s*[0-9](?:\.[0-9]+)?[eE]\+?0?[0-9]\s*", value):
+            return _offset(float(value))
         return value if value.strip() else None
     if isinstance(value, float):
         return None if math.isnan(value) else int(value) if value.is_integer() else value

@@ -70,6 +70,14 @@ def test_bad_rows(tmp_path, change, reason, detail):
     assert detail in row.fault
 
 
+@pytest.mark.parametrize("start", [14, 14.0, "14", " 14.0", "14,00", "1.4E+01", ""])
+def test_an_offset_as_tables_spell_it(tmp_path, start):
+    path = write_lines(
+        tmp_path / "x.jsonl", [qa("Rain fell, in 1901.", "1901", answer_start=start)]
+    )
+    assert rows_of(one_split_recipe(path))[0].answer_start == 14
+
+
 def test_without_an_offset_a_whole_word_beats_part_of_one(tmp_path):
     path = write_lines(tmp_path / "x.jsonl", [qa("Stuart likes art.", "art")])
     assert rows_of(one_split_recipe(path))[0].answer_start == 13
