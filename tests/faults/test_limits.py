@@ -104,9 +104,9 @@ def test_wrapped_text_is_not_read_past_the_limit(tmp_path):
 
 
 def test_bad_rows_are_not_gathered_without_end(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_ROWS", 2)
+    monkeypatch.setattr(limits, "MAX_ROWS", 7)  # it bounds an object's keys too
     path = write_lines(tmp_path / "x.jsonl", [qa("Rain fell.", "Snow")] * 9)
-    with pytest.raises(QGBenchError, match=r"(?s)Found 3 bad rows.*over the limit"):
+    with pytest.raises(QGBenchError, match=r"(?s)Found 8 bad rows.*over the limit"):
         qgbench.prepare(one_split_recipe(path), out=tmp_path / "out", skip_bad_rows=True)
 
 

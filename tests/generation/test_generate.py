@@ -158,7 +158,7 @@ def test_standard_input(cli, smoke_run):
         ("a.txt", b" \n\n", "has no text"),
         ("a.txt", b"it rained and it rained.", "no name, date or number"),
         ("a.txt", "In\nMálaga".encode("cp1252"), "line 2: this isn't UTF-8"),
-        ("a.txt", b"word " * 30_000, "line 1: the paragraph has 149,999 characters"),
+        ("a.txt", b"word " * 30_000, "line 1: the paragraph is over the limit of 100,000"),
         ("a.csv", b"context,answer\nOslo is old.,Oslo\nOslo is old.,Rome", "line 3: the answer"),
         ("a.csv", b"context,answer\nart is art,art", "occurs 2 times"),
         ("a.jsonl", b'{"text": "Oslo"}', "--column context=NAME"),
