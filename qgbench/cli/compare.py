@@ -6,7 +6,6 @@ import click
 import qgbench
 from qgbench.cli.options import ScoringCommand, scoring_options
 from qgbench.cli.output import print_blocks, print_json, print_warnings
-from qgbench.reports.scores import brief_blocks, comparison_blocks
 
 
 @click.command(cls=ScoringCommand)
@@ -46,6 +45,7 @@ def compare(
       qgbench compare baseline.jsonl ours.jsonl --protocol all --html comparison.html
     """
     from qgbench.reports.comparison_page import check_page_file, write_page
+    from qgbench.reports.scores import brief_blocks, comparison_blocks
 
     if len(files) < 2:
         raise click.UsageError("Give at least two prediction files, before the options.")

@@ -7,7 +7,6 @@ import click
 import qgbench
 from qgbench.cli.output import print_blocks
 from qgbench.cli.show import print_row
-from qgbench.reports.scores import score_blocks
 from qgbench.reports.tables import Table
 
 _NOTICE = (
@@ -25,6 +24,7 @@ def demo() -> None:
       qgbench demo
     """
     from qgbench.data.store import Prepared
+    from qgbench.reports.scores import score_blocks
 
     click.echo(_NOTICE)
     _heading("qgbench prepare sample")

@@ -6,7 +6,6 @@ import click
 import qgbench
 from qgbench.cli.options import device_option, json_option, set_option
 from qgbench.cli.output import print_blocks, print_json, print_warnings
-from qgbench.reports.scores import across_seeds, score_blocks, seeds_table
 from qgbench.reports.tables import Table
 from qgbench.training.baselines import DEFAULT, PRESETS, baseline_names, load_baseline
 
@@ -45,6 +44,8 @@ def run_baseline(
       qgbench run-baseline pointer-wt --preset cpu
       qgbench run-baseline ass2s --seed 1 --seed 2 --set beam=5
     """
+    from qgbench.reports.scores import across_seeds, score_blocks, seeds_table
+
     if show_list:
         return _list_baselines(as_json)
     load_baseline(name)  # a misspelt name needn't wait for torch to load

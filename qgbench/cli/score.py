@@ -5,7 +5,6 @@ import click
 import qgbench
 from qgbench.cli.options import ScoringCommand, scoring_options
 from qgbench.cli.output import print_blocks, print_json, print_warnings
-from qgbench.reports.scores import score_blocks
 
 
 @click.command(cls=ScoringCommand)
@@ -31,6 +30,8 @@ def score(file: str, style: str, as_json: bool, **options: Any) -> None:
       qgbench score predictions.jsonl
       qgbench score out.txt --references tgt-test.txt --sources src-test.txt
     """
+    from qgbench.reports.scores import score_blocks
+
     scores = qgbench.score(file, **options)
     if as_json:
         print_json(scores.to_dict())

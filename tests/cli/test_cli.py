@@ -21,7 +21,8 @@ def test_the_demo(cli, tmp_path, monkeypatch):
 def test_help_imports_nothing_heavy():
     python(
         "import sys, qgbench.cli.main\n"
-        "assert not {'numpy', 'pyarrow', 'pandas', 'torch', 'spacy'} & sys.modules.keys()"
+        "slow = {'numpy', 'pyarrow', 'pandas', 'torch', 'spacy', 'qgbench.scoring.result'}\n"
+        "assert not slow & sys.modules.keys()"
     )
 
 
