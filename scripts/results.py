@@ -16,6 +16,7 @@ from typing import NamedTuple
 import pandas as pd
 
 import qgbench
+from qgbench.data.sources import sources_for
 from qgbench.files import write_text
 from qgbench.reports.leaderboard.entries import PREDICTIONS
 from qgbench.reports.leaderboard.rankings import Board
@@ -82,7 +83,7 @@ def claim_rows(source: tuple[str, ...]) -> Iterator[list[str]]:
         if not all(file.exists() for file in files):
             yield [*row, "-", "-", "not tested"]
             continue
-        better, worse, p = measured(claim, files, source)
+        better, worse, p = measured(claim, files, tuple(sources_for(claim.data, source)))
         as_claimed = (better > worse) != (claim.measure == "inclusion")
         verdict = "no clear difference" if p >= LEVEL else "holds" if as_claimed else "reversed"
         yield [

@@ -5,12 +5,13 @@ import logging
 import re
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatch
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 from qgbench.config import listed
 from qgbench.data.archives import unpack
 from qgbench.data.download import DownloadError, download
-from qgbench.data.recipes import Recipe, Source
+from qgbench.data.recipes import Recipe, Source, bundled_names, canonical_name, load_recipe
 from qgbench.errors import QGBenchError, some, unknown_name
 from qgbench.files import StrPath, home
 
@@ -102,6 +103,26 @@ class Sources:
         return files
 
 
+def sources_for(data: str, given: Sequence[str]) -> list[str]:
+    """Where one list serves several data sets: `given`, less what is only for another recipe."""
+
+    def meant_for(name: str, item: str) -> bool:
+        sources = load_recipe(name).sources
+        label, named, _ = item.partition("=")
+        if named and not Path(item).exists():
+            return label in sources
+        path = _existing(item)
+        return any(_wanted(s, file) for s in sources.values() for file in _files_in(path, s))
+
+    if canonical_name(data) not in (names := bundled_names()):
+        return list(given)
+    return [
+        item
+        for item in given
+        if meant_for(data, item) or not any(meant_for(name, item) for name in names)
+    ]
+
+
 def _existing(path: StrPath) -> Path:
     if not Path(path).exists():
         raise QGBenchError(f"{path}: No such file or folder. Check the path.")
@@ -116,12 +137,13 @@ def _plain(path: Path) -> str:
     return path.name.lower().removesuffix(".gz")
 
 
+def _wanted(source: Source, file: Path) -> bool:
+    return any(fnmatch(_plain(file), pattern) for pattern in source.names)
+
+
 def _files_in(place: Path, source: Source) -> list[Path]:
     """In a folder, only the archive that the source would download is opened."""
-
-    def wanted(file: Path) -> bool:
-        return any(fnmatch(_plain(file), pattern) for pattern in source.names)
-
+    wanted = partial(_wanted, source)
     if not place.is_dir():
         return unpack(place, wanted) if place.suffix.lower() == ".zip" else [place]
     files = sorted(file for file in place.rglob("[!.]*") if file.is_file())

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import qgbench
+from qgbench.data.sources import sources_for
 from qgbench.reports.leaderboard.entries import entry_folders, read_entry
 from qgbench.reports.leaderboard.overlap import find_overlap, find_training, training_paragraphs
 from qgbench.scoring.gold import DataSet
@@ -26,13 +27,27 @@ def edit(path, old, new):
 
 def test_the_projects_own_leaderboard(cli, real):
     board = Path(__file__).parents[2] / "leaderboard"
-    printed = cli("leaderboard", "check", "--board", board, "--source", real).stdout
+    sources = [f"--source={real / folder}" for folder in ("squad", "zhou")]
+    printed = cli("leaderboard", "check", "--board", board, *sources).stdout
     assert printed.count(": ok") == len(entry_folders(board)) > 0
 
 
 def test_the_docs_tables_are_the_entries(real):
     script = Path(__file__).parents[2] / "scripts" / "results.py"
     subprocess.run([sys.executable, script, "--check", "--source", real], check=True)
+
+
+def test_each_data_set_takes_its_own_sources(tmp_path):
+    squad, zhou, stray = (tmp_path / name for name in ("dev-v1.1.json", "zhou", "notes.txt"))
+    zhou.mkdir()
+    for file in (squad, zhou / "dev.txt.shuffle.test.bio", stray):
+        file.touch()
+    given = [str(squad), str(zhou), f"zhou-dev={zhou}"]
+    assert sources_for("squad-zhou", given) == given
+    assert sources_for("squad", given) == given[:1]
+    assert sources_for("marco", given) == []
+    with pytest.raises(qgbench.QGBenchError, match="has no file that 'squad' looks for"):
+        DataSet("squad", sources_for("squad", [*given, str(stray)]))
 
 
 def test_a_run_becomes_an_entry(cli, board, smoke_run):

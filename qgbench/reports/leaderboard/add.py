@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from qgbench.data.sources import sources_for
 from qgbench.errors import QGBenchError
 from qgbench.reports.figures import Figures
 from qgbench.reports.leaderboard.entries import Entry, write_entry
@@ -40,7 +41,8 @@ def add_entry(
     if not re.fullmatch(r"[A-Za-z0-9][\w.+-]{0,79}", facts["name"], re.ASCII):
         raise QGBenchError("--name takes up to 80 letters, digits, . + - and _, as in my-t5.large.")
     run = facts.get("run")
-    data_set = DataSet(data or (run["data"]["name"] if run else "squad"), source)
+    data = data or (run["data"]["name"] if run else "squad")
+    data_set = DataSet(data, sources_for(data, source))
     gold = data_set.gold("test")
     if gold.difference:
         raise QGBenchError(f"An entry needs the standard test split. {gold.difference}")

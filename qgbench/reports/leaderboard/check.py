@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from qgbench.data.sources import sources_for
 from qgbench.errors import QGBenchError, some
 from qgbench.reports.figures import Figures
 from qgbench.reports.leaderboard.add import evaluate_entry
@@ -25,7 +26,7 @@ def check_entries(
 
     @cache
     def gold_of(name: str) -> Gold:
-        return known.get(name) or DataSet(name, source).gold("test")
+        return known.get(name) or DataSet(name, sources_for(name, source)).gold("test")
 
     @cache
     def paragraphs_of(name: str | None) -> set[str] | None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from qgbench.data.recipes import bundled_names, canonical_name
+from qgbench.data.sources import sources_for
 from qgbench.data.store import Prepared
 from qgbench.scoring.gold import DataSet, Gold
 
@@ -15,7 +16,9 @@ def find_training(name: str | None, source: Sequence[str]) -> DataSet | None:
     """None for what is only a description."""
     if name and len(name) < 256 and Prepared.find(name):
         return DataSet(name)
-    return DataSet(name, source) if name and canonical_name(name) in bundled_names() else None
+    if name and canonical_name(name) in bundled_names():
+        return DataSet(name, sources_for(name, source))
+    return None
 
 
 def training_paragraphs(data: DataSet | None) -> set[str] | None:
