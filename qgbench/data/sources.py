@@ -103,7 +103,7 @@ class Sources:
         return files
 
 
-def sources_for(data: str, given: Sequence[str]) -> list[str]:
+def sources_for(data: str, given: Sequence[StrPath]) -> list[str]:
     """Where one list serves several data sets: `given`, less what is only for another recipe."""
 
     def meant_for(name: str, item: str) -> bool:
@@ -114,11 +114,12 @@ def sources_for(data: str, given: Sequence[str]) -> list[str]:
         path = _existing(item)
         return any(_wanted(s, file) for s in sources.values() for file in _files_in(path, s))
 
+    items = list(map(str, given))
     if canonical_name(data) not in (names := bundled_names()):
-        return list(given)
+        return items
     return [
         item
-        for item in given
+        for item in items
         if meant_for(data, item) or not any(meant_for(name, item) for name in names)
     ]
 
