@@ -6,6 +6,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 import zipfile
 from pathlib import Path
 
@@ -19,7 +20,7 @@ from qgbench import limits
 from qgbench.cli.main import main
 from qgbench.data import recipes, vectors
 from qgbench.training import baselines, settings
-from tests.helpers import QGBENCH, Server
+from tests.helpers import QGBENCH, Server, missing
 from tests.models.helpers import save_tiny
 
 ROOT = Path(__file__).parents[1]
@@ -139,12 +140,26 @@ def assert_exists(words):
         assert all(f'"{word}"' in script for word in words if word.startswith("--")), words
 
 
+def assert_preloads(script):
+    """In a real shell, since it sets the environment of whatever runs next."""
+    if not shutil.which("gcc"):
+        missing("needs gcc")
+    check = (
+        "import ctypes, torch; assert (torch.ones(99, 99) @ torch.ones(99, 99) == 99).all(); "
+        "assert 'any.so' in open('/proc/self/maps').read(); "
+        "assert ctypes.CDLL(None).mkl_serv_intel_cpu_true() == 1"
+    )
+    subprocess.run(["bash", "-ec", script + shlex.join([sys.executable, "-c", check])], check=True)
+
+
 @pytest.mark.parametrize("page", PAGES)
 def test_a_page_runs(page, shell, cli):
     if page == "baselines.md":  # which trains this one with other settings
         shutil.rmtree(RUNS[1])
     for language, code in blocks(page):
-        if language == "sh":
+        if "LD_PRELOAD" in code:
+            assert_preloads(code)
+        elif language == "sh":
             shell(code)
         elif language == "python":
             exec(code, {})
