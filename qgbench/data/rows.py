@@ -3,7 +3,7 @@
 import hashlib
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from qgbench.errors import some
@@ -22,6 +22,7 @@ class Row:
     answer_start: int
     passage: Span | None = None  # set where the source dictates it
     reference: str | None = None  # the source's own tokenised question
+    place: str = field(default="", compare=False)  # in the source, for messages
 
     def passage_span(self) -> Span:
         end = self.answer_start + len(self.answer)
@@ -100,7 +101,7 @@ def checked_row(
                 f"give its answer_start: {some(found)}",
             )
         start = found[0]
-    return Row(row_id, title, paragraph, question, answer, start)
+    return Row(row_id, title, paragraph, question, answer, start, place=place)
 
 
 def _offset(value: Any) -> Any:

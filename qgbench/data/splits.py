@@ -92,7 +92,8 @@ def _without_repeats(rows: Iterable[Row | Drop]) -> Iterator[Row | Drop]:
     seen: set[str] = set()
     for row in rows:
         if isinstance(row, Row) and row.id in seen:
-            yield Drop(row.id, "repeated id", "an earlier row of this split has the same id")
+            fault = f"{row.place}: an earlier row of this split has the same id"
+            yield Drop(row.id, "repeated id", fault)
         else:
             yield row
             if isinstance(row, Row):

@@ -1,6 +1,6 @@
 """Longest common subsequences, a machine word at a time (Hyyrö 2004)."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 
 class Subsequences:
@@ -13,8 +13,12 @@ class Subsequences:
             self._places[token] = self._places.get(token, 0) | 1 << place
 
     def longest(self, tokens: Iterable[str]) -> int:
+        return max(self.growing(filter(self._places.__contains__, tokens)), default=0)
+
+    def growing(self, tokens: Iterable[str]) -> Iterator[int]:
+        """The length after each token."""
         unmatched = everything = (1 << self._length) - 1
-        for places in filter(None, map(self._places.get, tokens)):
-            matched = unmatched & places
+        for token in tokens:
+            matched = unmatched & self._places.get(token, 0)
             unmatched = (unmatched + matched) | (unmatched - matched)
-        return self._length - (unmatched & everything).bit_count()
+            yield self._length - (unmatched & everything).bit_count()

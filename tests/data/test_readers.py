@@ -1,10 +1,12 @@
 import json
 import zipfile
+from itertools import combinations
 
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from rouge_score.rouge_scorer import RougeScorer
 
 from qgbench import QGBenchError
 from qgbench.data.formats.record import Record
@@ -85,7 +87,9 @@ def test_without_an_offset_a_whole_word_beats_part_of_one(tmp_path):
 
 def test_a_repeated_id_is_bad(tmp_path):
     path = write_lines(tmp_path / "x.jsonl", [qa("Rain fell.", "Rain", id="q")] * 2)
-    assert rows_of(one_split_recipe(path))[1].reason == "repeated id"
+    repeat = rows_of(one_split_recipe(path))[1]
+    assert repeat.reason == "repeated id"
+    assert repeat.fault.startswith(f"{path}, line 2: ")
 
 
 def test_columns_can_be_named(tmp_path):
@@ -142,6 +146,34 @@ def test_marco_answer_rule(answers, fuzzy, expected):
     record = {"query_id": 1, "query": "cat diet", "answers": answers, "passages": passages}
     row = query_row(Record("here", record), 1, fuzzy)
     assert (row.answer if isinstance(row, Row) else row.reason) == expected
+
+
+def fuzzy_row(answer, passage):
+    passages = [{"is_selected": 1, "passage_text": passage}]
+    record = {"query": "q", "answers": [answer], "passages": passages}
+    return query_row(Record("here", record), 1, fuzzy=True)
+
+
+@given(*[st.lists(st.sampled_from(["cat", "dog", "eel"]), min_size=1, max_size=9)] * 2)
+def test_fuzzy_matching_finds_the_first_best_span(answer, passage):
+    rouge = RougeScorer(["rougeL"])
+    edges = combinations(range(len(passage) + 1), 2)
+    scores = {
+        (4 * start, text): round(rouge.score(" ".join(answer), text)["rougeL"].fmeasure, 9)
+        for start, end in edges
+        for text in [" ".join(passage[start:end])]
+    }
+    best, row = max(scores, key=scores.get), fuzzy_row(" ".join(answer), " ".join(passage))
+    if scores[best] >= 0.5:
+        assert (row.answer_start, row.answer) == best
+    else:
+        assert row.reason == "answer not in a selected passage"
+
+
+def test_fuzzy_matching_has_a_limit():
+    assert fuzzy_row("cat dog " * 500, "cat eel " * 500).answer_start == 0
+    fault = fuzzy_row("cat dog " * 500, "cat eel " * 501).fault
+    assert fault == "here: fuzzy matching is over the limit of 1,000,000 pairs of tokens"
 
 
 def test_marcos_shapes_give_the_same_rows(real):

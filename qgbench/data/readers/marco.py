@@ -1,10 +1,12 @@
 """An MS MARCO query, kept when one of its answers is a span of a selected passage."""
 
+import math
 import re
 from typing import Any
 
 from qgbench.data.formats.record import Record, as_id
 from qgbench.data.rows import Drop, Row, checked_row
+from qgbench.limits import MAX_FUZZY_PAIRS
 from qgbench.text.lcs import Subsequences
 from qgbench.text.tokens import Span, token_spans
 
@@ -26,7 +28,12 @@ def query_row(record: Record, number: int, fuzzy: bool) -> Row | Drop:
         return Drop(row_id, "yes/no answer" if answers else "unanswerable")
     if not selected:
         return Drop(row_id, "no selected passage")
-    found = _exact(spans, selected) or (fuzzy and _closest(spans, selected))
+    found = _exact(spans, selected)
+    if fuzzy and not found:
+        if _token_pairs(spans, selected) > MAX_FUZZY_PAIRS:
+            fault = f"fuzzy matching is over the limit of {MAX_FUZZY_PAIRS:,} pairs of tokens"
+            return Drop(row_id, "too long", f"{record.place}: {fault}")
+        found = _closest(spans, selected)
     if not found:
         return Drop(row_id, "answer not in a selected passage")
     passage, (start, end) = found
@@ -62,6 +69,10 @@ def _exact(answers: list[str], passages: list[str]) -> tuple[str, Span] | None:
     return None
 
 
+def _token_pairs(answers: list[str], passages: list[str]) -> int:
+    return math.prod(sum(len(token_spans(text)) for text in side) for side in (answers, passages))
+
+
 def _closest(answers: list[str], passages: list[str]) -> tuple[str, Span] | None:
     """The first span of tokens with the best ROUGE-L F1 against an answer, if good enough."""
     best, found = 0.0, None
@@ -77,16 +88,11 @@ def _closest(answers: list[str], passages: list[str]) -> tuple[str, Span] | None
 
 
 def _best_window(wanted: list[str], tokens: list[str]) -> tuple[float, int, int]:
-    measure = Subsequences(wanted)
-    # The best window starts and ends on a match, and past 3 times the answer can't reach 0.5.
-    hits = [place for place, token in enumerate(tokens) if token in wanted]
+    measure, words = Subsequences(wanted), set(wanted)
     best = 0.0, 0, 0
-    for at, first in enumerate(hits):
-        for matches, last in enumerate(hits[at:], 1):
-            size = last - first + 1
-            if size > 3 * len(wanted):
-                break
-            if 2 * min(matches, len(wanted)) > best[0] * (size + len(wanted)):
-                score = 2 * measure.longest(tokens[first : last + 1]) / (size + len(wanted))
-                best = (score, first, last) if score > best[0] else best
+    # The best window starts on a match, and past 3 times the answer can't reach 0.5.
+    for first in (place for place, token in enumerate(tokens) if token in words):
+        for size, common in enumerate(measure.growing(tokens[first : first + 3 * len(wanted)]), 1):
+            if (score := 2 * common / (size + len(wanted))) > best[0]:
+                best = score, first, first + size - 1
     return best
