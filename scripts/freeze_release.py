@@ -16,7 +16,7 @@ import numpy as np
 
 import qgbench
 from qgbench.cli.main import main
-from qgbench.training import loop
+from qgbench.training import loop, predicting
 
 SHORT = {"steps": 150, "evaluations": 2, "length_penalties": [1]}
 SMALL = SHORT | {"embedding": 8, "hidden": 16, "feature": 4, "learning_rate": 0.03}
@@ -32,9 +32,9 @@ def command(line: str) -> None:
     main(line.split(), standalone_mode=False)
 
 
-def train(name: str, out: str) -> None:
+def train(name: str, out: str, **settings: int) -> None:
     options = {"data": "prepared", "preset": "smoke", "device": "cpu"}
-    qgbench.run_baseline(name, settings=RUNS[name], out=out, **options)
+    qgbench.run_baseline(name, settings=RUNS[name] | settings, out=out, **options)
 
 
 def train_half() -> None:
@@ -47,6 +47,18 @@ def train_half() -> None:
 
     with patch.object(loop, "save_checkpoint", save_and_stop), suppress(KeyboardInterrupt):
         train("pointer-wt", "unfinished")
+
+
+def decode_half() -> None:
+    write = predicting.write_json
+
+    def write_and_stop(path: Path, value: object) -> None:
+        write(path, value)
+        raise KeyboardInterrupt
+
+    stops = patch.multiple(predicting, write_json=write_and_stop, SAVE_SECONDS=0)
+    with stops, suppress(KeyboardInterrupt):
+        train("pointer-wt", "half-decoded", decode_batch_size=24)
 
 
 def trim_vectors() -> None:
@@ -71,6 +83,7 @@ if __name__ == "__main__":
     for name in RUNS:
         train(name, f"runs/{name}")
     train_half()
+    decode_half()
     trim_vectors()
     fill_in_study()
     command("leaderboard add runs/pointer-wt --data prepared")

@@ -64,6 +64,12 @@ def load_checkpoint(
     return json.loads(header["facts"])
 
 
+def stored_checksum(path: Path) -> str:
+    """Of a checkpoint that has loaded. Its bytes won't do: a header's keys come in any order."""
+    with safe_open(path, "pt") as file:
+        return str(file.metadata()["checksum"])
+
+
 def _weights(model: nn.Module) -> dict[str, Tensor]:
     """The model's own tensors. One that is tied to others appears once."""
     first: dict[int, tuple[str, Tensor]] = {}

@@ -27,6 +27,7 @@ class RunFolder:
         self.tables = path / "vocabulary.json"
         self.best = path / "model.safetensors"
         self.resume = path / "resume.safetensors"
+        self.decoded = path / "decoded.json"
         self.log = path / "log.jsonl"
         self.curve = path / "learning-curve.png"
         self.dev_predictions = path / "dev-predictions.jsonl"

@@ -23,8 +23,9 @@ from qgbench.training.baselines import DEFAULT, load_baseline
 from qgbench.training.checkpoints import load_checkpoint
 from qgbench.training.decoding import Selection, decode, select_penalty
 from qgbench.training.folder import RunFolder, write_predictions
-from qgbench.training.hardware import Hardware, choose_device, running_on, stopwatch
+from qgbench.training.hardware import Hardware, choose_device, running_on
 from qgbench.training.loop import Entry, train
+from qgbench.training.predicting import predict
 from qgbench.training.settings import Settings, resolve
 from qgbench.training.system import System, initialize, new_system, read_rows, stored_system
 from qgbench.training.trainer import Trainer
@@ -168,16 +169,15 @@ def _test(
 
         plot_curve(history, f"{record['baseline']} ({record['preset']}), {data.name}", folder.curve)
     best = load_checkpoint(folder.best, system.model)
-    rows, elapsed = read_rows(data, "test", system.settings), stopwatch()
-    training, penalties = system.settings.training, [best["length_penalty"]]
-    system.codec.dropped_placeholders = 0
-    (questions,) = decode(system.model, system.codec, rows, training, hardware, penalties)
-    for clock, seconds in elapsed().items():
+    rows = read_rows(data, "test", system.settings)
+    decoded = predict(system, rows, folder, hardware, best["length_penalty"])
+    for clock, seconds in decoded.clocks.items():
         record[clock] = {"training": history[-1][clock], "decoding": seconds}
-    write_predictions(folder.predictions, (row["id"] for row in rows), questions)
+    ids = [row["id"] for row in rows]
+    write_predictions(folder.predictions, ids, map(decoded.questions.__getitem__, ids))
     examples = [system.codec.encode(row) for row in rows]
     record["unproducible"]["test"] = _unproducible(examples, system.codec.unknown)
-    record["dropped_placeholders"] = system.codec.dropped_placeholders
+    record["dropped_placeholders"] = decoded.dropped_placeholders
     progress = {name: history[-1][name] for name in ("step", "examples")}
     folder.write_record(record | {"finished": True, "trained": progress, "selected": best})
 
@@ -200,6 +200,7 @@ def _score(folder: RunFolder, data: Prepared) -> Scores:
     # Figures from a host that has METEOR aren't given up for fewer.
     if stored is None or (not metrics and stored != as_json(scores.to_dict()).encode()):
         with folder.claimed():
-            folder.resume.unlink(missing_ok=True)
+            for spent in (folder.resume, folder.decoded):
+                spent.unlink(missing_ok=True)
             write_json(folder.scores, scores.to_dict())
     return scores

@@ -3,9 +3,11 @@ import shutil
 
 import pytest
 
+from qgbench.training import predicting
 from tests.helpers import write_lines
 
 TRAIN = "--preset smoke --device cpu --set steps=4 --set evaluations=2 --set max_length=6"
+TRAIN += " --set decode_batch_size=32"
 
 
 @pytest.fixture
@@ -16,6 +18,7 @@ def commands(tmp_path, monkeypatch, private_home, sample, smoke_run):
         (tmp_path / "here" / "home" / name).symlink_to(private_home / name)
     monkeypatch.chdir(tmp_path / "here")
     monkeypatch.setenv("QGBENCH_HOME", str(tmp_path / "here" / "home"))
+    monkeypatch.setattr(predicting, "SAVE_SECONDS", 0)
     run = shutil.copytree(smoke_run.folder, tmp_path / "run")
     page = write_lines(tmp_path / "page.jsonl", [{"context": "Ships left Oslo.", "answer": "Oslo"}])
     files, data = [run / "predictions.jsonl"] * 2, ["--data", sample]

@@ -18,11 +18,11 @@ def release(request, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(request.param, tmp_path / "release"))
 
 
-def resume():
-    record = json.loads(Path("unfinished/run.json").read_text())
+def resume(folder="unfinished"):
+    record = json.loads(Path(folder, "run.json").read_text())
     # The stored settings stand for the preset, which a later version may tune.
     settings = record["settings"]
-    options = {"data": "prepared", "preset": "smoke", "device": "cpu", "out": "unfinished"}
+    options = {"data": "prepared", "preset": "smoke", "device": "cpu", "out": folder}
     return qgbench.run_baseline(record["baseline"], settings=settings, **options)
 
 
@@ -51,6 +51,16 @@ def test_an_unfinished_run_resumes():
     assert after[: len(before)] == before
     whole = read_lines(Path("runs/pointer-wt/log.jsonl"))
     assert [e["loss"] for e in after] == pytest.approx([e["loss"] for e in whole], rel=0.2)
+
+
+def test_a_half_decoded_run_keeps_its_questions(caplog):
+    saved = Path("half-decoded/decoded.json")
+    before = json.loads(saved.read_text())["questions"]
+    with caplog.at_level("INFO", "qgbench"):
+        rows = read_lines(resume("half-decoded").folder / "predictions.jsonl")
+    assert "Resuming after test row 24." in caplog.text
+    assert before.items() < {row["id"]: row["prediction"] for row in rows}.items()
+    assert not saved.exists()
 
 
 def test_a_setting_that_is_newer_than_the_run_has_its_default():
