@@ -5,6 +5,7 @@ MAX_JSON_RECORD = 1 << 26
 MAX_TOML = 1 << 16
 MAX_PARAGRAPH = 100_000
 MAX_QUESTION, MAX_QUESTION_WORDS = 10_000, 1000
+MAX_CANDIDATES = 100  # a query's answers, or its selected passages; each meets all the others
 MAX_FUZZY_PAIRS = 1_000_000  # the tokens of a query's answers, times those of its passages
 MAX_NESTING = 100
 MAX_ROWS = 1_000_000  # of what is held whole: predictions, references and bad rows

@@ -176,6 +176,14 @@ def test_fuzzy_matching_has_a_limit():
     assert fault == "here: fuzzy matching is over the limit of 1,000,000 pairs of tokens"
 
 
+@pytest.mark.parametrize(("answers", "passages"), [(100, 100), (101, 1), (1, 101)])
+def test_a_query_has_a_limit_on_answers_and_passages(answers, passages):
+    selected = [{"is_selected": 1, "passage_text": PASSAGE}] * passages
+    record = {"query": "q", "answers": ["fish"] * answers, "passages": selected}
+    row = query_row(Record("here", record), 1, fuzzy=False)
+    assert isinstance(row, Row) if answers == passages else "limit of 100 answers" in row.fault
+
+
 def test_marcos_shapes_give_the_same_rows(real):
     def rows(name):
         return rows_of("marco-v2", "train", [f"train={real / 'marco' / 'other-shapes' / name}"])

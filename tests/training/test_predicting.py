@@ -56,6 +56,13 @@ def test_decoding_resumes_with_the_batches_that_are_left(predict, folder):
     assert resumed.clocks["seconds"] >= 1000
 
 
+def test_questions_are_saved_only_between_batches(predict, monkeypatch):
+    sizes = []
+    monkeypatch.setattr(predicting, "write_json", lambda _, v: sizes.append(len(v["questions"])))
+    predict()
+    assert sizes == [10, 20, 30, 40]
+
+
 def test_another_checkpoints_questions_are_not_kept(predict, folder):
     _, every_batch = predict()
     saved = json.loads(folder.decoded.read_text())

@@ -6,7 +6,7 @@ from typing import Any
 
 from qgbench.data.formats.record import Record, as_id
 from qgbench.data.rows import Drop, Row, checked_row
-from qgbench.limits import MAX_FUZZY_PAIRS
+from qgbench.limits import MAX_CANDIDATES, MAX_FUZZY_PAIRS
 from qgbench.text.lcs import Subsequences
 from qgbench.text.tokens import Span, token_spans
 
@@ -28,6 +28,9 @@ def query_row(record: Record, number: int, fuzzy: bool) -> Row | Drop:
         return Drop(row_id, "yes/no answer" if answers else "unanswerable")
     if not selected:
         return Drop(row_id, "no selected passage")
+    if max(len(spans), len(selected)) > MAX_CANDIDATES:
+        fault = f"it is over the limit of {MAX_CANDIDATES} answers or selected passages"
+        return Drop(row_id, "too long", f"{record.place}: {fault}")
     found = _exact(spans, selected)
     if fuzzy and not found:
         if _token_pairs(spans, selected) > MAX_FUZZY_PAIRS:
