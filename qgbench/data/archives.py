@@ -3,10 +3,10 @@
 import shutil
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path, PureWindowsPath
+from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
 
 from qgbench.errors import QGBenchError
 from qgbench.files import home, make_once, sha256
@@ -36,21 +36,32 @@ def open_zip(path: Path) -> Iterator[zipfile.ZipFile]:
         raise QGBenchError(f"{path} is cut short or damaged. Fetch it again.") from None
 
 
-def unpack(path: Path, wanted: Callable[[Path], bool]) -> list[Path]:
-    """Members go into the cache by their bare names, so that none can land outside it."""
-    folder = home() / "unpacked" / sha256(path)[:12]
-    members: dict[Path, zipfile.ZipInfo] = {}
+def fits(path: PurePath, pattern: str) -> bool:
+    """Whether the path ends like the pattern, in any case, gzipped or not."""
+    return PurePosixPath(path.as_posix().lower().removesuffix(".gz")).match(pattern)
+
+
+def unpack(path: Path, pattern: str) -> list[Path]:
+    """The members whose paths fit. Only their bare names are used, so none can leave the cache."""
+    members: dict[str, zipfile.ZipInfo] = {}
     with open_zip(path) as archive:
         for member in archive.infolist():
-            name = PureWindowsPath(member.filename).name  # after any slash, backslash or drive
-            if not name or name.startswith(".") or member.is_dir() or not wanted(Path(name)):
+            inner = PureWindowsPath(member.filename)  # which splits at either slash, and a drive
+            if inner.name[:1] in ("", ".") or member.is_dir() or not fits(inner, pattern):
                 continue
-            if (first := members.setdefault(folder / name, member)).CRC != member.CRC:
+            if (first := members.setdefault(inner.name, member)).CRC != member.CRC:
                 raise QGBenchError(
                     f"{path} holds both {first.filename!r} and {member.filename!r}. Unpack it, and "
                     "give --source the one that you mean."
                 )
-        return [make_once(to, partial(_copy, archive, member)) for to, member in members.items()]
+        if not members:
+            return []
+        folder = unpacked_folder(sha256(path)) / f"{zlib.crc32(pattern.encode()):08x}"
+        return [make_once(folder / n, partial(_copy, archive, m)) for n, m in members.items()]
+
+
+def unpacked_folder(checksum: str) -> Path:
+    return home() / "unpacked" / checksum[:12]
 
 
 def _copy(archive: zipfile.ZipFile, member: zipfile.ZipInfo, target: Path) -> None:

@@ -15,6 +15,7 @@ from qgbench.config import build
 from qgbench.data import shards as sharding
 from qgbench.data.manifest import FORMAT_VERSION, MANIFEST
 from qgbench.data.publish import check_target, publish
+from qgbench.data.readers.zhou import UNTRACED
 from qgbench.data.recipes import SPLITS, Recipe, load_recipe
 from qgbench.data.rows import Row
 from qgbench.data.shards import Job, Shard, annotate_shards, tool_versions
@@ -22,7 +23,7 @@ from qgbench.data.sources import Sources
 from qgbench.data.splits import split_rows
 from qgbench.data.store import Prepared, default_folder
 from qgbench.data.tally import Tally, refuse_bad_rows
-from qgbench.errors import QGBenchError
+from qgbench.errors import QGBenchError, counted
 from qgbench.files import StrPath, home, locked, require_writable, sha256, write_text
 from qgbench.progress import progress_bar
 
@@ -96,11 +97,11 @@ def _describe(recipe: Recipe, sources: Sources, job: Job) -> dict[str, Any]:
     """The manifest but for its splits. Its key changes whenever the output might."""
     files: dict[str, list[dict[str, Any]]] = {}
     # An optional source may come in the download of another.
-    for name, source in sorted(recipe.sources.items(), key=lambda item: item[1].optional):
+    for name in sorted(recipe.sources, key=lambda name: recipe.sources[name].optional):
         files[name] = []
         for path in sources.files(name):
             digest = sha256(path)
-            official = source.sha256 and source.sha256 == digest
+            official = sources.is_official(name, path, digest)
             files[name].append({"file": path.name, "sha256": digest, "official": official})
     rules = {key: value for key, value in asdict(recipe).items() if key != "sources"}
     hashes = {name: [file["sha256"] for file in found] for name, found in files.items()}
@@ -165,6 +166,10 @@ def _warn(prepared: Prepared) -> None:
             log.warning("%s isn't from the official file, and has no fingerprint to check.", name)
         if split["difference"]:
             log.warning("%s", split["difference"])
+        if untraced := split["dropped"].get(UNTRACED):
+            log.warning(
+                "Left out of %s: %s of Zhou's that SQuAD lacks.", name, counted(untraced, "line")
+            )
         if bad := split["bad_rows"]:
             where = prepared.folder / MANIFEST
             log.warning("Bad rows left out of %s: %d. %s lists them.", name, len(bad), where)

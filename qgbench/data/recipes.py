@@ -20,9 +20,10 @@ class Source:
     path: str | None = None
     url: str | None = None
     sha256: str | None = None
-    names: tuple[str, ...] = ()  # patterns that pick it out of --source, the likeliest first
+    names: tuple[str, ...] = ()  # patterns for the end of its path, the likeliest first
     several: bool = False  # it is every file that the pattern matches
-    optional: bool = False  # used if given, and never downloaded
+    optional: bool = False  # used if given, and not downloaded for its own sake
+    comes_with: str | None = None  # an optional source is downloaded when this one is
 
     def __post_init__(self) -> None:
         is_web = self.url is None or re.fullmatch(r"https?://[\w.:-]+/[!-~]+", self.url)
@@ -30,6 +31,7 @@ class Source:
         require(
             (bool(is_web), "url must be the http:// or https:// address of a file."),
             (bool(is_sum), "sha256 must be 64 hexadecimal digits, in lower case."),
+            (all(name.strip("./") for name in self.names), "names can't be empty."),
             ("\0" not in (self.path or ""), "path must be the path of a file."),
         )
 
@@ -41,8 +43,13 @@ class Split:
     half: Literal[0, 1] | None = None  # by a hash of the id
     documents: tuple[float, ...] | None = None  # a range of shares, such as [0.8, 0.9]
     zhou_lines: str | None = None  # a source of Zhou's lines, to be traced back to `source`
+    zhou_ids: str | None = None  # a source with each of those lines' SQuAD id
     rows: int | None = None
     fingerprint: str | None = None
+
+    @property
+    def sources(self) -> list[str]:
+        return [name for name in (self.zhou_lines, self.zhou_ids, self.source) if name]
 
     def __post_init__(self) -> None:
         rules = (self.articles, self.half, self.documents, self.zhou_lines)
@@ -77,7 +84,8 @@ class Recipe:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        used = {name for s in self.splits.values() for name in (s.source, s.zhou_lines) if name}
+        used = {name for split in self.splits.values() for name in split.sources}
+        used |= {source.comes_with for source in self.sources.values() if source.comes_with}
         roles = ("id", "title", "context", "question", "answer", "answer_start")
         require(
             (bool(re.fullmatch(r"\w[\w.-]*", self.name)), "name takes letters, digits, . - and _."),

@@ -4,12 +4,10 @@ import hashlib
 import logging
 import re
 from collections.abc import Iterable, Sequence
-from fnmatch import fnmatch
-from functools import partial
 from pathlib import Path, PurePosixPath
 
 from qgbench.config import listed
-from qgbench.data.archives import unpack
+from qgbench.data.archives import fits, unpack, unpacked_folder
 from qgbench.data.download import DownloadError, download
 from qgbench.data.recipes import Recipe, Source, bundled_names, canonical_name, load_recipe
 from qgbench.errors import QGBenchError, some, unknown_name
@@ -55,12 +53,18 @@ class Sources:
 
     def used_by(self, split: str) -> list[str]:
         rule = self._recipe.splits[split]
-        return [name for name in (rule.zhou_lines, rule.source) if name and self.files(name)]
+        return [name for name in rule.sources if self.files(name)]
+
+    def is_official(self, name: str, path: Path, checksum: str) -> bool | None:
+        """None where the recipe has no checksum for it, as for a file out of an archive."""
+        source = self._recipe.sources[name]
+        if source.sha256 and _download_name(source).endswith(".zip"):
+            return unpacked_folder(source.sha256) in path.parents or None
+        return source.sha256 == checksum if source.sha256 else None
 
     def _pick(self, source: Source, places: Sequence[Path]) -> list[Path]:
-        files = [file for place in places for file in _files_in(place, source)]
         for pattern in source.names:
-            matches = [file for file in files if fnmatch(_plain(file), pattern)]
+            matches = [file for place in places for file in _matches(place, pattern, source)]
             # The same file, plain and gzipped, counts once.
             distinct = list({(f.parent.resolve(), _plain(f)): f for f in matches[::-1]}.values())
             several = source.several or all(_SHARD.fullmatch(file.name) for file in distinct)
@@ -81,17 +85,18 @@ class Sources:
             raise QGBenchError(
                 f"The source '{name}' has no path or url. Pass --source {name}=PATH."
             )
-        file_name = _download_name(source)
-        folder = (source.sha256 or hashlib.sha256(source.url.encode()).hexdigest())[:12]
-        target = home() / "downloads" / folder / file_name
+        file_name, target = _download_name(source), _download_path(source)
         if not target.exists():
-            if source.optional:
+            if source.optional and not self._was_downloaded(source.comes_with):
                 return []
             if self._recipe.terms:
                 log.warning("%s", self._recipe.terms)
         try:
             download(source.url, target, source.sha256)
         except DownloadError as error:
+            if source.optional:
+                log.warning("%s Going on without it.", error)
+                return []
             raise QGBenchError(
                 f"{error}\nFetch {file_name} another way, and pass it or its folder with --source."
                 f" {self._recipe.without_download}".rstrip()
@@ -101,6 +106,12 @@ class Sources:
         if not (files := self._pick(source, [target])) and not source.optional:
             raise QGBenchError(f"{target} holds no {some(source.names)}. Pass it with --source.")
         return files
+
+    def _was_downloaded(self, name: str | None) -> bool:
+        if not name or not self.files(name):
+            return False
+        source = self._recipe.sources[name]
+        return _download_path(source).exists() and not self._pick(source, self._given)
 
 
 def sources_for(data: str, given: Sequence[StrPath]) -> list[str]:
@@ -112,7 +123,7 @@ def sources_for(data: str, given: Sequence[StrPath]) -> list[str]:
         if named and not Path(item).exists():
             return label in sources
         path = _existing(item)
-        return any(_wanted(s, file) for s in sources.values() for file in _files_in(path, s))
+        return any(_matches(path, name, s) for s in sources.values() for name in s.names)
 
     items = list(map(str, given))
     if canonical_name(data) not in (names := bundled_names()):
@@ -134,19 +145,23 @@ def _download_name(source: Source) -> str:
     return PurePosixPath((source.url or "").split("?")[0]).name
 
 
+def _download_path(source: Source) -> Path:
+    folder = (source.sha256 or hashlib.sha256((source.url or "").encode()).hexdigest())[:12]
+    return home() / "downloads" / folder / _download_name(source)
+
+
 def _plain(path: Path) -> str:
     return path.name.lower().removesuffix(".gz")
 
 
-def _wanted(source: Source, file: Path) -> bool:
-    return any(fnmatch(_plain(file), pattern) for pattern in source.names)
-
-
-def _files_in(place: Path, source: Source) -> list[Path]:
+def _matches(place: Path, pattern: str, source: Source) -> list[Path]:
     """In a folder, only the archive that the source would download is opened."""
-    wanted = partial(_wanted, source)
     if not place.is_dir():
-        return unpack(place, wanted) if place.suffix.lower() == ".zip" else [place]
+        if place.suffix.lower() == ".zip":
+            return unpack(place, pattern)
+        return [place] if fits(place, pattern) else []
     files = sorted(file for file in place.rglob("[!.]*") if file.is_file())
     packed = [f for f in files if f.suffix == ".zip" and f.name == _download_name(source)]
-    return unpack(packed[0], wanted) if packed and not any(map(wanted, files)) else files
+    if packed and not any(fits(file, name) for file in files for name in source.names):
+        return unpack(packed[0], pattern)
+    return [file for file in files if fits(file, pattern)]

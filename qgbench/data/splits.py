@@ -17,7 +17,10 @@ def split_rows(recipe: Recipe, sources: Sources, name: str) -> Iterator[Row | Dr
     files = sources.files(split.source)
     rows = read_rows(files, recipe)
     if split.zhou_lines and (lines := sources.files(split.zhou_lines)):
-        rows = traced_rows(lines, read_rows(files, recipe, every_answer=True), name)
+        ids = sources.files(split.zhou_ids) if split.zhou_ids else []
+        rows = traced_rows(
+            lines, ids, read_rows(files, recipe, every_answer=True), name, split.rows
+        )
     elif split.articles:
         start, end = (*split.articles, None)[:2]
         articles = islice(groupby(rows, lambda row: row.title), start, end)

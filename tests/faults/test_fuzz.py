@@ -87,7 +87,7 @@ FILES = {
     "x.csv.gz": (read_table, gzip.compress(FRAME.to_csv().encode(), mtime=0)),
     "x.parquet": (read_table, FRAME.to_parquet()),
     "x.toml": (load_recipe, (bundled("recipes") / "squad-zhou.toml").read_bytes()),
-    "x.zip": (lambda path: unpack(path, lambda _: True), zipped()),
+    "x.zip": (lambda path: unpack(path, "*"), zipped()),
     "glove.txt": (lambda path: read_vectors(str(path), ["the"], 2), b"a 0.5 1\nthe -1 2e3\n"),
     "sheet.csv": (read_study, (RELEASES[-1] / "sheet.csv").read_bytes()),
 }

@@ -147,9 +147,9 @@ def test_an_archive_cannot_write_outside_its_folder(tmp_path, empty_home):
     link.external_attr = 0o120777 << 16
     names = ["../../../up", f"{tmp_path}/rooted", "..\\..\\back", "C:drive", "a/..", "b/", link]
     path = zipped(tmp_path / "x.zip", dict.fromkeys(names, str(tmp_path)))
-    files = unpack(path, lambda _: True)
+    files = unpack(path, "*")
     assert [file.name for file in files] == ["up", "rooted", "back", "drive", "link"]
-    assert {file.resolve().parent.parent for file in files} == {empty_home / "unpacked"}
+    assert {file.resolve().parents[2] for file in files} == {empty_home / "unpacked"}
     assert set(tmp_path.iterdir()) == {path, empty_home}
 
 
@@ -169,4 +169,4 @@ def test_a_recipe_cannot_download_outside_the_cache(tmp_path):
 )
 def test_an_unclear_archive_is_refused(tmp_path, members, method, message):
     with pytest.raises(QGBenchError, match=message):
-        unpack(zipped(tmp_path / "x.zip", members, method), lambda _: True)
+        unpack(zipped(tmp_path / "x.zip", members, method), "*")

@@ -19,6 +19,7 @@ from qgbench.errors import QGBenchError, some
 from qgbench.streams import read_lines
 from qgbench.text.tokens import Span, token_spans
 
+UNTRACED = "not found in SQuAD"
 _ENDINGS = (".source.txt", ".target.txt", ".bio")
 _BRACKET = re.compile(r"-[lr][rsc]b-")
 
@@ -32,26 +33,40 @@ class _Line(NamedTuple):
 
 
 def traced_rows(
-    files: Sequence[Path], squad: Iterable[Row | Drop], split: str
+    files: Sequence[Path],
+    id_files: Sequence[Path],
+    squad: Iterable[Row | Drop],
+    split: str,
+    standard_size: int | None,
 ) -> Iterator[Row | Drop]:
-    candidates: dict[str, list[Row]] = {}
+    """An untraced line is a bad row in a split with a standard size. Elsewhere it is counted."""
+    by_question: dict[str, list[Row]] = {}
+    by_id: dict[str, list[Row]] = {}
     for row in squad:
         if isinstance(row, Row):
-            candidates.setdefault(_skeleton(row.question), []).append(row)
-    paths = [_with_ending(files, ending) for ending in _ENDINGS]
+            by_question.setdefault(_skeleton(row.question), []).append(row)
+            by_id.setdefault(row.id, []).append(row)
+    paths = [*(_with_ending(files, ending) for ending in _ENDINGS), *id_files[:1]]
     columns = [read_lines(path) for path in paths]
     if len(sizes := {len(lines) for lines in columns}) > 1:
         raise QGBenchError(
-            f"{some(paths)} differ in length ({some(sorted(sizes))} lines). Fetch them again."
+            f"{some(paths, 4)} differ in length ({some(sorted(sizes))} lines). Fetch them again."
         )
-    for number, (sentence, question, tags) in enumerate(zip(*columns, strict=True), 1):
+    # SQuAD asks some questions twice. A standard split takes the first of them, so that its ids
+    # and its fingerprint are the same for those who have the id files and those who don't.
+    standard = sizes == {standard_size}
+    for number, (sentence, question, tags, *key) in enumerate(zip(*columns, strict=True), 1):
         line = _parse(sentence, tags)
-        asked = candidates.get(_skeleton(_BRACKET.sub("", question)), [])
-        if line and (found := _trace(line, asked)):
+        asked = by_question.get(_skeleton(_BRACKET.sub("", question)), [])
+        named = by_id.get(key[0].strip(), []) if key else []
+        first, second = (asked, named) if standard else (named, asked)
+        found = line and (_trace(line, first) or _trace(line, second))
+        # Where only the sentence or the tags are garbled, the id and the question are proof enough.
+        if found := found or next((row for row in named if row in asked), None):
             yield replace(found, id=f"{found.id}-{split}-{number}", reference=question.strip())
         else:
             fault = f"{paths[0]}, line {number}: no SQuAD question, sentence and answer match it"
-            yield Drop(f"{split}-{number}", "not found in SQuAD", fault)
+            yield Drop(f"{split}-{number}", UNTRACED, fault if standard_size else None)
 
 
 def _with_ending(files: Sequence[Path], ending: str) -> Path:
