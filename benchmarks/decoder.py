@@ -9,6 +9,7 @@ from qgbench.data.store import Prepared
 from qgbench.models.base import Example
 from qgbench.training.baselines import load_baseline
 from qgbench.training.batches import collate, decoding_order
+from qgbench.training.decoding import rows_at_once
 from qgbench.training.hardware import Hardware
 from qgbench.training.search import beam_search
 from qgbench.training.settings import resolve
@@ -33,7 +34,8 @@ class Decoder:
         self.to_decode = [self.system.codec.encode(row) for row in self.rows[: self.scale * rows]]
 
     def collated(self, examples: Sequence[Example]):
-        for indices in decoding_order(examples, self.settings.decode_batch_size):
+        size = rows_at_once(self.model, self.settings, self.hardware)
+        for indices in decoding_order(examples, size):
             yield collate([examples[index] for index in indices], self.hardware.device)
 
     def decode(self, examples: Sequence[Example], steps: int, model=None) -> int:

@@ -20,6 +20,7 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from qgbench.data.store import Prepared
 from qgbench.training.batches import training_order
+from qgbench.training.decoding import rows_at_once
 from qgbench.training.hardware import Hardware, choose_device, running_on
 from qgbench.training.trainer import Trainer
 
@@ -70,6 +71,7 @@ def joey_rates(bench: Bench, python: str) -> list[float]:
         "examples": [[e["source"], e["target"]] for e in bench.examples],
         "training_steps": len(bench.batches),
         "decoded": len(bench.to_decode),
+        "decode_batch_size": rows_at_once(bench.model, bench.settings, bench.hardware),
         "decoding_steps": QUESTION_STEPS,
         "device": bench.hardware.device.type,
     }

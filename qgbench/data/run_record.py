@@ -10,7 +10,7 @@ from qgbench.stored import read_stored
 FORMAT_VERSION = 1
 RECORD = "run.json"
 # These change how a run is computed, not what it computes.
-_FREE_SETTINGS = ("decode_batch_size", "compile")
+_FREE_SETTINGS = ("decode_batch_size", "compile", "cuda_graphs")
 
 
 class _Split(TypedDict):

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
+import torch
 from torch import Tensor, nn
 
 # Padding is also the token that a question starts from.
@@ -21,6 +22,29 @@ class InitialWeights(NamedTuple):
     version: str | None = None  # a hub commit, or a file's SHA-256
     missing: Sequence[str] = ()  # the model's weights that the checkpoint lacks
     left_over: Sequence[str] = ()  # the checkpoint's weights that the model doesn't use
+
+
+class Likelihood(NamedTuple):
+    log_p: Tensor  # [N], of the gold token at each position
+    counted: Tensor  # [N], false at positions that are there only to keep the shape
+
+
+class Positions:
+    """The N target positions at which a model computes its loss.
+
+    Those that are `wanted` [B, T] are the least work. With `fixed_shape` it is all of them, since a
+    CUDA graph can't hold a tensor whose size depends on the data.
+    """
+
+    def __init__(self, wanted: Tensor, fixed_shape: bool) -> None:
+        self._shape = wanted.shape
+        self._index = None if fixed_shape else wanted.nonzero(as_tuple=True)
+        self.counted = self(wanted)
+
+    def __call__(self, tensor: Tensor) -> Tensor:
+        """From [B, T, …], or [B, 1, …] for what a row's positions share, to [N, …]."""
+        tensor = tensor.expand(*self._shape, *tensor.shape[2:])
+        return tensor.flatten(0, 1) if self._index is None else tensor[self._index]
 
 
 class Codec(ABC):
@@ -63,6 +87,7 @@ class Model(nn.Module, ABC):
     Settings: ClassVar[type]
     Codec: ClassVar[type[Codec]]
     embedding: nn.Embedding
+    gpu_decode_rows: ClassVar[int] = 512  # how many a GPU searches at once, by default
 
     @abstractmethod
     def __init__(self, settings: Any, codec: Any) -> None:
@@ -73,10 +98,10 @@ class Model(nn.Module, ABC):
         return InitialWeights()
 
     @abstractmethod
-    def forward(self, batch: Tensors) -> Tensor:
-        """The log-probability of each real target token under teacher forcing, row after row.
+    def forward(self, batch: Tensors, fixed_shape: bool = False) -> Likelihood:
+        """The target tokens' log-probabilities under teacher forcing, at `Positions`.
 
-        In training, a model may smooth them, or give only some.
+        In training, a model may smooth them, or count only some.
         """
 
     @abstractmethod
@@ -91,4 +116,9 @@ class Model(nn.Module, ABC):
 class Recurrent(Model, ABC):
     """Works on whole words, so it can start from word vectors."""
 
-    advance: Callable[..., Any]  # one step of the recurrence, which may be compiled
+    advance: Callable[..., Any]  # one step of the recurrence
+
+    def compile_advance(self) -> None:
+        """The compiler arranges the linear layers' gradients itself, so it gets them plain."""
+        compiled = torch.compile(self.advance, dynamic=True)
+        self.advance = lambda *arguments, linear=None: compiled(*arguments)

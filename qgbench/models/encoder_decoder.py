@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from qgbench.data.hub import revision, short_name
-from qgbench.models.base import InitialWeights, Model, Tensors
+from qgbench.models.base import InitialWeights, Likelihood, Model, Positions, Tensors
 from qgbench.models.encoder_decoder_weights import load_encoder_decoder
 from qgbench.models.highlight_codec import HighlightCodec, HighlightSettings
 from qgbench.models.layers import log_softmax, smoothed
@@ -18,6 +18,7 @@ _PARTS = ("keys", "values")
 class EncoderDecoder(Model):
     Settings = HighlightSettings
     Codec = HighlightCodec
+    gpu_decode_rows = 128  # each hypothesis has its own copy of a paragraph's keys and values
     opens: Tensor
 
     def __init__(self, settings: HighlightSettings, codec: HighlightCodec) -> None:
@@ -50,15 +51,16 @@ class EncoderDecoder(Model):
         missing = marker if self.codec.tables["highlight_is_new"] else []
         return InitialWeights(short_name(name), revision(name), missing, left_over)
 
-    def forward(self, batch: Tensors) -> Tensor:
-        target, real = batch["target"], batch["real_target"].bool()
+    def forward(self, batch: Tensors, fixed_shape: bool = False) -> Likelihood:
+        target, at = batch["target"], Positions(batch["real_target"].bool(), fixed_shape)
         previous = torch.cat([self.opens.expand(len(target), -1), target[:, :-1]], 1)
         scores = self.network(
             batch["source"], batch["real_source"], decoder_input_ids=previous, use_cache=False
         ).logits
-        log_p = log_softmax(scores[:, -target.size(1) :][real])
-        of_gold = log_p.gather(1, target[real][:, None])[:, 0]
-        return smoothed(of_gold, log_p, self.settings.label_smoothing * self.training)
+        log_p = log_softmax(at(scores[:, -target.size(1) :]))
+        of_gold = log_p.gather(1, at(target)[:, None])[:, 0]
+        share = self.settings.label_smoothing * self.training
+        return Likelihood(smoothed(of_gold, log_p, share), at.counted)
 
     def start(self, batch: Tensors) -> tuple[Tensors, Tensors]:
         real = batch["real_source"]

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from qgbench.models.step_linear import StepLinear
+from qgbench.models.deferred import Linear, plain
 
 # Stands in for log 0 where -inf would turn a gradient into NaN.
 IMPOSSIBLE = -1e9
@@ -32,8 +32,10 @@ class Bidirectional(nn.Module):
         def reverse(states: Tensor) -> Tensor:
             return states.flatten(0, 1).index_select(0, order).view_as(states)
 
-        rightward = self.rightward(inputs)[0]
-        leftward = reverse(self.leftward(reverse(inputs))[0])
+        # Under autocast cuDNN would use float16, whose gradients underflow without a loss scaler.
+        with torch.autocast(inputs.device.type, enabled=False):
+            rightward = self.rightward(inputs)[0]
+            leftward = reverse(self.leftward(reverse(inputs))[0])
         return rightward, leftward, torch.cat([rightward[rows, last], leftward[:, 0]], -1)
 
 
@@ -43,7 +45,7 @@ class AdditiveAttention(nn.Module):
     def __init__(self, states: int, query: int, hidden: int, normalized: bool = False) -> None:
         super().__init__()
         self.keys = nn.Linear(states, hidden)
-        self.query = StepLinear(query, hidden, bias=False)
+        self.query = nn.Linear(query, hidden, bias=False)
         self.v = nn.Parameter(torch.randn(hidden) * hidden**-0.5)
         # Weight normalisation: v's length is a parameter of its own.
         self.length = nn.Parameter(torch.ones(())) if normalized else None
@@ -51,14 +53,18 @@ class AdditiveAttention(nn.Module):
     def remember(self, states: Tensor, real: Tensor) -> dict[str, Tensor]:
         """The part of the model's memory that `forward` reads."""
         padding = torch.where(real, 0.0, IMPOSSIBLE)[:, None]  # [B, 1, S]
-        return {"states": states, "keys": 2 * self.keys(states), "padding": padding}
+        keys = 2 * self.keys(states)
+        # Converted once, or autocast would do it at every step.
+        return {"states": states.to(keys.dtype), "keys": keys, "padding": padding}
 
-    def forward(self, memory: dict[str, Tensor], query: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(
+        self, memory: dict[str, Tensor], query: Tensor, linear: Linear = plain
+    ) -> tuple[Tensor, Tensor]:
         """For `query` [B, K, H]: the scores e [B, K, S] and the context [B, K, H]."""
         v = self.v if self.length is None else self.length * F.normalize(self.v, dim=0)
         # tanh(x) = 2 sigmoid(2x) - 1, and the softmax ignores the constant. On a CPU the sigmoid
         # is several times faster.
-        hidden = torch.add(memory["keys"][:, None], self.query(query)[:, :, None], alpha=2)
+        hidden = torch.add(memory["keys"][:, None], linear(self.query, query)[:, :, None], alpha=2)
         scores = (hidden.sigmoid_() @ (2 * v)).float() + memory["padding"]
         return scores, scores.softmax(-1).to(memory["states"].dtype) @ memory["states"]
 
@@ -69,13 +75,15 @@ class GRUCell(nn.Module):
     def __init__(self, word: int, context: int, hidden: int) -> None:
         super().__init__()
         self.word = nn.Linear(word, 3 * hidden)
-        self.context = StepLinear(context, 3 * hidden, bias=False)
-        self.state = StepLinear(hidden, 3 * hidden)
+        self.context = nn.Linear(context, 3 * hidden, bias=False)
+        self.state = nn.Linear(hidden, 3 * hidden)
 
-    def forward(self, word_share: Tensor, context: Tensor, state: Tensor) -> Tensor:
+    def forward(
+        self, word_share: Tensor, context: Tensor, state: Tensor, linear: Linear = plain
+    ) -> Tensor:
         sizes = [2 * state.size(-1), state.size(-1)]
-        input_gates, input_new = (word_share + self.context(context)).split(sizes, -1)
-        state_gates, state_new = self.state(state).split(sizes, -1)
+        input_gates, input_new = (word_share + linear(self.context, context)).split(sizes, -1)
+        state_gates, state_new = linear(self.state, state).split(sizes, -1)
         reset, update = (input_gates + state_gates).sigmoid().chunk(2, -1)
         new = torch.addcmul(input_new, reset, state_new).tanh()
         return torch.addcmul(new, update, state - new)
@@ -87,12 +95,17 @@ class LSTMCell(nn.Module):
     def __init__(self, word: int, context: int, hidden: int) -> None:
         super().__init__()
         self.word = nn.Linear(word, 4 * hidden)
-        self.rest = StepLinear(context + hidden, 4 * hidden, bias=False)
+        self.rest = nn.Linear(context + hidden, 4 * hidden, bias=False)
 
     def forward(
-        self, word_share: Tensor, contexts: list[Tensor], state: Tensor, cell: Tensor
+        self,
+        word_share: Tensor,
+        contexts: list[Tensor],
+        state: Tensor,
+        cell: Tensor,
+        linear: Linear = plain,
     ) -> tuple[Tensor, Tensor]:
-        gates = word_share + self.rest(torch.cat([*contexts, state], -1))
+        gates = word_share + linear(self.rest, torch.cat([*contexts, state], -1))
         gates, new = gates.split([3 * state.size(-1), state.size(-1)], -1)
         admit, keep, emit = gates.sigmoid().chunk(3, -1)
         cell = torch.addcmul(keep * cell, admit, new.tanh())

@@ -5,8 +5,9 @@
 import torch
 from torch import Tensor, nn
 
-from qgbench.models.base import PAD, Recurrent, Tensors
+from qgbench.models.base import PAD, Likelihood, Positions, Recurrent, Tensors
 from qgbench.models.copying import Actions, copied_ids, remember_copies
+from qgbench.models.deferred import Linear, for_one_loop, plain
 from qgbench.models.layers import (
     AdditiveAttention,
     Bidirectional,
@@ -17,7 +18,6 @@ from qgbench.models.layers import (
     previous_tokens,
 )
 from qgbench.models.pointer_codec import PointerCodec, PointerSettings
-from qgbench.models.step_linear import unrolled
 from qgbench.models.vocabulary import BEGINS, INSIDE
 
 
@@ -61,20 +61,19 @@ class Pointer(Recurrent):
         s = self.bridge(last).tanh()[:, None]  # [B, 1, H]
         return memory, {"s": s, "c": torch.zeros_like(s)}
 
-    def forward(self, batch: Tensors) -> Tensor:
+    def forward(self, batch: Tensors, fixed_shape: bool = False) -> Likelihood:
         memory, state = self.start(batch)
         w = self._embed(memory, previous_tokens(batch["target"]))  # [B, T, word]
-        s, c, steps = state["s"], state["c"], []
-        with unrolled(self):
-            for word_share in self.decoder.word(w).split(1, dim=1):
-                s, c, e = self.advance(memory, word_share, s, c)
-                steps.append((s, c, e))
+        s, c, steps, linear = state["s"], state["c"], [], for_one_loop(w)
+        for word_share in self.decoder.word(w).split(1, dim=1):
+            s, c, e = self.advance(memory, word_share, s, c, linear=linear)
+            steps.append((s, c, e))
         s, c, e = (torch.cat(parts, 1) for parts in zip(*steps, strict=True))
 
-        # From here on, only the N real target tokens.
-        real = rows, _ = (batch["target"] != PAD).nonzero(as_tuple=True)
-        actions = self._actions(w[real], s[real], c[real], e[real], memory["v_answer"][rows, 0])
-        return actions.of(batch["target"][real], memory["copies"][rows])  # (9)
+        at = Positions(batch["target"] != PAD, fixed_shape)
+        actions = self._actions(at(w), at(s), at(c), at(e), at(memory["v_answer"]))
+        log_p = actions.of(at(batch["target"]), at(memory["copies"][:, None]))  # (9)
+        return Likelihood(log_p, at.counted)
 
     def step(self, memory: Tensors, state: Tensors, tokens: Tensor) -> tuple[Tensor, Tensors]:
         w = self._embed(memory, tokens)
@@ -88,10 +87,10 @@ class Pointer(Recurrent):
         return w
 
     def advance(
-        self, memory: Tensors, word_share: Tensor, s: Tensor, c: Tensor
+        self, memory: Tensors, word_share: Tensor, s: Tensor, c: Tensor, linear: Linear = plain
     ) -> tuple[Tensor, Tensor, Tensor]:
-        s = self.decoder(word_share, c, s)  # (2)
-        e, c = self.attention(memory, s)  # (3)
+        s = self.decoder(word_share, c, s, linear)  # (2)
+        e, c = self.attention(memory, s, linear)  # (3)
         return s, c, e
 
     def _actions(self, w: Tensor, s: Tensor, c: Tensor, e: Tensor, v_answer: Tensor) -> Actions:

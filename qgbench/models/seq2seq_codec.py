@@ -1,14 +1,18 @@
 """Rows as the seq2seq models see them: lower-cased words, with entities as placeholders."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
+from typing import Literal
 
-from qgbench.annotate.masking import MASK, unmask
+from qgbench.annotate.entities import NAMES
+from qgbench.annotate.masking import MASK, mask, unmask
 from qgbench.config import require
 from qgbench.models.base import END, PAD, SPECIALS, UNK, Example, Row, Tables, WordCodec
 from qgbench.models.vocabulary import (
     BEGINS,
+    CLOSED_TAGS,
     INSIDE,
     OUTSIDE,
     Vocabulary,
@@ -38,6 +42,9 @@ class Seq2seqSettings:
     feature: int
     hidden: int  # per direction; the decoder is twice as wide
     dropout: float
+    drop_states: bool = True  # besides the LSTMs' inputs
+    attend: Literal["before", "after"] = "before"  # the decoder reads the previous word
+    entity_unit: Literal["mention", "word", "name-word"] = "mention"
 
     def __post_init__(self) -> None:
         sizes = ("max_source", "vocabulary", "embedding", "feature", "hidden")
@@ -58,10 +65,15 @@ class Seq2seqCodec(WordCodec):
 
     @classmethod
     def columns_for(cls, settings: Seq2seqSettings) -> list[str]:
-        return [*_columns(settings), "entities", "passage_tokens", "passage_pos"]
+        if settings.placeholders and settings.entity_unit != "mention":
+            own = ["question_tokens", "passage_ner", "answer_token_start", "answer_token_end"]
+        else:
+            own = [*_columns(settings), "entities"]
+        return [*own, "passage_tokens", "passage_pos"]
 
     @classmethod
     def fit(cls, settings: Seq2seqSettings, rows: Sequence[Row]) -> Tables:
+        rows = [_with_entities(settings, row) for row in rows]
         texts = [_texts(settings, row) for row in rows]
         # Counted with the answer in place, so that every ablation gets the same vocabulary.
         passages = dict.fromkeys(tuple(unmask(masked, answer)) for masked, answer, _ in texts)
@@ -73,7 +85,7 @@ class Seq2seqCodec(WordCodec):
         return {"words": words, "capitals": usual_capitals(questions, words[:_USUAL_CASE_WORDS])}
 
     def encode(self, row: Row) -> Example:
-        masked, answer, question = _texts(self.settings, row)
+        masked, answer, question = _texts(self.settings, _with_entities(self.settings, row))
         passage, position = self._source(masked, answer)
         return {
             "source": self.vocabulary.encode(passage),
@@ -83,10 +95,11 @@ class Seq2seqCodec(WordCodec):
         }
 
     def tokens(self, row: Row, ids: Sequence[int]) -> tuple[list[str], list[str]]:
-        masked, answer, _ = _texts(self.settings, row)
+        masked, answer, _ = _texts(self.settings, _with_entities(self.settings, row))
         return self._source(masked, answer)[0], [self.words[index] for index in ids]
 
     def decode(self, row: Row, ids: Sequence[int]) -> str:
+        row = _with_entities(self.settings, row)
         names = {
             entity["placeholder"]: " ".join(entity["text"].split()) for entity in row["entities"]
         }
@@ -107,6 +120,32 @@ class Seq2seqCodec(WordCodec):
         position[start:end] = [BEGINS, *[INSIDE] * (end - start - 1)]
         kept = window(len(passage), start, end, self.settings.max_source)
         return passage[kept], position[kept]
+
+
+def _with_entities(settings: Seq2seqSettings, row: Row) -> Row:
+    """The prepared placeholders stand for whole mentions. The paper's stand for their words."""
+    if not settings.placeholders or settings.entity_unit == "mention":
+        return row
+    tokens, table, counts = row["passage_tokens"], {}, Counter[str]()
+    for token, tag, label in zip(tokens, row["passage_pos"], row["passage_ner"], strict=True):
+        names = label != "O" and tag not in CLOSED_TAGS and token[0].isalnum()
+        if settings.entity_unit == "name-word" and label not in NAMES:
+            continue
+        if names and token.lower() not in table:
+            counts[label] += 1
+            table[token.lower()] = {"placeholder": f"{label}_{counts[label]}", "text": token}
+
+    def replaced(words: Sequence[str]) -> list[str]:
+        return [table[w.lower()]["placeholder"] if w.lower() in table else w for w in words]
+
+    passage, answer = replaced(tokens), (row["answer_token_start"], row["answer_token_end"])
+    return {
+        **row,
+        "entities": list(table.values()),
+        "passage_placeholders": mask(passage, answer),
+        "answer_placeholders": passage[slice(*answer)],
+        "question_placeholders": replaced(row["question_tokens"]),
+    }
 
 
 def _columns(settings: Seq2seqSettings) -> tuple[str, str, str]:

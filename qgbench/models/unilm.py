@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from qgbench.models.base import PAD, InitialWeights, Model, Tensors
+from qgbench.models.base import PAD, InitialWeights, Likelihood, Model, Positions, Tensors
 from qgbench.models.bert import Bert, BertShape
 from qgbench.models.bert_weights import load_bert_weights
 from qgbench.models.copying import Actions, copied_ids, remember_copies
@@ -32,6 +32,7 @@ class WholeVocabulary(nn.Module):
 class UniLM(Model):
     Settings = UniLMSettings
     Codec = UniLMCodec
+    gpu_decode_rows = 256
     outputs: Tensor
 
     def __init__(self, settings: UniLMSettings, codec: UniLMCodec) -> None:
@@ -56,7 +57,7 @@ class UniLM(Model):
             table[kind] = table[examples].mean(0)
         return loaded
 
-    def forward(self, batch: Tensors) -> Tensor:
+    def forward(self, batch: Tensors, fixed_shape: bool = False) -> Likelihood:
         source, question = batch["source"], batch["question"]
         masked = question != PAD
         if self.training:
@@ -73,17 +74,18 @@ class UniLM(Model):
             earlier = (steps[:, None] > steps) & (places < question.size(1) - 1)
             h = self.states(source, target, steps, earlier | (places[:, None] == places))
 
-        # From here on, only the N masked tokens.
-        h_t, gold = h[:, -question.size(1) :], batch["target"][masked]
+        at = Positions(masked, fixed_shape)
+        h_t, gold = h[:, -question.size(1) :], at(batch["target"])
         if self.transforms:
             e = _copy_scores(h_t, h[:, : source.size(1)], batch["copies"])
-            actions = self._actions(h_t[masked], e[masked])
-            of_gold = actions.of(gold, batch["copies"][masked.nonzero()[:, 0]])  # (9)
+            actions = self._actions(at(h_t), at(e))
+            of_gold = actions.of(gold, at(batch["copies"][:, None]))  # (9)
             log_p = actions.generated[0][1]
         else:
-            log_p = self.head(h_t[masked], self.embedding.weight)
+            log_p = self.head(at(h_t), self.embedding.weight)
             of_gold = log_p.gather(1, gold[:, None])[:, 0]
-        return smoothed(of_gold, log_p, self.settings.label_smoothing * self.training)
+        share = self.settings.label_smoothing * self.training
+        return Likelihood(smoothed(of_gold, log_p, share), at.counted)
 
     def states(self, source: Tensor, target: Tensor, steps: Tensor, sees: Tensor) -> Tensor:
         """H^L for source and target side by side. `sees` [T, T] is the target's corner of M."""

@@ -9,7 +9,7 @@ from qgbench.models.base import UNK, Row
 OUTSIDE, BEGINS, INSIDE = 1, 2, 3  # a token's place relative to the answer
 
 # Function words are capitalised in titles, which says nothing about their case in a question.
-_CLOSED_TAGS = frozenset("CC DT EX IN MD PDT POS PRP$ RP TO WDT WP WP$ WRB".split())
+CLOSED_TAGS = frozenset("CC DT EX IN MD PDT POS PRP$ RP TO WDT WP WP$ WRB".split())
 
 
 class Vocabulary:
@@ -51,7 +51,7 @@ def recase(words: Iterable[str], row: Row, column: str, usual: Mapping[str, str]
     seen: dict[str, str] = {}
     for place, (token, tag) in enumerate(zip(row[column], row["passage_pos"], strict=True)):
         opens_sentence = token.istitle() and (place == 0 or row[column][place - 1] in '."“')
-        if tag not in _CLOSED_TAGS and (tag.startswith("NNP") or not opens_sentence):
+        if tag not in CLOSED_TAGS and (tag.startswith("NNP") or not opens_sentence):
             seen.setdefault(token.lower(), token)
     return [seen.get(word) or usual.get(word, word) for word in words]
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from qgbench.config import build, read_extending
-from qgbench.errors import unknown_name
+from qgbench.errors import QGBenchError, unknown_name
 from qgbench.files import bundled
 
-PRESETS = ("paper", "cpu", "smoke")
+PRESETS = ("paper", "cpu", "smoke", "best")
 DEFAULT = "pointer-wt"
 
 
@@ -24,10 +24,15 @@ class Baseline:
     paper: dict[str, Any] = field(default_factory=dict)
     cpu: dict[str, Any] = field(default_factory=dict)
     smoke: dict[str, Any] = field(default_factory=dict)
+    best: dict[str, Any] = field(default_factory=dict)  # only some have been tuned
 
     def preset(self, name: str) -> dict[str, Any]:
         if name not in PRESETS:
             raise unknown_name("preset", name, PRESETS)
+        if name not in self.cost:
+            raise QGBenchError(
+                f"{self.name} has no {name} preset. Choose from: {', '.join(self.cost)}."
+            )
         return self.settings | dict(getattr(self, name))
 
 

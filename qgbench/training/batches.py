@@ -5,6 +5,7 @@ from itertools import count, islice
 
 import numpy as np
 import torch
+from torch.nn import functional as F
 
 from qgbench.models.base import Example, Tensors
 
@@ -21,6 +22,35 @@ def collate(examples: Sequence[Example], device: torch.device) -> Tensors:
             row[: len(example[name])] = example[name]
         batch[name] = torch.from_numpy(padded).to(device, non_blocking=True)
     return batch
+
+
+class PaddedTable:
+    """Every example on the device, so that a batch is only its row numbers and its widths.
+
+    Widths are rounded up, which leaves a few dozen shapes in all.
+    """
+
+    def __init__(self, examples: Sequence[Example], device: torch.device) -> None:
+        lengths = {name: np.array([len(e[name]) for e in examples]) for name in examples[0]}
+        self._widths = {}
+        for name, length in lengths.items():
+            if np.array_equal(length, lengths["source"]):
+                self._widths[name] = -(-length // 8) * 8
+            elif np.array_equal(length, lengths["target"]):
+                self._widths[name] = -(-length // 4) * 4
+            else:  # it varies on its own, so each of its widths multiplies the shapes
+                self._widths[name] = 2 ** np.ceil(np.log2(length.clip(16))).astype(int)
+        self._columns = {
+            name: F.pad(column, (0, int(self._widths[name].max()) - column.size(1)))
+            for name, column in collate(examples, device).items()
+        }
+
+    def widths(self, indices: list[int]) -> tuple[int, ...]:
+        return tuple(int(width[indices].max()) for width in self._widths.values())
+
+    def batch(self, rows: torch.Tensor, widths: Sequence[int]) -> Tensors:
+        sized = zip(self._columns.items(), widths, strict=True)
+        return {name: column[:, :width].index_select(0, rows) for (name, column), width in sized}
 
 
 def training_order(

@@ -14,12 +14,19 @@ from qgbench.training.hardware import Hardware
 from qgbench.training.search import Hypothesis, beam_search
 from qgbench.training.settings import TrainingSettings
 
+CPU_DECODE_ROWS = 64
+
 
 class Selection(NamedTuple):
     bleu4: float
     length_ratio: float
     length_penalty: float
     questions: list[str]
+
+
+def rows_at_once(model: Model, settings: TrainingSettings, hardware: Hardware) -> int:
+    on_gpu = hardware.device.type == "cuda"
+    return settings.decode_batch_size or (model.gpu_decode_rows if on_gpu else CPU_DECODE_ROWS)
 
 
 def search_rows(
@@ -34,7 +41,7 @@ def search_rows(
     """Each row's index and finished hypotheses, the longest rows first."""
     examples = [codec.encode(row) for row in rows]
     model.eval()
-    for indices in decoding_order(examples, settings.decode_batch_size):
+    for indices in decoding_order(examples, rows_at_once(model, settings, hardware)):
         with hardware.autocast():
             found = beam_search(
                 model,

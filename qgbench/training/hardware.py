@@ -1,5 +1,6 @@
 """The device that a run uses, and its place among the processes that `torchrun` started."""
 
+import atexit
 import os
 import platform
 import re
@@ -30,6 +31,14 @@ class Hardware:
     @property
     def bf16(self) -> bool:
         return self.device.type == "cuda" and torch.cuda.is_bf16_supported(False)
+
+    def leader_says(self, value: bool) -> bool:
+        """The leader's value, in every process. Each waits here for the leader."""
+        if self.processes == 1:
+            return value
+        shared = torch.tensor(int(value), device=self.device)
+        distributed.broadcast(shared, 0)
+        return bool(shared)
 
     def autocast(self) -> AbstractContextManager[object]:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16)
@@ -66,10 +75,12 @@ def choose_device(name: str | None) -> torch.device:
 def running_on(device: torch.device) -> Iterator[Hardware]:
     """Joins the process group if there is one, and explains running out of memory."""
     joins = int(os.environ.get("WORLD_SIZE", "1")) > 1
-    if joins:
+    # Once for all of a process's runs: a second group would meet the first one's stale addresses.
+    if joins and not distributed.is_initialized():
         # The others wait while the leader decodes dev.
         backend = "nccl" if device.type == "cuda" else "gloo"
         distributed.init_process_group(backend, timeout=timedelta(hours=2))
+        atexit.register(_leave_group)
     try:
         place = (distributed.get_rank(), distributed.get_world_size()) if joins else ()
         yield Hardware(device, *place)
@@ -83,9 +94,11 @@ def running_on(device: torch.device) -> Iterator[Hardware]:
             "memory and run again to resume. Or lower --set decode_batch_size=N, which resumes "
             "too, or --set batch_size=N in a new folder."
         ) from None
-    finally:
-        if joins:
-            distributed.destroy_process_group()
+
+
+def _leave_group() -> None:
+    if distributed.is_initialized():
+        distributed.destroy_process_group()
 
 
 def stopwatch(seconds: float = 0, processor_seconds: float = 0) -> Callable[[], dict[str, float]]:

@@ -42,6 +42,8 @@ def train(
         write_json_lines(folder.log, history)
         return history
 
+    if _stopped_improving(history, trainer.settings.patience):
+        return history
     with progress_bar("Training", total, "step", last["step"]) as bar:
         for step, totals in trainer.steps(last["step"]):
             pending.append(totals)
@@ -51,18 +53,27 @@ def train(
             loss, tokens, rows = torch.stack(pending).sum(0).tolist()
             pending.clear()
             _require_finite(loss, step, trainer, check_weights=step in evaluated_at)
-            if not trainer.hardware.leads:
-                continue
-            examples += int(rows)
-            entry: Entry = {"step": step, "examples": examples, "loss": loss / tokens}
-            bar.set_postfix_str(f"loss {entry['loss']:.3f}", refresh=False)
-            if step in evaluated_at:
-                entry["dev"] = _select(trainer, folder, evaluate(), dev_ids, history, step)
-            history.append(entry | elapsed())
-            write_json_lines(folder.log, history)  # first: a resumed run may have no step left
-            if step in evaluated_at:
-                save_checkpoint(folder.resume, trainer.model, history, trainer.optimizer)
+            if trainer.hardware.leads:
+                examples += int(rows)
+                entry: Entry = {"step": step, "examples": examples, "loss": loss / tokens}
+                bar.set_postfix_str(f"loss {entry['loss']:.3f}", refresh=False)
+                if step in evaluated_at:
+                    entry["dev"] = _select(trainer, folder, evaluate(), dev_ids, history, step)
+                history.append(entry | elapsed())
+                write_json_lines(folder.log, history)  # first: a resumed run may have no step left
+                if step in evaluated_at:
+                    save_checkpoint(folder.resume, trainer.model, history, trainer.optimizer)
+            if step in evaluated_at and trainer.hardware.leader_says(
+                _stopped_improving(history, trainer.settings.patience)
+            ):
+                log.info("Dev BLEU-4 has stopped improving, so training ends at step %d.", step)
+                break
     return history
+
+
+def _stopped_improving(history: Sequence[Entry], patience: int) -> bool:
+    scores = [entry["dev"]["bleu4"] for entry in history if "dev" in entry]
+    return 0 < patience < len(scores) and max(scores[-patience:]) <= max(scores[:-patience])
 
 
 def _select(

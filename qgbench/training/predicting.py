@@ -10,7 +10,7 @@ from qgbench.models.base import Row
 from qgbench.progress import progress_bar
 from qgbench.stored import read_stored
 from qgbench.training.checkpoints import stored_checksum
-from qgbench.training.decoding import ranked, search_rows
+from qgbench.training.decoding import ranked, rows_at_once, search_rows
 from qgbench.training.folder import RunFolder
 from qgbench.training.hardware import Hardware, stopwatch
 from qgbench.training.system import System
@@ -46,7 +46,7 @@ def predict(
             done.dropped_placeholders, done.clocks = codec.dropped_placeholders, elapsed()
             bar.update()
             # Saved only then, the rows that are left fall into the batches of an unbroken run.
-            batch_ends = count % settings.training.decode_batch_size == 0
+            batch_ends = count % rows_at_once(model, settings.training, hardware) == 0
             if batch_ends and time.monotonic() - saved_at >= SAVE_SECONDS:
                 write_json(folder.decoded, {"format_version": FORMAT_VERSION, **asdict(done)})
                 saved_at = time.monotonic()

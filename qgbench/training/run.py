@@ -33,6 +33,8 @@ from qgbench.version import __version__
 
 log = logging.getLogger(__name__)
 
+USUAL_LENGTH_RATIO = 0.8, 1.25
+
 
 @dataclass(frozen=True)
 class Run:
@@ -91,7 +93,21 @@ def run_baseline(
             where = f"{prepared.name}, on the {chosen_device.type.upper()}, in {folder.path}"
             log.info("Training %s (preset %s) on %s. Expect %s.", name, preset, where, cost)
             _run(record, earlier, resolved, prepared, folder, hardware)
-    return Run(folder.path, _score(folder, prepared) if hardware.leads else None)
+    if not hardware.leads:
+        return Run(folder.path, None)
+    scores = _score(folder, prepared)
+    _warn_of_length(scores.protocols["row"].length_ratio)
+    return Run(folder.path, scores)
+
+
+def _warn_of_length(ratio: float | None) -> None:
+    low, high = USUAL_LENGTH_RATIO
+    if ratio is not None and not low <= ratio <= high:
+        log.warning(
+            "The questions are %.2f times as long as the references, which costs BLEU. Train for "
+            "longer, or let dev choose among %s penalties with --set length_penalties=[…].",
+            *(ratio, "higher" if ratio < low else "lower"),
+        )
 
 
 def _describe(data: Prepared) -> dict[str, Any]:

@@ -34,16 +34,18 @@ class TrainingSettings:
     vectors: str = "none"
     freeze_vectors: bool = False
     evaluations: int = 5  # each one also saves a checkpoint
+    patience: int = 0  # stop after so many in a row without a gain; 0 never stops early
     dev_rows: int = 0  # 0 is all of dev
     length_penalties: tuple[float, ...] = (0.0, 0.5, 1.0, 1.5, 2.0, 2.5)
     max_length: int = 32
     no_repeat: int = 0
-    decode_batch_size: int = 64
+    decode_batch_size: int = 0  # 0 suits it to the device and the model
     compile: bool = False
+    cuda_graphs: bool = True
 
     def __post_init__(self) -> None:
-        positive = "batch_size learning_rate beam clip evaluations decode_batch_size".split()
-        natural = "steps epochs dev_rows no_repeat weight_decay".split()
+        positive = "batch_size learning_rate beam clip evaluations".split()
+        natural = "steps epochs patience dev_rows no_repeat weight_decay decode_batch_size".split()
         require(
             *((getattr(self, name) > 0, f"{name} must be above 0.") for name in positive),
             *((getattr(self, name) >= 0, f"{name} can't be negative.") for name in natural),

@@ -65,7 +65,7 @@ def _assemble(settings: Settings, tables: Tables) -> System:
     model = settings.model_class(settings.model, codec)
     model.embedding.requires_grad_(not settings.training.freeze_vectors)
     if settings.training.compile and isinstance(model, Recurrent):
-        model.advance = torch.compile(model.advance, dynamic=True)
+        model.compile_advance()
     return System(settings, tables, codec, model)
 
 

@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor, distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from qgbench.models.base import Example, Model
+from qgbench.models.base import Example, Model, Tensors
 from qgbench.training.batches import collate, training_order
+from qgbench.training.graphs import GraphedSteps
 from qgbench.training.hardware import Hardware
 from qgbench.training.settings import TrainingSettings
 
@@ -33,7 +35,22 @@ class Trainer:
             {"params": [p for p in self._parameters if (p.ndim > 1) == matrices], "weight_decay": d}
             for matrices, d in ((True, settings.weight_decay), (False, 0.0))
         ]
-        self.optimizer = torch.optim.AdamW(groups, settings.learning_rate, fused=True)
+        self.graphs, rate = None, settings.learning_rate
+        if (
+            graphed := settings.cuda_graphs
+            and hardware.device.type == "cuda"
+            and hardware.processes == 1
+        ):
+            self.graphs = GraphedSteps(
+                partial(self.update, fixed_shape=True), examples, hardware.device
+            )
+        # A graph reads the rate from a tensor, where a number would be frozen into it.
+        self.optimizer = torch.optim.AdamW(
+            groups,
+            torch.tensor(rate, device=hardware.device) if graphed else rate,
+            fused=True,
+            capturable=graphed,
+        )
         # Batches are sorted by length. Dividing by a constant weighs every token the same.
         mean_length = sum(len(example["target"]) for example in examples) / len(examples)
         self._usual_tokens = mean_length * min(settings.batch_size, len(examples))
@@ -57,21 +74,31 @@ class Trainer:
         rank, processes = self.hardware.rank, self.hardware.processes
         # Dropout depends on the step alone, so a resumed run needs no saved generator.
         torch.manual_seed(int(np.random.SeedSequence([self.seed, step, rank]).generate_state(1)[0]))
+        for group in self.optimizer.param_groups:
+            if self.graphs:
+                group["lr"].fill_(self.learning_rate(step))
+            else:
+                group["lr"] = self.learning_rate(step)
+        if not self.model.training:  # asking is cheaper than visiting every layer
+            self._network.train()
+        if self.graphs:
+            return self.graphs.step(indices)
         # A process with no rows of a short batch must still take part, with no weight.
         own = indices[rank::processes]
         batch = collate([self.examples[i] for i in own or indices[:1]], self.hardware.device)
-        self._network.train()
-        with self.hardware.autocast():
-            log_p = self._network(batch)
-        loss = -log_p.sum() * bool(own)
-        (loss * processes / self._usual_tokens).backward()
-        nn.utils.clip_grad_norm_(self._parameters, self.settings.clip)
-        for group in self.optimizer.param_groups:
-            group["lr"] = self.learning_rate(step)
-        self.optimizer.step()
-        self.optimizer.zero_grad()
-        sizes = torch.tensor([len(log_p) * bool(own), len(own)]).to(loss, non_blocking=True)
-        totals: Tensor = torch.cat([loss.detach()[None], sizes])
+        totals = self.update(batch, weight=processes * bool(own)) * bool(own)
         if processes > 1:
             distributed.all_reduce(totals)
         return totals
+
+    def update(self, batch: Tensors, weight: int = 1, fixed_shape: bool = False) -> Tensor:
+        """Learn from one batch. Returns [summed loss, tokens, rows]."""
+        self.optimizer.zero_grad()
+        with self.hardware.autocast():
+            log_p, counted = self._network(batch, fixed_shape)
+        loss = -log_p.where(counted, 0).sum()
+        (loss * weight / self._usual_tokens).backward()
+        nn.utils.clip_grad_norm_(self._parameters, self.settings.clip)
+        self.optimizer.step()
+        rows = loss.new_full((), len(batch["source"]))
+        return torch.stack([loss.detach(), counted.sum(), rows])

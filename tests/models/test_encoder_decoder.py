@@ -29,7 +29,7 @@ def test_t5_small_agrees_with_transformers(make):
     assert batch["source"].tolist() == expected.input_ids
     inputs = {"input_ids": batch["source"], "attention_mask": batch["real_source"]}
     loss = theirs(**inputs, labels=batch["target"]).loss
-    torch.testing.assert_close(-system.model(batch).mean(), loss)
+    torch.testing.assert_close(-system.model(batch).log_p.mean(), loss)
 
     codec = system.codec
     options = {"max_length": 9, "length_penalty": 0, "end": codec.end, "banned": codec.banned}
@@ -49,7 +49,7 @@ def test_other_architectures(make, rows, tmp_path, kind, highlight):
     batch = batch_of(system, rows[:3])
     real = batch["real_target"].bool()
     stepped = stepwise(system.model, batch).gather(-1, batch["target"][..., None])[real][:, 0]
-    torch.testing.assert_close(stepped, system.model(batch), atol=1e-4, rtol=0)
+    torch.testing.assert_close(stepped, system.model(batch).log_p, atol=1e-4, rtol=0)
     target = system.codec.encode(rows[0])["target"]
     assert system.codec.decode(rows[0], target[:-1]) == rows[0]["question"]
     if highlight:

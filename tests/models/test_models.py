@@ -1,9 +1,7 @@
-import contextlib
-
 import pytest
 import torch
 
-from qgbench.models import pointer, seq2seq
+from qgbench.models import deferred, pointer, seq2seq
 from qgbench.models.base import PAD
 from qgbench.training.decoding import decode
 from qgbench.training.hardware import Hardware
@@ -37,7 +35,7 @@ def test_steps_sum_to_one_and_equal_teacher_forcing(make, name, rows):
     log_p = stepwise(system.model, batch)
     torch.testing.assert_close(log_p.exp().sum(-1), torch.ones(log_p.shape[:2]))
     gold = log_p.gather(-1, batch["target"][..., None])[..., 0][batch["target"] != PAD]
-    torch.testing.assert_close(gold, system.model(batch), atol=1e-4, rtol=0)
+    torch.testing.assert_close(gold, system.model(batch).log_p, atol=1e-4, rtol=0)
 
 
 def test_output_does_not_depend_on_the_batch(make, name):
@@ -65,15 +63,15 @@ def test_beam_one_is_greedy(make, name, rows):
 def test_gradients_equal_plain_autograd(make, name, rows, monkeypatch):
     system = make(name)
     batch, weights = batch_of(system, rows[:9]), list(system.model.parameters())
-    fast = torch.autograd.grad(system.model(batch).sum(), weights)
+    fast = torch.autograd.grad(system.model(batch).log_p.sum(), weights)
     for module in (pointer, seq2seq):
-        monkeypatch.setattr(module, "unrolled", contextlib.nullcontext)
+        monkeypatch.setattr(module, "for_one_loop", lambda _: deferred.plain)
 
     def plain(queries, words, gold):
         return -torch.nn.functional.cross_entropy(queries @ words.T, gold, reduction="none")
 
     monkeypatch.setattr(seq2seq, "gold_log_softmax", plain)
-    expected = torch.autograd.grad(system.model(batch).sum(), weights)
+    expected = torch.autograd.grad(system.model(batch).log_p.sum(), weights)
     torch.testing.assert_close(fast, expected, atol=1e-4, rtol=1e-4)
 
 
@@ -92,13 +90,25 @@ def test_a_step_never_reads_a_value_on_the_host(make, name, rows):
 def test_bfloat16_stays_close(make, name, rows):
     system = make(name)
     batch = batch_of(system, rows[:3])
-    exact = system.model(batch)
-    # oneDNN has no bfloat16 LSTM for older processors.
-    with torch.autocast("cpu", torch.bfloat16), torch.backends.mkldnn.flags(False):
-        rough = system.model(batch)
+    exact = system.model(batch).log_p
+    with torch.autocast("cpu", torch.bfloat16):
+        rough = system.model(batch).log_p
         assert search(system, rows[:1], 2)[0].ids
     rough.sum().backward()
     torch.testing.assert_close(rough, exact, atol=0.25, rtol=0)
+
+
+@pytest.mark.parametrize("name", ["pointer-wt", "ass2s"])
+def test_recurrent_layers_run_outside_autocast(make, name, rows):
+    system, seen = make(name), []
+    for layer in system.model.modules():
+        if isinstance(layer, torch.nn.RNNBase):
+            layer.register_forward_hook(
+                lambda _, __, out: seen.append((torch.is_autocast_enabled("cpu"), out[0].dtype))
+            )
+    with torch.autocast("cpu", torch.bfloat16):
+        system.model(batch_of(system, rows[:3]))
+    assert set(seen) == {(False, torch.float32)}
 
 
 @pytest.mark.parametrize("name", RECURRENT)
@@ -119,7 +129,7 @@ def test_unknown_words_and_a_saturated_switch_stay_finite(make, name, action):
     bias.data.fill_(-200)[action] = 200
     batch = batch_of(system, [own_row("A zebra grazed.", "grazed", "What did a zebra idly do?")])
     assert batch["target"].eq(system.codec.unknown).any()
-    log_p = system.model(batch)
+    log_p = system.model(batch).log_p
     log_p.sum().backward()
     assert log_p.min() > -1000
     assert all(weight.grad.isfinite().all() for weight in system.model.parameters())
@@ -169,7 +179,7 @@ def test_what_each_model_learns_of_the_answer(make, name, sees_place, sees_words
     def output(goods, answer):
         return system.model(
             batch_of(system, [own_row(f"Merchants sell {goods} and glass.", answer)])
-        )
+        ).log_p
 
     assert (not torch.equal(output("wool", "wool"), output("wool", "glass"))) == sees_place
     assert (not torch.equal(output("wool", "wool"), output("salt", "salt"))) == sees_words

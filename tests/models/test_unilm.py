@@ -60,7 +60,7 @@ def test_targets_are_masked_at_the_papers_rate(make, rows):
     system = make("unilm", masking="in-place", mask_rate=0.8)
     batch, seen = batch_of(system, rows), []
     system.model.train().bert.register_forward_hook(lambda _, given, __: seen.append(given[0]))
-    predicted = len(system.model(batch))
+    predicted = len(system.model(batch).log_p)
     masked = seen[0][:, batch["source"].size(1) :] == system.codec.mask
     assert (
         predicted

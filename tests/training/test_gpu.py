@@ -1,5 +1,7 @@
 """These need a GPU, and neither spaCy nor a network: their rows come from a toy tagger."""
 
+from itertools import islice
+
 import pytest
 import torch
 
@@ -10,6 +12,7 @@ from qgbench.data.sources import Sources
 from qgbench.data.splits import split_rows
 from qgbench.training.baselines import baseline_names, load_baseline
 from qgbench.training.batches import collate
+from qgbench.training.checkpoints import load_checkpoint, save_checkpoint
 from qgbench.training.decoding import decode
 from qgbench.training.hardware import Hardware
 from qgbench.training.settings import resolve
@@ -43,8 +46,8 @@ def make(name, rows, **overrides):
 @pytest.mark.parametrize("name", baseline_names())
 def test_the_gpu_agrees_with_the_cpu(name, rows):
     system, examples = make(name, rows)
-    expected = system.model.eval()(collate(examples, CPU))
-    found = system.model.to(GPU)(collate(examples, GPU))
+    expected = system.model.eval()(collate(examples, CPU)).log_p
+    found = system.model.to(GPU)(collate(examples, GPU)).log_p
     torch.testing.assert_close(found.cpu(), expected, atol=0.02, rtol=0)
 
 
@@ -55,9 +58,61 @@ def test_the_gpu_agrees_with_the_cpu(name, rows):
 def test_it_overfits_in_mixed_precision(name, compiled, rows):
     system, examples = make(name, rows, steps=200, compile=compiled)
     settings, hardware = system.settings.training, Hardware(GPU)
-    list(Trainer(system.model.to(GPU), examples, settings, hardware, 1).steps())
+    trainer = Trainer(system.model.to(GPU), examples, settings, hardware, 1)
+    list(trainer.steps())
+    assert trainer.graphs.captured
     (questions,) = decode(system.model, system.codec, rows, settings, hardware, [0])
     assert [q.lower() for q in questions] == [row["question"].lower() for row in rows]
+
+
+def trainer_of(name, rows, **overrides):
+    system, examples = make(name, rows, **{"steps": 40, "batch_size": 5} | overrides)
+    return Trainer(system.model.to(GPU), examples, system.settings.training, Hardware(GPU), 1)
+
+
+def totals_of(trainer, done=0):
+    return torch.stack([totals for _, totals in trainer.steps(done)]).cpu()
+
+
+@pytest.mark.parametrize("name", baseline_names())
+def test_graphs_give_the_eager_losses(name, rows):
+    options = {"learning_rate": 0.002, "warmup": 0.5}  # a rate frozen into a graph would show
+    graphed = trainer_of(name, rows, **options)
+    found, expected = (
+        totals_of(graphed),
+        totals_of(trainer_of(name, rows, cuda_graphs=False, **options)),
+    )
+    assert len(graphed.graphs.captured) > 1
+    assert found[:, 1:].equal(expected[:, 1:])
+    torch.testing.assert_close(found[:, 0], expected[:, 0], rtol=0.02, atol=0)
+    loss = found[:, 0] / found[:, 1]
+    assert loss[-8:].mean() < 0.9 * loss[:8].mean()
+
+
+def test_each_replay_draws_masks_of_its_own_step(rows):
+    trainer = trainer_of("unilm", rows, masking="in-place", mask_rate=0.5)
+    every = list(range(len(rows)))
+    masked = [int(trainer.step(step, every)[1]) for step in [*range(1, 9)] * 2]
+    assert masked[:8] == masked[8:]
+    assert len(set(masked)) > 3
+
+
+def test_a_graphed_run_resumes(rows, tmp_path):
+    whole, resumed = (trainer_of("pointer-wt", rows, learning_rate=0.002) for _ in range(2))
+    list(islice(whole.steps(), 20))
+    save_checkpoint(tmp_path / "state", whole.model, {}, whole.optimizer)
+    load_checkpoint(tmp_path / "state", resumed.model, resumed.optimizer)
+    torch.testing.assert_close(totals_of(resumed, 20), totals_of(whole, 20), rtol=0.01, atol=0)
+
+
+@pytest.mark.parametrize("wait", [lambda x: x.sum().item(), lambda _: torch.cuda.synchronize()])
+def test_a_step_that_cannot_be_captured_runs_eagerly(rows, wait, caplog):
+    expected = totals_of(trainer_of("pointer-wt", rows, learning_rate=0.002))
+    trainer = trainer_of("pointer-wt", rows, learning_rate=0.002)
+    trainer.model.switch.register_forward_hook(lambda _, __, output: [wait(output), None][1])
+    torch.testing.assert_close(totals_of(trainer), expected, rtol=0.02, atol=0)
+    assert caplog.text.count("can't be captured") == 1
+    assert torch.rand(3, device=GPU).min() >= 0  # the generator still works
 
 
 @pytest.mark.parametrize("name", [name for name in baseline_names() if name != "t5"])

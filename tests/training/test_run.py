@@ -114,9 +114,9 @@ def test_ass2s_writes_varied_natural_questions(ass2s_run):
 def test_every_preset_is_valid(name):
     baseline = load_baseline(name)
     resolved = {
-        preset: resolve(baseline.model, baseline.preset(preset), name) for preset in PRESETS
+        preset: resolve(baseline.model, baseline.preset(preset), name) for preset in baseline.cost
     }
-    assert baseline.cost.keys() == resolved.keys()
+    assert {"paper", "cpu", "smoke"} <= resolved.keys() <= set(PRESETS)
     first = {"pointer": "pointer-wt", "seq2seq": "ass2s", "unilm": "unilm"}.get(
         baseline.model, name
     )
@@ -151,16 +151,49 @@ def test_a_killed_run_resumes_with_the_same_losses(train, sample, tmp_path):
     assert read_lines(resumed / "predictions.jsonl") == read_lines(whole / "predictions.jsonl")
 
 
+def in_two_processes(*command):
+    launch = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
+    launch += ["--master-addr=127.0.0.1", f"--master-port={free_port()}", "-m", "qgbench"]
+    done = subprocess.run(
+        [*launch, *command, "--json"], capture_output=True, text=True, timeout=240
+    )
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def test_two_processes_train_several_seeds_and_stop_together(sample, tmp_path):
+    # At this rate nothing is learnt, so the second evaluation uses up the patience.
+    settings = {"steps": 8, "evaluations": 4, "patience": 1, "learning_rate": 1e-12, "dev_rows": 4}
+    seeds = ["--seed=1", "--seed=2", "--seed=3"]
+    result = in_two_processes(*arguments(sample, tmp_path, **settings), *seeds)
+    assert list(result["seeds"]) == ["1", "2", "3"]
+    assert [losses(tmp_path / f"seed{seed}")[-1][0] for seed in "123"] == [4, 4, 4]
+
+
+def test_training_stops_when_dev_stops_improving(train, monkeypatch):
+    scores, select = iter([1, 3, 2, 4, 4, 3, 9, 9]), qgbench.training.run.select_penalty
+    monkeypatch.setattr(
+        "qgbench.training.run.select_penalty", lambda *a: select(*a)._replace(bleu4=next(scores))
+    )
+    folder = train(steps=8, evaluations=8, patience=2, dev_rows=4).folder
+    record = json.loads((folder / "run.json").read_text())
+    assert (record["trained"]["step"], record["selected"]["bleu4"]) == (6, 4)
+
+
+@pytest.mark.parametrize(
+    ("settings", "remedy"),
+    [({"max_length": 3}, "higher"), ({"length_penalties": [9], "beam": 8}, "lower")],
+)
+def test_questions_of_an_odd_length_get_a_warning(train, caplog, settings, remedy):
+    train(**settings)
+    assert re.search(f"times as long as the references.* {remedy} penalties", caplog.text)
+
+
 @pytest.mark.parametrize("name", ["pointer-wt", "ass2s", "unilm-wt"])
 def test_two_processes_train_as_one(train, sample, tmp_path, name):
     # 480 rows leave a last batch of one, in which the second process has nothing to do.
     settings = {"dropout": 0, "batch_size": 479, "steps": 4}
-    launch = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
-    launch += ["--master-addr=127.0.0.1", f"--master-port={free_port()}", "-m", "qgbench"]
-    command = [*launch, *arguments(sample, tmp_path / "two", **settings), name, "--json"]
-    done = subprocess.run(command, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    assert json.loads(done.stdout)["rows"] == 48
+    assert in_two_processes(*arguments(sample, tmp_path / "two", **settings), name)["rows"] == 48
     alone = dict(losses(train(name, **settings).folder))
     assert dict(losses(tmp_path / "two")) == pytest.approx(alone, rel=1e-3)
 
@@ -213,9 +246,12 @@ def test_two_runs_cannot_share_a_folder(train, tmp_path):
 def break_after_a_checkpoint(monkeypatch, tmp_path):
     def install(fault):
         forward, resume = Pointer.forward, tmp_path / "run" / "resume.safetensors"
-        monkeypatch.setattr(
-            Pointer, "forward", lambda *a: fault(forward(*a)) if resume.exists() else forward(*a)
-        )
+
+        def faulty(*arguments):
+            log_p, counted = forward(*arguments)
+            return fault(log_p) if resume.exists() else log_p, counted
+
+        monkeypatch.setattr(Pointer, "forward", faulty)
 
     return install
 
@@ -258,6 +294,7 @@ def test_a_damaged_checkpoint_is_reported(train, break_after_a_checkpoint, tmp_p
             ["--set=hiden=8", "--set=beam=0", "--set=dropout=high"],
             ["'hidden'?", "beam must", "dropout must"],
         ),
+        (["ass2s", "--preset=best"], ["ass2s has no best preset"]),
         (["--device=cuda:99"], ["--device cpu"]),
         (["--data=marco"], ["qgbench prepare marco"]),
         (["--set=vectors=nothing.txt"], ["no word vectors 'nothing.txt'"]),

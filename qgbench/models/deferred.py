@@ -1,44 +1,39 @@
-"""A linear layer for recurrent loops, whose weight gradient is one product for all the steps.
+"""Linear layers in recurrent loops, with one weight-gradient product for all the steps.
 
 Autograd would compute a thin product and add a whole weight matrix at every step.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.autograd import Function
 
+Linear = Callable[[nn.Linear, Tensor], Tensor]  # a way to apply a layer
 Tape = list[tuple[Tensor, Tensor]]  # each step's input and output gradient
 
 
-class StepLinear(nn.Linear):
-    """Inside `unrolled` it defers the weight gradient. Elsewhere it is `nn.Linear`."""
-
-    deferred: tuple[Tensor, Tape] | None = None
-
-    def forward(self, input: Tensor) -> Tensor:
-        if torch.compiler.is_compiling() or self.deferred is None:
-            return super().forward(input)
-        output: Tensor = _Step.apply(input, *self.deferred)  # type: ignore[no-untyped-call]
-        return output if self.bias is None else output + self.bias
+def plain(layer: nn.Linear, input: Tensor) -> Tensor:
+    output: Tensor = layer(input)
+    return output
 
 
-@contextmanager
-def unrolled(model: nn.Module) -> Iterator[None]:
-    layers = [layer for layer in model.modules() if isinstance(layer, StepLinear)]
-    # On a GPU the cost is in launching kernels, and autocast needs the plain layer.
-    if torch.is_grad_enabled() and layers[0].weight.is_cpu and not torch.is_autocast_enabled("cpu"):
-        for layer in layers:
+def for_one_loop(like: Tensor) -> Linear:
+    """Gives what `plain` gives, and the same gradients."""
+    # On a GPU it gains nothing, and autocast needs the plain layer.
+    if not (torch.is_grad_enabled() and like.is_cpu) or torch.is_autocast_enabled("cpu"):
+        return plain
+    taped: dict[nn.Linear, tuple[Tensor, Tape]] = {}
+
+    def deferring(layer: nn.Linear, input: Tensor) -> Tensor:
+        if layer not in taped:
             tape: Tape = []
-            layer.deferred = _Collect.apply(layer.weight, tape), tape  # type: ignore[no-untyped-call]
-    try:
-        yield
-    finally:
-        for layer in layers:
-            layer.deferred = None
+            taped[layer] = _Collect.apply(layer.weight, tape), tape  # type: ignore[no-untyped-call]
+        output: Tensor = _Step.apply(input, *taped[layer])  # type: ignore[no-untyped-call]
+        return output if layer.bias is None else output + layer.bias
+
+    return deferring
 
 
 class _Step(Function):
