@@ -6,12 +6,11 @@ from collections.abc import Callable, Sequence
 from statistics import median
 
 from qgbench.data.store import Prepared
-from qgbench.models.base import Example
+from qgbench.decoding.beam_generator import CPU_ROWS
+from qgbench.decoding.search import beam_search
+from qgbench.models.base import Example, collate
+from qgbench.models.hardware import Hardware
 from qgbench.training.baselines import load_baseline
-from qgbench.training.batches import collate, decoding_order
-from qgbench.training.decoding import rows_at_once
-from qgbench.training.hardware import Hardware
-from qgbench.training.search import beam_search
 from qgbench.training.settings import resolve
 from qgbench.training.system import new_system
 
@@ -34,9 +33,11 @@ class Decoder:
         self.to_decode = [self.system.codec.encode(row) for row in self.rows[: self.scale * rows]]
 
     def collated(self, examples: Sequence[Example]):
-        size = rows_at_once(self.model, self.settings, self.hardware)
-        for indices in decoding_order(examples, size):
-            yield collate([examples[index] for index in indices], self.hardware.device)
+        usual = self.model.gpu_decode_rows if self.hardware.device.type == "cuda" else CPU_ROWS
+        size = self.settings.decode_batch_size or usual
+        examples = sorted(examples, key=lambda example: -len(example["source"]))
+        for start in range(0, len(examples), size):
+            yield collate(examples[start : start + size], self.hardware.device)
 
     def decode(self, examples: Sequence[Example], steps: int, model=None) -> int:
         """No hypothesis may end, so every row takes all the steps."""

@@ -19,9 +19,8 @@ from decoder import QUESTION_STEPS, ROUNDS, Decoder, rate, report_time_per_word
 from torch.utils.flop_counter import FlopCounterMode
 
 from qgbench.data.store import Prepared
+from qgbench.models.hardware import Hardware, choose_device, running_on
 from qgbench.training.batches import training_order
-from qgbench.training.decoding import rows_at_once
-from qgbench.training.hardware import Hardware, choose_device, running_on
 from qgbench.training.trainer import Trainer
 
 
@@ -71,7 +70,7 @@ def joey_rates(bench: Bench, python: str) -> list[float]:
         "examples": [[e["source"], e["target"]] for e in bench.examples],
         "training_steps": len(bench.batches),
         "decoded": len(bench.to_decode),
-        "decode_batch_size": rows_at_once(bench.model, bench.settings, bench.hardware),
+        "decode_batch_size": len(next(bench.collated(bench.to_decode))["source"]),
         "decoding_steps": QUESTION_STEPS,
         "device": bench.hardware.device.type,
     }

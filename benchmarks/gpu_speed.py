@@ -16,8 +16,8 @@ import torch
 from decoder import Decoder, in_turns, rate
 
 from qgbench.data.store import Prepared
+from qgbench.models.hardware import choose_device, running_on
 from qgbench.training.batches import training_order
-from qgbench.training.hardware import choose_device, running_on
 from qgbench.training.trainer import Trainer
 
 BASELINES = ["pointer-wt", "pointer", "ass2s", "seq2seq-ap", "unilm-wt", "unilm", "t5"]

@@ -12,8 +12,8 @@ from pathlib import Path
 import spacy
 from measure import measure
 
-from qgbench.data.shards import SPACY_MODEL
-from qgbench.data.spacy_models import find_model
+from qgbench.annotate.spacy_models import find_model
+from qgbench.annotate.taggers import SPACY_MODEL
 from qgbench.data.store import Prepared
 
 SAMPLE_ROWS = 2000

@@ -15,10 +15,8 @@ from engine_speed import Bench, product_rate
 from uncached import Uncached
 
 from qgbench.data.store import Prepared
-from qgbench.training.decoding import decode
-from qgbench.training.folder import RunFolder
-from qgbench.training.hardware import choose_device, running_on
-from qgbench.training.system import load_system
+from qgbench.models.hardware import choose_device, running_on
+from qgbench.runs.loading import load_generator
 
 BERT = {"weights": "google-bert/bert-base-cased", "layers": 0}
 
@@ -67,14 +65,14 @@ def report_fixed_steps(t5: Decoder) -> None:
     )
 
 
-def report_trained(t5: Decoder, folder: RunFolder, data: Prepared, beam: int) -> None:
-    settings, _, codec, model = load_system(folder, {"beam": beam})
-    model.to(t5.hardware.device).eval()
-    rows, training = list(data.rows("dev"))[::165], settings.training
+def report_trained(t5: Decoder, folder: Path, data: Prepared, beam: int) -> None:
+    generator = load_generator(folder, {"beam": beam}, t5.hardware)
+    codec, model, training = generator.codec, generator.model.eval(), generator.settings
+    rows = list(data.rows("dev"))[::165]
     (penalty,) = training.length_penalties
     options = {"num_beams": training.beam, "max_new_tokens": training.max_length}
     ours, theirs = in_turns(
-        lambda: rate(lambda: len(decode(model, codec, rows, training, t5.hardware, [penalty])[0])),
+        lambda: rate(lambda: sum(map(len, generator.ask(rows)))),
         lambda: generating_rate(t5, model.network, list(map(codec.encode, rows)), **options),
     )
     report(f"trained t5 at beam {training.beam}, penalty {penalty:g}", ours, "generate", theirs)
@@ -96,7 +94,7 @@ def main() -> None:
         for beam in (1, 4):
             report_fixed_steps(t5 := Decoder(data, hardware, "t5", "cpu", 64, beam=beam))
         for beam in (1, 3) if arguments.t5_run else ():
-            report_trained(t5, RunFolder(arguments.t5_run), data, beam)
+            report_trained(t5, arguments.t5_run, data, beam)
         report_cache(Decoder(data, hardware, "unilm", "cpu", 8, beam=3, **BERT))
         pair = (
             Decoder(data, hardware, n, "cpu", 8, beam=12, **BERT) for n in ("unilm", "unilm-wt")

@@ -3,7 +3,7 @@
 import torch
 
 from qgbench.models.copying import remember_copies
-from qgbench.models.unilm import UniLM
+from qgbench.models.unilm.network import UniLM
 
 
 class Uncached:

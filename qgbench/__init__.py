@@ -7,16 +7,16 @@ import logging
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from qgbench.errors import QGBenchError
+from qgbench.base.errors import QGBenchError
 from qgbench.version import __version__
 
 if TYPE_CHECKING:
     from qgbench.data.prepare import prepare
     from qgbench.data.store import load
     from qgbench.generation.generate import generate
+    from qgbench.runs.job import run_baseline
     from qgbench.scoring.compare import compare
     from qgbench.scoring.score import score
-    from qgbench.training.run import run_baseline
 
 __all__ = [
     "QGBenchError",
@@ -35,7 +35,7 @@ _MODULES = {
     "load": "data.store",
     "score": "scoring.score",
     "compare": "scoring.compare",
-    "run_baseline": "training.run",
+    "run_baseline": "runs.job",
     "generate": "generation.generate",
 }
 

@@ -16,7 +16,8 @@ import numpy as np
 
 import qgbench
 from qgbench.cli.main import main
-from qgbench.training import loop, predicting
+from qgbench.runs import predicting
+from qgbench.training import loop
 
 SHORT = {"steps": 150, "evaluations": 2, "length_penalties": [1]}
 SMALL = SHORT | {"embedding": 8, "hidden": 16, "feature": 4, "learning_rate": 0.03}

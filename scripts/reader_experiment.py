@@ -12,19 +12,20 @@ import random
 import time
 from functools import cache
 from pathlib import Path
+from statistics import fmean
 
 import torch
 from torch.nn.functional import cross_entropy
 
 import qgbench
-from qgbench.data.readers.files import read_rows
+from qgbench.annotate.taggers import load_tagger
 from qgbench.data.recipes import load_recipe
 from qgbench.data.rows import Row
-from qgbench.data.shards import load_tagger
+from qgbench.data.sources.dispatch import read_rows
 from qgbench.data.store import Prepared
 from qgbench.generation.answers import entity_spans
-from qgbench.scoring.answerability import squad_scores
-from qgbench.scoring.reader import Reader
+from qgbench.metrics.answerability import answer_scores
+from qgbench.metrics.extractive_qa import Reader
 from qgbench.training.batches import training_order
 
 # It has seen MS MARCO, and not SQuAD. Most small sentence encoders have seen SQuAD.
@@ -89,8 +90,8 @@ def evaluate(reader: Reader, dev: list[Row]) -> dict:
     named = [at for at, g in enumerate(groups) if any(r.answer in entities(r.paragraph) for r in g)]
     results = {}
     for name, chosen in (("all", range(len(groups))), ("entities", named)):
-        expected = ([row.answer for row in groups[at]] for at in chosen)
-        exact, f1 = squad_scores((found[at] for at in chosen), expected)
+        scores = [answer_scores(found[at], [row.answer for row in groups[at]]) for at in chosen]
+        exact, f1 = map(fmean, zip(*scores, strict=True))
         results[name] = {"questions": len(chosen), "exact_match": exact, "f1": f1}
     return results
 

@@ -16,10 +16,10 @@ from typing import NamedTuple
 import pandas as pd
 
 import qgbench
-from qgbench.data.sources import sources_for
-from qgbench.files import write_text
-from qgbench.reports.leaderboard.entries import PREDICTIONS
-from qgbench.reports.leaderboard.rankings import Board
+from qgbench.data.source_files import sources_for
+from qgbench.io.files import write_text
+from qgbench.leaderboard.board import Board
+from qgbench.leaderboard.entries import PREDICTIONS
 from qgbench.reports.tables import Table, render
 from qgbench.scoring.significance import sign_test
 

@@ -19,31 +19,70 @@ WORDS = {
     "season": ["spring", "summer", "autumn", "winter"],
     "cause": ["the harbour froze", "the roof collapsed", "the money ran out", "the river dried up"],
 }
-# Each paragraph takes one sentence from each group. A sentence has two questions, by answer.
+# Each paragraph takes one sentence from each group. A sentence has two answers. Each can be
+# asked about in three ways, so that no model can know which the reference is.
 SENTENCES = [
     [
         (
             "{town} was founded in {year} by {workers}.",
-            {"year": "When was {town} founded?", "workers": "Who founded {town}?"},
+            {
+                "year": [
+                    "When was {town} founded?",
+                    "In what year was {town} founded?",
+                    "When did {workers} found {town}?",
+                ],
+                "workers": [
+                    "Who founded {town}?",
+                    "Who founded {town} in {year}?",
+                    "By whom was {town} founded?",
+                ],
+            },
         ),
         (
             "{town} lies on the {direction} coast of {region} and has {people} residents.",
-            {"region": "Where does {town} lie?", "people": "How many residents does {town} have?"},
+            {
+                "region": [
+                    "Where does {town} lie?",
+                    "On the {direction} coast of what does {town} lie?",
+                    "Where is {town}?",
+                ],
+                "people": [
+                    "How many residents does {town} have?",
+                    "How many people live in {town}?",
+                    "What is the population of {town}?",
+                ],
+            },
         ),
     ],
     [
         (
             "The {company} built a {building} of {material} in the town.",
             {
-                "company": "Who built the {building}?",
-                "material": "What is the {building} built of?",
+                "company": [
+                    "Who built the {building}?",
+                    "Who built a {building} of {material}?",
+                    "Which company built the {building}?",
+                ],
+                "material": [
+                    "What is the {building} built of?",
+                    "What did the {company} use for the {building}?",
+                    "Of what material is the {building}?",
+                ],
             },
         ),
         (
             "In {later}, a {disaster} destroyed the old {building}.",
             {
-                "later": "When was the old {building} destroyed?",
-                "disaster": "What destroyed the old {building}?",
+                "later": [
+                    "When was the old {building} destroyed?",
+                    "When did a {disaster} destroy the old {building}?",
+                    "In what year was the {building} lost?",
+                ],
+                "disaster": [
+                    "What destroyed the old {building}?",
+                    "What destroyed the {building} in {later}?",
+                    "How was the old {building} destroyed?",
+                ],
             },
         ),
     ],
@@ -51,15 +90,31 @@ SENTENCES = [
         (
             "Merchants from {town} sell {goods} in {region}.",
             {
-                "goods": "What do merchants from {town} sell?",
-                "region": "Where do merchants sell {goods}?",
+                "goods": [
+                    "What do merchants from {town} sell?",
+                    "What do merchants sell in {region}?",
+                    "Which goods come from {town}?",
+                ],
+                "region": [
+                    "Where do merchants sell {goods}?",
+                    "Where do merchants from {town} sell {goods}?",
+                    "In which region is {goods} sold?",
+                ],
             },
         ),
         (
             "The {company} employed {count} {workers} until it closed because {cause}.",
             {
-                "count": "How many {workers} did the {company} employ?",
-                "cause": "Why did the {company} close?",
+                "count": [
+                    "How many {workers} did the {company} employ?",
+                    "How many {workers} worked for the company?",
+                    "How many people did the {company} employ?",
+                ],
+                "cause": [
+                    "Why did the {company} close?",
+                    "Why did the company close?",
+                    "What made the {company} close?",
+                ],
             },
         ),
     ],
@@ -67,15 +122,31 @@ SENTENCES = [
         (
             "Every {season}, {animals} gather on the {direction} shore.",
             {
-                "season": "In which season do {animals} gather?",
-                "animals": "Which animals gather on the {direction} shore?",
+                "season": [
+                    "In which season do {animals} gather?",
+                    "When do {animals} gather on the {direction} shore?",
+                    "When do {animals} gather?",
+                ],
+                "animals": [
+                    "Which animals gather on the {direction} shore?",
+                    "What gathers on the shore every {season}?",
+                    "Which animals gather every {season}?",
+                ],
             },
         ),
         (
             "The largest {building} in {region} attracts {people} visitors each {season}.",
             {
-                "people": "How many visitors does the largest {building} attract?",
-                "region": "Where is the largest {building}?",
+                "people": [
+                    "How many visitors does the largest {building} attract?",
+                    "How many people visit the {building} each {season}?",
+                    "How many visitors come each {season}?",
+                ],
+                "region": [
+                    "Where is the largest {building}?",
+                    "Where does the {building} attract {people} visitors?",
+                    "In which region is the largest {building}?",
+                ],
             },
         ),
     ],
@@ -95,7 +166,8 @@ def article(number: int, town: str, other: str, draw: random.Random) -> dict[str
     context, qas = "", []
     for group in SENTENCES:
         sentence, questions = draw.choice(group)
-        for name, question in questions.items():
+        for name, ways in questions.items():
+            question = random.Random(f"{number} {len(qas)}").choices(ways, [2, 1, 1])[0]
             before = re.split(f"{{{name}}}", sentence)[0].format(**facts)
             qas.append(
                 {

@@ -14,9 +14,12 @@ from packaging.version import Version
 from qgbench.annotate.columns import annotate
 from qgbench.annotate.entities import NAMES
 from qgbench.annotate.masking import MASK, unmask
+from qgbench.annotate.taggers import load_tagger
 from qgbench.annotate.transform import interleave, restore_words
+from qgbench.data.recipes import load_recipe
 from qgbench.data.rows import Row
-from qgbench.data.shards import load_tagger
+from qgbench.data.source_files import SourceFiles
+from qgbench.data.splits import Splits
 from qgbench.data.store import Prepared
 
 QGBENCH = [sys.executable, "-m", "qgbench"]
@@ -133,3 +136,16 @@ def check_every_row(folder):
 def own_row(paragraph, answer, question="What is it?"):
     row = Row("own", "", paragraph, question, answer, paragraph.index(answer))
     return annotate([row.columns()], load_tagger("spacy"), NAMES)[0]
+
+
+RAIN, SHIP = "Aho forecast the storm in 1901.", "The ship sank near Oslo."
+ROWS = [
+    qa(f"{RAIN} {SHIP}", "Aho", "Who forecast the storm?", id="a"),
+    qa(f"{RAIN} {SHIP}", "1901", "In which year did that forecast come out?", id="b"),
+    qa(f"{RAIN} {SHIP}", "near Oslo", "Where did the ship sink?", id="c"),
+]
+MARKUP = '</script><img src=x onerror="document.title=`ran`"> | <b>*bold*</b>'
+
+
+def split_rows(recipe, split, source=()):
+    return Splits(SourceFiles(load_recipe(recipe), source)).rows(split)

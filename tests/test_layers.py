@@ -1,4 +1,5 @@
 import ast
+import re
 import sys
 from graphlib import TopologicalSorter
 from pathlib import Path
@@ -6,7 +7,10 @@ from pathlib import Path
 import qgbench
 
 PACKAGE = Path(qgbench.__file__).parent
-LAYERS = ["", *"text annotate data scoring models training generation reports cli".split()]
+LAYERS = [
+    "",
+    *re.findall(r"(?m)^\| `(\w+)` \|", (PACKAGE.parent / "docs/architecture.md").read_text()),
+]
 # The two entry points reach into every layer.
 TREES = {
     ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts): ast.parse(path.read_bytes())
@@ -39,6 +43,12 @@ def test_imports_point_up_the_layers():
         below = LAYERS[LAYERS.index(layer(module)) + 1 :]
         assert not [other for other in used if layer(other) in below], module
         assert layer(module) == "cli" or "qgbench" not in imports(module), module
+
+
+def test_the_layers_are_in_the_designed_order():
+    order = "base io text annotate data metrics scoring models decoding training runs generation"
+    assert LAYERS[1:] == [*order.split(), "studies", "leaderboard", "reports", "cli"]
+    assert [module for module in TREES if not layer(module)] == ["qgbench.version"]
 
 
 def test_imports_never_go_in_a_circle():

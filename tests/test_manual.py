@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from itertools import pairwise
 from pathlib import Path
 
 import pandas as pd
@@ -16,7 +17,7 @@ import torch
 from transformers import BertConfig, BertForPreTraining
 
 import qgbench
-from qgbench import limits
+from qgbench.base import limits
 from qgbench.cli.main import main
 from qgbench.data import recipes, vectors
 from qgbench.training import baselines, settings
@@ -123,7 +124,10 @@ def shell(template, tmp_path, monkeypatch, cli):
             if words[-2:-1] == [">"]:
                 Path(words[-1]).write_text(cli(*words[1:-2]).stdout)
             else:
-                cli(*words[1:])
+                assert cli(*words[1:]).output.strip(), f"{line} said nothing"
+            for option, value in pairwise(words):
+                if option in ("--out", "--html", "--per-row", ">"):
+                    assert Path(value).stat().st_size, f"{line} left {value} empty"
 
     return run
 
@@ -140,6 +144,12 @@ def assert_exists(words):
         assert all(f'"{word}"' in script for word in words if word.startswith("--")), words
 
 
+def keys_of(value, path=()):
+    for key, inner in value.items() if isinstance(value, dict) else ():
+        yield (*path, key)
+        yield from keys_of(inner, (*path, key))
+
+
 def assert_preloads(script):
     """In a real shell, since it sets the environment of whatever runs next."""
     if not shutil.which("gcc"):
@@ -152,8 +162,10 @@ def assert_preloads(script):
     subprocess.run(["bash", "-ec", script + shlex.join([sys.executable, "-c", check])], check=True)
 
 
-@pytest.mark.parametrize("page", PAGES)
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p) and p != "architecture.md"])
 def test_a_page_runs(page, shell, cli):
+    """The architecture page's examples have tests of their own, below."""
+    assert PAGES[page].read_text().count("```") == 2 * len(blocks(page)), "a block has no language"
     if page == "baselines.md":  # which trains this one with other settings
         shutil.rmtree(RUNS[1])
     for language, code in blocks(page):
@@ -164,12 +176,13 @@ def test_a_page_runs(page, shell, cli):
         elif language == "python":
             exec(code, {})
         elif language == "json":
-            json.loads(code)
+            printed = json.loads(cli("score", "predictions.jsonl", "--json").stdout)
+            assert set(keys_of(json.loads(code))) <= set(keys_of(printed))
         elif code.startswith("# mine.toml"):
             Path("mine.toml").write_text(code)
             cli("prepare", "mine.toml")
         else:
-            assert page == "architecture.md"  # whose files are tried below
+            pytest.fail(f"{page} has a block that nothing runs: {code}")
     if page == "getting-started.md":
         assert re.search(r"(?s)begin\{tabular\}.*Pointer\+WT.*Rule", Path("table.tex").read_text())
 
@@ -201,29 +214,29 @@ def test_the_example_data_set(shell, cli):
     assert "Prepared 'tales'" in cli("prepare", "tales.toml", "--source", "tales.csv").stdout
 
 
-def test_the_example_metric(tmp_path):
+def test_a_metric_in_one_file_appears_everywhere(tmp_path):
     package = shutil.copytree(ROOT / "qgbench", tmp_path / "qgbench")
-    (package / "scoring/exact.py").write_text(example("qgbench/scoring/exact.py"))
-    steps = re.findall(
-        r"(?m)^\| `(.+)` \| `(\w+)` in `(.+)` \|$", PAGES["architecture.md"].read_text()
-    )
-    assert len(steps) == 3
-    for code, place, file in steps:
-        text = (package / file).read_text()
-        if "= None" in code:
-            text = re.sub(
-                rf"(?s)(class {place}:.*?)(    intervals)", rf"\1    {code}\n\2", text, count=1
-            )
-        else:
-            text = text.replace(
-                f"\n{place} = {{", f"\nfrom qgbench.scoring.exact import EXACT\n{place} = {{{code},"
-            )
-        (package / file).write_text(text.replace("\\|", "|"))
-    (tmp_path / "ours.txt").write_text("a\nb")
-    (tmp_path / "gold.txt").write_text("a\nc")
-    command = ["score", "ours.txt", "--references", "gold.txt", "--metric=exact", "--intervals"]
-    printed = subprocess.check_output([*QGBENCH, *command], cwd=tmp_path, text=True)
-    assert re.search(r"exact match +50.00 \[0.00, 100.00\]", printed)
+    (package / "metrics/copied.py").write_text(example("qgbench/metrics/copied.py"))
+    registry = package / "metrics/registry.py"
+    added = 'from qgbench.metrics.copied import Copied\nMETRICS = {\n    "copied": Copied,'
+    registry.write_text(re.sub(r"(?m)^METRICS: .* = \{$", added, registry.read_text()))
+    files = {"ours": "rain fell ?\nwho ?", "gold": "what fell ?\nwho ?", "src": "rain fell\nno"}
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+
+    def run(command):
+        words = [*command.split(), "--references=gold", "--sources=src", "--metric=copied"]
+        return subprocess.check_output([*QGBENCH, *words], cwd=tmp_path, text=True)
+
+    table = run("score ours --intervals --by=question-type --per-row=rows.csv")
+    assert re.search(r"copied from the passage +50.00 \[0.00, 100.00\]", table)
+    assert re.search(r"(?m)^what +1 +100.00", table)
+    assert pd.read_csv(tmp_path / "rows.csv")["copied"].tolist() == [100, 0]
+    assert json.loads(run("score ours --json"))["protocols"]["sentence-last"]["copied"] == 50
+    _, ours = json.loads(run("compare gold ours --json --html=page.html"))["systems"]
+    assert 0 < ours["p_values"]["row"]["copied"] <= 1
+    assert "copied from the passage" in run("compare gold ours")
+    assert "copied from the passage" in (tmp_path / "page.html").read_text()
 
 
 def test_the_example_model(shell, monkeypatch):

@@ -1,5 +1,8 @@
 """spaCy's greedy entity decoding, with one array operation per token position for all texts.
 
+This is the one place that relies on the inside of spaCy's recogniser, and the reason for the cap on
+its version. `ner.pipe` takes six times as long, and a test holds the two equal.
+
 A move tags one token: it Begins, is In or is the Last of an entity, is a Unit, or is Out.
 """
 

@@ -6,7 +6,7 @@ import stanza
 
 from qgbench.annotate.entities import Mention
 from qgbench.annotate.tagger import Tags, Tokenized
-from qgbench.errors import QGBenchError
+from qgbench.base.errors import QGBenchError
 
 
 class StanzaTagger:

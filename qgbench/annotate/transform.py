@@ -1,10 +1,9 @@
 """Word transformation: an inflected word as its root and one of nine types."""
 
-import sys
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, lru_cache
-from importlib import import_module, util
-from typing import Any
+from functools import lru_cache
+
+from qgbench.annotate.lexicon import lemminflect
 
 TYPE_OF_TAG = {
     "VBG": "##ing", "VBZ": "##vs", "VBD": "##ed", "VBN": "##edp", "NNS": "##ns",
@@ -36,7 +35,7 @@ def inflect(root: str, kind: str) -> str:
     """The word for a root and a type. A root that can't take the type stays as it is."""
     if not kind or not _is_word(root) or root.lower() in _UNINFLECTED:
         return root
-    _, lexicon = _lemminflect()
+    _, lexicon = lemminflect()
     tag = TAG_OF_TYPE[kind]
     listed = lexicon.getAllInflections(root)
     # Rules may inflect a new word, but not make a verb of a known noun. They may give any word a
@@ -50,7 +49,7 @@ def inflect(root: str, kind: str) -> str:
 @lru_cache(maxsize=1 << 17)
 def split_untagged(word: str) -> tuple[str, str]:
     """`split_word` with no tag to go by: the first inflection that the lexicon lists."""
-    lemmatizer, _ = _lemminflect()
+    lemmatizer, _ = lemminflect()
     classes = lemmatizer.getAllLemmas(word)
     splits = (split_word(word, tag) for tag in TYPE_OF_TAG if _WORD_CLASS[tag[:2]] in classes)
     return next((split for split in splits if split[1]), (word, ""))
@@ -75,7 +74,7 @@ def _possible_roots(token: str, word_class: str) -> Iterator[str]:
     """The likeliest first. The lexicon lists "later" as an adverb of its own, and from "late" only
     as an adjective.
     """
-    lemmatizer, _ = _lemminflect()
+    lemmatizer, _ = lemminflect()
     yield from lemmatizer.getLemma(token, word_class)
     for roots in lemmatizer.getAllLemmas(token).values():
         yield from roots
@@ -83,19 +82,3 @@ def _possible_roots(token: str, word_class: str) -> Iterator[str]:
 
 def _is_word(token: str) -> bool:
     return token[-1].isalpha() and "'" not in token and "’" not in token
-
-
-@cache
-def _lemminflect() -> tuple[Any, Any]:
-    """LemmInflect's lemmatiser and inflector, without its __init__, which imports spaCy."""
-    spec = util.find_spec("lemminflect")
-    borrowed = spec is not None and "lemminflect" not in sys.modules
-    if spec and borrowed:
-        sys.modules["lemminflect"] = util.module_from_spec(spec)
-    try:
-        core = import_module("lemminflect.core.Inflections")
-        return core.Lemmatizer(), core.Inflections()
-    finally:
-        if borrowed:  # whoever imports the package later gets the whole of it
-            for name in [name for name in sys.modules if name.split(".")[0] == "lemminflect"]:
-                del sys.modules[name]

@@ -2,10 +2,10 @@ from pathlib import Path
 
 import click
 
+from qgbench.base.errors import QGBenchError
 from qgbench.cli.options import device_option, json_option
 from qgbench.cli.output import print_blocks, print_json
-from qgbench.errors import QGBenchError
-from qgbench.files import require_new
+from qgbench.io.files import require_new
 from qgbench.reports.tables import Table
 
 
@@ -42,11 +42,13 @@ def attention(
     if out.suffix.lower() not in (".png", ".svg"):
         raise QGBenchError(f"{out}: the picture is a .png or a .svg file. Rename it.")
     require_new(out)
-    from qgbench.generation.asker import Asker
     from qgbench.generation.attention import attention_maps
+    from qgbench.models.hardware import Hardware, choose_device
     from qgbench.reports.attention_plot import plot_attention
+    from qgbench.runs.loading import load_generator
 
-    maps = attention_maps(Asker(model, {}, device), passage, answers, starts)
+    generator = load_generator(model, {}, Hardware(choose_device(device)))
+    maps = attention_maps(generator, passage, answers, starts)
     plot_attention(maps, out)
     click.echo(f"The picture is {out}", err=True)
     if as_json:

@@ -45,7 +45,7 @@ def compare(
       qgbench compare baseline.jsonl ours.jsonl --protocol all --html comparison.html
     """
     from qgbench.reports.comparison_page import check_page_file, write_page
-    from qgbench.reports.scores import brief_blocks, comparison_blocks
+    from qgbench.reports.score_tables import brief_blocks, comparison_blocks
 
     if len(files) < 2:
         raise click.UsageError("Give at least two prediction files, before the options.")

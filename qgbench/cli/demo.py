@@ -10,7 +10,7 @@ from qgbench.cli.show import print_row
 from qgbench.reports.tables import Table
 
 _NOTICE = (
-    "The sample is model-written text about invented places, made from a few templates.\n"
+    "The sample is model-written text about invented places, made from templates.\n"
     "Its scores show that the tools work. They aren't results."
 )
 
@@ -24,7 +24,7 @@ def demo() -> None:
       qgbench demo
     """
     from qgbench.data.store import Prepared
-    from qgbench.reports.scores import score_blocks
+    from qgbench.reports.score_tables import score_blocks
 
     click.echo(_NOTICE)
     _heading("qgbench prepare sample")

@@ -6,8 +6,8 @@ import click
 
 import qgbench
 from qgbench.cli.options import column_option, device_option, reader_option, set_option
-from qgbench.files import replacing, require_new
 from qgbench.generation.writers import WRITERS
+from qgbench.io.files import replacing, require_new
 
 
 @click.command()

@@ -3,9 +3,9 @@ from typing import Any
 
 import click
 
+from qgbench.base.errors import counted
 from qgbench.cli.options import json_option, source_option
 from qgbench.cli.output import print_json, print_warnings
-from qgbench.errors import counted
 
 board_option = click.option(
     "--board",
@@ -58,8 +58,8 @@ def add(given: Path, board: Path, as_json: bool, **options: Any) -> None:
       qgbench leaderboard add ours.jsonl --name ours --description "BART with highlights" \\
         --training-data squad --initial-weights facebook/bart-base --budget "3 epochs"
     """
-    from qgbench.reports.leaderboard.add import add_entry
-    from qgbench.reports.leaderboard.rankings import build_board
+    from qgbench.leaderboard.add import add_entry
+    from qgbench.reports.leaderboard_pages import build_board
 
     folder, warnings = add_entry(board, given, **options)
     click.echo(f"The entry is in {folder}", err=True)
@@ -81,8 +81,8 @@ def check(board: Path, source: tuple[str, ...], data: tuple[str, ...], as_json: 
     Example:
       qgbench leaderboard check --source downloads/squad
     """
-    from qgbench.reports.leaderboard.check import check_entries
-    from qgbench.reports.leaderboard.rankings import Board
+    from qgbench.leaderboard.check import check_entries
+    from qgbench.reports.leaderboard_pages import stale_pages
 
     results = {}
     for folder, fault in check_entries(board, data, source):
@@ -90,7 +90,7 @@ def check(board: Path, source: tuple[str, ...], data: tuple[str, ...], as_json: 
         if not as_json:
             click.echo(f"{folder}: {fault or 'ok'}")
     faults = sum(map(bool, results.values()))
-    stale = [] if faults else list(map(str, Board(board).stale()))
+    stale = [] if faults else list(stale_pages(board))
     if as_json:
         print_json({"faults": results, "stale": stale})
     if faults:
@@ -111,7 +111,7 @@ def build(board: Path, as_json: bool) -> None:
     Example:
       qgbench leaderboard build
     """
-    from qgbench.reports.leaderboard.rankings import build_board
+    from qgbench.reports.leaderboard_pages import build_board
 
     written = list(map(str, build_board(board)))
     if as_json:

@@ -8,7 +8,8 @@ from typing import Any
 
 import click
 
-from qgbench import progress
+from qgbench.base import progress
+from qgbench.base.errors import QGBenchError
 from qgbench.cli.attention import attention
 from qgbench.cli.compare import compare
 from qgbench.cli.demo import demo
@@ -21,7 +22,6 @@ from qgbench.cli.show import show
 from qgbench.cli.stats import stats
 from qgbench.cli.study import study
 from qgbench.cli.trim_vectors import trim_vectors
-from qgbench.errors import QGBenchError
 from qgbench.version import __version__
 
 _REMEDIES = {

@@ -41,11 +41,12 @@ def prepare(recipe: str, as_json: bool, **options: Any) -> None:
       qgbench prepare squad --source downloads/
       qgbench prepare mine.csv --column context=text
     """
+    from qgbench.base.stored import PREPARED
     from qgbench.data.store import Prepared
-    from qgbench.reports.data import sizes_table
+    from qgbench.reports.data_tables import sizes_table
 
     prepared = Prepared(qgbench.prepare(recipe, **options))
     if as_json:
-        print_json({"folder": str(prepared.folder), **prepared.manifest})
+        print_json({"folder": str(prepared.folder), **PREPARED.table(prepared.manifest)})
     else:
         print_blocks([f"Prepared '{prepared.name}' in {prepared.folder}", sizes_table(prepared)])

@@ -44,7 +44,7 @@ def run_baseline(
       qgbench run-baseline pointer-wt --preset cpu
       qgbench run-baseline ass2s --seed 1 --seed 2 --set beam=5
     """
-    from qgbench.reports.scores import across_seeds, score_blocks, seeds_table
+    from qgbench.reports.score_tables import across_seeds, score_blocks, seeds_table
 
     if show_list:
         return _list_baselines(as_json)

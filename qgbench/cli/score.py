@@ -30,7 +30,7 @@ def score(file: str, style: str, as_json: bool, **options: Any) -> None:
       qgbench score predictions.jsonl
       qgbench score out.txt --references tgt-test.txt --sources src-test.txt
     """
-    from qgbench.reports.scores import score_blocks
+    from qgbench.reports.score_tables import score_blocks
 
     scores = qgbench.score(file, **options)
     if as_json:

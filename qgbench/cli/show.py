@@ -6,7 +6,7 @@ import click
 
 from qgbench.cli.options import json_option
 from qgbench.cli.output import print_json
-from qgbench.reports.row import row_lines
+from qgbench.reports.annotated_row import row_lines
 
 
 @click.command()

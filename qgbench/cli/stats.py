@@ -22,9 +22,9 @@ def stats(data: str, wordpieces: Path | None, style: str, as_json: bool) -> None
     Example:
       qgbench stats squad
     """
+    from qgbench.data.statistics import describe
     from qgbench.data.store import Prepared
-    from qgbench.reports.data import statistics_blocks
-    from qgbench.reports.statistics import describe
+    from qgbench.reports.data_tables import statistics_blocks
 
     figures = describe(Prepared.open(data), wordpieces)
     if as_json:

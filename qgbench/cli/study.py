@@ -36,7 +36,7 @@ def export(files: tuple[str, str], out: Path, size: int, seed: int, **options: A
     Example:
       qgbench study export ours.jsonl baseline.jsonl --out sheet.csv --size 200
     """
-    from qgbench.scoring.study.sheets import export as write
+    from qgbench.studies.sheets import export as write
 
     both = qgbench.compare(files, metrics="rouge-l", protocols="row", **options)
     key = write(both._gold, [s.name for s in both.systems], both._questions, size, seed, out)
@@ -58,8 +58,8 @@ def report(key_file: Path, sheets: tuple[Path, ...], style: str, as_json: bool) 
     Example:
       qgbench study report sheet.key.json rater-1.csv rater-2.csv rater-3.csv
     """
-    from qgbench.scoring.study.sheets import read_key, read_sheet
-    from qgbench.scoring.study.verdicts import verdicts
+    from qgbench.studies.sheets import read_key, read_sheet
+    from qgbench.studies.verdicts import verdicts
 
     if len({sheet.resolve() for sheet in sheets}) < len(sheets):
         raise click.UsageError("A sheet is named twice. Give each rater's once.")

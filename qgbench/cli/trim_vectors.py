@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from qgbench.files import require_new
+from qgbench.io.files import require_new
 
 
 @click.command("trim-vectors")

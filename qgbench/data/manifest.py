@@ -1,46 +1,47 @@
-"""The parts of a prepared folder's manifest that are read again. docs/data.md describes it."""
+"""A prepared folder's manifest. docs/data.md describes it."""
 
-from typing import Any, Literal, TypedDict
+from dataclasses import dataclass
 
-FORMAT_VERSION = 1
+from qgbench.base.validation import require
+from qgbench.data.recipes import Rules
+
 MANIFEST = "manifest.json"
 
 
-class _Rule(TypedDict):
-    source: str
-
-
-class _Recipe(TypedDict):
-    name: str
-    notes: list[str]
-    entities: Literal["names", "all"]
-    keyword_queries: bool
-    splits: dict[str, _Rule]
-
-
-class _File(TypedDict):
+@dataclass(frozen=True)
+class SourceFile:
+    file: str
+    sha256: str
     official: bool | None
 
 
-_Split = TypedDict(
-    "_Split",
-    {
-        "from": list[str],
-        "rows": int,
-        "dropped": dict[str, int],
-        "bad_rows": list[Any],
-        "fingerprint": str,
-        "standard": bool | None,
-        "difference": str | None,
-    },
-)
+def checksums(sources: dict[str, list[SourceFile]]) -> list[str]:
+    return sorted(file.sha256 for files in sources.values() for file in files)
 
 
-class Manifest(TypedDict):
+@dataclass(frozen=True)
+class SplitSummary:
+    from_: list[str]
+    rows: int
+    dropped: dict[str, int]
+    bad_rows: list[dict[str, str]]  # each one's id and reason
+    fingerprint: str
+    standard: bool | None  # None where the recipe has no fingerprint
+    difference: str | None  # why this isn't the recipe's standard split
+    sha256: str | None = None
+
+
+@dataclass(frozen=True)
+class Manifest:
     name: str
-    key: str
-    recipe: _Recipe
-    sources: dict[str, list[_File]]
+    key: str  # it changes whenever the output might
+    recipe: Rules
+    sources: dict[str, list[SourceFile]]
     tagger: str
     versions: dict[str, str]
-    splits: dict[str, _Split]
+    splits: dict[str, SplitSummary]
+
+    def __post_init__(self) -> None:
+        used = {source for split in self.splits.values() for source in split.from_}
+        agree = self.splits.keys() == self.recipe.splits.keys() and used <= self.sources.keys()
+        require((agree, "its parts don't agree."))

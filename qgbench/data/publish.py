@@ -2,19 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import pyarrow.parquet as pq
 
-from qgbench.data.manifest import MANIFEST
+from qgbench.base.errors import QGBenchError
+from qgbench.base.stored import PREPARED, NewerFormat
+from qgbench.data.manifest import MANIFEST, Manifest
 from qgbench.data.recipes import SPLITS
 from qgbench.data.schema import SCHEMA
 from qgbench.data.shards import Shard
 from qgbench.data.store import KEY_FIELD, Prepared
-from qgbench.errors import QGBenchError
-from qgbench.files import as_json, flush, remove_leftovers, replacing, sha256
-from qgbench.stored import NewerFormat
+from qgbench.io.files import as_json, flush, remove_leftovers, replacing, sha256
 
 
 def check_target(folder: Path, sources: Sequence[Path]) -> Prepared | None:
@@ -46,7 +46,7 @@ def _is_ours(path: Path) -> bool | None:
     return None
 
 
-def publish(folder: Path, shards: Mapping[str, list[Shard]], manifest: dict[str, Any]) -> None:
+def publish(folder: Path, shards: Mapping[str, list[Shard]], manifest: Manifest) -> None:
     """Write every file under a temporary name, then rename them all, the manifest last."""
     for name in (MANIFEST, *(f"{split}.parquet" for split in SPLITS)):
         remove_leftovers(folder, name)
@@ -56,10 +56,10 @@ def publish(folder: Path, shards: Mapping[str, list[Shard]], manifest: dict[str,
             last = renames.enter_context(replacing(folder / MANIFEST))
             for split, parts in shards.items():
                 table = renames.enter_context(replacing(folder / f"{split}.parquet"))
-                _join(parts, table, manifest["key"])
-                manifest["splits"][split]["sha256"] = sha256(table)
+                _join(parts, table, manifest.key)
+                manifest.splits[split] = replace(manifest.splits[split], sha256=sha256(table))
                 flush(table)  # before any is renamed, so that a full disk spares the earlier ones
-            last.write_bytes(as_json(manifest).encode(errors="replace"))
+            last.write_bytes(as_json(PREPARED.table(manifest)).encode(errors="replace"))
             flush(last)
     except BaseException:
         if not existed:

@@ -4,14 +4,18 @@ import re
 from dataclasses import dataclass, field, replace
 from os.path import expanduser  # unlike Path's, it leaves "~nobody" as it is
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from qgbench.config import build, read_extending, require
-from qgbench.errors import QGBenchError, unknown_name
-from qgbench.files import StrPath, bundled
+from annotated_types import Len
+
+from qgbench.base.errors import QGBenchError, unknown_name
+from qgbench.base.validation import Natural, build, require
+from qgbench.io.files import StrPath, bundled
+from qgbench.io.toml import read_toml
 
 SPLITS = ("train", "dev", "test")
 ALIASES = {"squad-du": "squad"}
+ROLES = ("id", "title", "context", "question", "answer", "answer_start")
 _DEFAULT_SHARES = {"train": (0.0, 0.8), "dev": (0.8, 0.9), "test": (0.9, 1.0)}
 
 
@@ -39,9 +43,9 @@ class Source:
 @dataclass(frozen=True)
 class Split:
     source: str
-    articles: tuple[int, ...] | None = None  # [first] or [first, end], counted from 0
+    articles: Annotated[tuple[Natural, ...], Len(1, 2)] | None = None  # [first] or [first, end]
     half: Literal[0, 1] | None = None  # by a hash of the id
-    documents: tuple[float, ...] | None = None  # a range of shares, such as [0.8, 0.9]
+    documents: tuple[float, float] | None = None  # a range of shares, such as [0.8, 0.9]
     zhou_lines: str | None = None  # a source of Zhou's lines, to be traced back to `source`
     zhou_ids: str | None = None  # a source with each of those lines' SQuAD id
     rows: int | None = None
@@ -52,27 +56,20 @@ class Split:
         return [name for name in (self.zhou_lines, self.zhou_ids, self.source) if name]
 
     def __post_init__(self) -> None:
-        rules = (self.articles, self.half, self.documents, self.zhou_lines)
-        shares = self.documents
+        unset = (self.articles, self.half, self.documents, self.zhou_lines).count(None)
+        low, high = self.documents or (0, 1)
         require(
-            (
-                rules.count(None) >= 3,
-                "articles, half, documents and zhou_lines exclude each other.",
-            ),
-            (self.articles is None or len(self.articles) in (1, 2), "articles is [first, end]."),
-            (min(self.articles or [0]) >= 0, "articles are counted from 0."),
-            (
-                shares is None or (len(shares) == 2 and 0 <= shares[0] < shares[1] <= 1),
-                "documents is a range within 0 to 1, such as [0.8, 0.9].",
-            ),
+            (unset >= 3, "articles, half, documents and zhou_lines exclude each other."),
+            (0 <= low < high <= 1, "documents is a range within 0 to 1, such as [0.8, 0.9]."),
         )
 
 
-@dataclass(frozen=True)
-class Recipe:
+@dataclass(frozen=True, kw_only=True)
+class Rules:
+    """A recipe without its sources, whose paths say nothing about the data."""
+
     name: str
-    sources: dict[str, Source]
-    splits: dict[str, Split]
+    splits: Annotated[dict[str, Split], Len(1)]
     description: str = ""
     terms: str = ""  # shown before a download
     without_download: str = ""  # advice for when a download fails
@@ -83,23 +80,31 @@ class Recipe:
     keyword_queries: bool = False  # a question with no interrogative word is "other", not yes/no
     seed: int = 0
 
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe(Rules):
+    sources: dict[str, Source]
+
     def __post_init__(self) -> None:
         used = {name for split in self.splits.values() for name in split.sources}
         used |= {source.comes_with for source in self.sources.values() if source.comes_with}
-        roles = ("id", "title", "context", "question", "answer", "answer_start")
         require(
             (bool(re.fullmatch(r"\w[\w.-]*", self.name)), "name takes letters, digits, . - and _."),
-            (set() < self.splits.keys() <= {*SPLITS}, "splits are train, dev and test."),
+            (self.splits.keys() <= {*SPLITS}, "splits are train, dev and test."),
             (used <= self.sources.keys(), f"sources lacks {sorted(used - self.sources.keys())}."),
             (
-                self.columns.keys() <= {*roles},
-                f"columns can name only {', '.join(roles)}, each before the = sign.",
+                self.columns.keys() <= {*ROLES},
+                f"columns can name only {', '.join(ROLES)}, as ROLE=NAME.",
             ),
         )
 
 
 def bundled_names() -> list[str]:
     return sorted(path.stem for path in bundled("recipes").glob("*.toml"))
+
+
+def is_bundled(name: StrPath) -> bool:
+    return canonical_name(str(name)) in bundled_names()
 
 
 def canonical_name(name: str) -> str:
@@ -109,7 +114,7 @@ def canonical_name(name: str) -> str:
 def load_recipe(recipe: StrPath) -> Recipe:
     """A bundled recipe's name, a recipe's TOML file, or a data file to be split by document."""
     path = Path(recipe)
-    if (name := canonical_name(str(recipe))) in bundled_names():
+    if is_bundled(name := canonical_name(str(recipe))):
         return _from_toml(bundled("recipes") / f"{name}.toml")
     if path.is_dir():
         raise QGBenchError(
@@ -121,15 +126,13 @@ def load_recipe(recipe: StrPath) -> Recipe:
             raise QGBenchError(f"{path}: No such file. Check the path.")
         raise unknown_name("recipe", name, bundled_names())
     own = _from_toml(path) if path.suffix.lower() == ".toml" else _from_data_file(path)
-    if canonical_name(own.name) in bundled_names():  # it must not pass for the bundled one
+    if is_bundled(own.name):  # it must not pass for the bundled one
         return replace(own, name=f"my-{own.name}")
     return own
 
 
 def _from_toml(path: Path) -> Recipe:
-    recipe = build(
-        Recipe, {"name": name_of(path), **read_extending(path, bundled("recipes"))}, str(path)
-    )
+    recipe = build(Recipe, {"name": name_of(path)} | read_toml(path, bundled("recipes")), str(path))
     sources = {
         name: replace(source, path=source.path and str(path.parent / expanduser(source.path)))  # noqa: PTH111
         for name, source in recipe.sources.items()
@@ -139,7 +142,7 @@ def _from_toml(path: Path) -> Recipe:
 
 def _from_data_file(path: Path) -> Recipe:
     splits = {name: Split("data", documents=shares) for name, shares in _DEFAULT_SHARES.items()}
-    return Recipe(name_of(path), {"data": Source(path=str(path))}, splits)
+    return Recipe(name=name_of(path), sources={"data": Source(path=str(path))}, splits=splits)
 
 
 def name_of(path: Path) -> str:

@@ -6,8 +6,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from qgbench.errors import some
-from qgbench.limits import MAX_PARAGRAPH, question_too_long
+from qgbench.base.errors import some
+from qgbench.base.limits import MAX_PARAGRAPH, question_too_long
 from qgbench.text.sentences import passage_span
 from qgbench.text.tokens import CHUNK, Span
 

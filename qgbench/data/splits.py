@@ -5,37 +5,48 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby, islice
 
-from qgbench.data.readers.files import read_rows
-from qgbench.data.readers.zhou import traced_rows
-from qgbench.data.recipes import Recipe
 from qgbench.data.rows import Drop, Row
-from qgbench.data.sources import Sources
+from qgbench.data.source_files import SourceFiles
+from qgbench.data.sources.dispatch import read_rows
+from qgbench.data.sources.zhou import traced_rows
+from qgbench.io.spool import Spool
 
 
-def split_rows(recipe: Recipe, sources: Sources, name: str) -> Iterator[Row | Drop]:
-    split = recipe.splits[name]
-    files = sources.files(split.source)
-    rows = read_rows(files, recipe)
-    if split.zhou_lines and (lines := sources.files(split.zhou_lines)):
-        ids = sources.files(split.zhou_ids) if split.zhou_ids else []
-        rows = traced_rows(
-            lines, ids, read_rows(files, recipe, every_answer=True), name, split.rows
+class Splits:
+    """A recipe's splits. A source that serves several of them is still parsed once."""
+
+    def __init__(self, sources: SourceFiles) -> None:
+        self.recipe, self.sources = sources.recipe, sources
+        self._spooled: dict[tuple[str, bool], Spool[Row | Drop]] = {}
+
+    def rows(self, name: str) -> Iterator[Row | Drop]:
+        split, seed = self.recipe.splits[name], self.recipe.seed
+        siblings = [other for other in self.recipe.splits.values() if other.source == split.source]
+        lines = self.sources.files(split.zhou_lines) if split.zhou_lines else []
+        rows: Iterable[Row | Drop] = read_rows(
+            self.sources.files(split.source), self.recipe, bool(lines)
         )
-    elif split.articles:
-        start, end = (*split.articles, None)[:2]
-        articles = islice(groupby(rows, lambda row: row.title), start, end)
-        rows = (row for _, article in articles for row in article)
-    elif split.half is not None:
-        rows = (row for row in rows if _hash(recipe.seed, row.id) % 2 == split.half)
-    elif split.documents:
-        low, high = split.documents
-        siblings = [other for other in recipe.splits.values() if other.source == split.source]
-        ranges = {other.documents for other in siblings if other.documents}
-        shares = _document_shares(read_rows(files, recipe), recipe.seed, sorted(ranges))
-        # A dropped row belongs to no document, and is counted in the first split.
-        first = min(ranges)[0]
-        rows = (r for r in rows if low <= (shares[_key(r)] if isinstance(r, Row) else first) < high)
-    return _without_repeats(rows)
+        if len(siblings) > 1 or split.documents:
+            rows = self._spooled.setdefault((split.source, bool(lines)), Spool(rows))
+        if lines:
+            ids = self.sources.files(split.zhou_ids) if split.zhou_ids else []
+            rows = traced_rows(lines, ids, rows, name, split.rows)
+        elif split.articles:
+            start, end = (*split.articles, None)[:2]
+            articles = islice(groupby(rows, lambda row: row.title), start, end)
+            rows = (row for _, article in articles for row in article)
+        elif split.half is not None:
+            rows = (row for row in rows if _hash(seed, row.id) % 2 == split.half)
+        elif split.documents:
+            low, high = split.documents
+            ranges = sorted({other.documents for other in siblings if other.documents})
+            shares = _document_shares(rows, seed, ranges)
+            # A dropped row belongs to no document, and is counted in the first split.
+            first = ranges[0][0]
+            rows = (
+                r for r in rows if low <= (shares[_key(r)] if isinstance(r, Row) else first) < high
+            )
+        return _without_repeats(rows)
 
 
 def _hash(seed: int, text: str) -> int:
@@ -49,7 +60,7 @@ def _key(row: Row) -> int:
 
 
 def _document_shares(
-    rows: Iterable[Row | Drop], seed: int, ranges: list[tuple[float, ...]]
+    rows: Iterable[Row | Drop], seed: int, ranges: list[tuple[float, float]]
 ) -> dict[int, float]:
     """Shuffle the documents, and give each paragraph its document's place from 0 to 1.
 

@@ -5,11 +5,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from qgbench.data.manifest import FORMAT_VERSION, MANIFEST, Manifest
-from qgbench.data.recipes import SPLITS, bundled_names, canonical_name, name_of
-from qgbench.errors import QGBenchError, unknown_name
-from qgbench.files import StrPath, home
-from qgbench.stored import read_stored
+from qgbench.base.errors import QGBenchError, unknown_name
+from qgbench.base.stored import PREPARED
+from qgbench.data.manifest import MANIFEST, Manifest
+from qgbench.data.recipes import SPLITS, bundled_names, canonical_name, is_bundled, name_of
+from qgbench.io.files import StrPath, home
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,15 +26,8 @@ def default_folder(name: str) -> Path:
 
 class Prepared:
     def __init__(self, folder: Path) -> None:
-        path, remedy = folder / MANIFEST, "Run `qgbench prepare` again."
-        stored = read_stored(path, Manifest, FORMAT_VERSION, remedy)
-        self.folder, self.name, self.key = folder, stored["name"], stored["key"]
-        self.manifest: dict[str, Any] = dict(stored)
-        self.splits: dict[str, Any] = stored["splits"]
-        used = {source for split in stored["splits"].values() for source in split["from"]}
-        same_splits = self.splits and self.splits.keys() == stored["recipe"]["splits"].keys()
-        if not (same_splits and used <= stored["sources"].keys()):
-            raise QGBenchError(f"{path} is damaged: its parts don't agree. {remedy}")
+        self.folder, self.manifest = folder, PREPARED.read(folder / MANIFEST, Manifest)
+        self.name, self.splits = self.manifest.name, self.manifest.splits
 
     @classmethod
     def find(cls, data: StrPath) -> "Prepared | None":
@@ -80,7 +73,7 @@ class Prepared:
         path = self.folder / f"{split}.parquet"
         try:
             with pq.ParquetFile(path, page_checksum_verification=True) as file:
-                if (file.schema_arrow.metadata or {}).get(KEY_FIELD) != self.key.encode():
+                if (file.schema_arrow.metadata or {}).get(KEY_FIELD) != self.manifest.key.encode():
                     raise pa.ArrowInvalid(f"it doesn't belong with {MANIFEST}")
                 if unknown := set(columns or ()) - set(file.schema_arrow.names):
                     raise unknown_name("column", min(unknown), file.schema_arrow.names)
@@ -88,13 +81,11 @@ class Prepared:
         except PermissionError:
             raise
         except (OSError, pa.ArrowException, ValueError) as error:
-            raise QGBenchError(
-                f"{path} can't be read: {error}. Run `qgbench prepare` again."
-            ) from None
+            raise QGBenchError(f"{path} can't be read: {error}. {PREPARED.remedy}") from None
 
 
 def not_prepared(data: StrPath) -> QGBenchError:
-    if canonical_name(str(data)) in bundled_names():
+    if is_bundled(data):
         return QGBenchError(f"'{data}' isn't prepared yet. Run: qgbench prepare {data}")
     if Path(data).is_file():
         return QGBenchError(

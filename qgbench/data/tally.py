@@ -2,26 +2,26 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import Any
 
-from qgbench import limits
-from qgbench.data.recipes import Recipe
+from qgbench.base import limits
+from qgbench.base.errors import QGBenchError, counted
+from qgbench.data.manifest import SplitSummary
 from qgbench.data.rows import Drop, Fingerprint, Row
-from qgbench.errors import QGBenchError, counted
+from qgbench.data.splits import Splits
 
 LISTED_BAD_ROWS = 20
 
 
 class Tally:
-    def __init__(self, recipe: Recipe, split: str) -> None:
-        self._recipe, self.split = recipe, split
+    def __init__(self, splits: Splits, split: str) -> None:
+        self._splits, self._recipe, self.split = splits, splits.recipe, split
         self.rows = 0
         self.dropped: Counter[str] = Counter()
         self.bad: list[Drop] = []
         self.fingerprint = Fingerprint()
 
-    def keep(self, rows: Iterable[Row | Drop]) -> Iterator[Row]:
-        for row in rows:
+    def kept(self) -> Iterator[Row]:
+        for row in self._splits.rows(self.split):
             if isinstance(row, Row):
                 self.rows += 1
                 self.fingerprint.add(row)
@@ -33,16 +33,17 @@ class Tally:
                 if len(self.bad) > limits.MAX_ROWS:
                     refuse_bad_rows([self], "That is over the limit. Check the file's columns.")
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self) -> SplitSummary:
         expected = self._recipe.splits[self.split].fingerprint
-        return {
-            "rows": self.rows,
-            "dropped": dict(self.dropped.most_common()),
-            "bad_rows": [{"id": row.id, "reason": row.reason} for row in self.bad],
-            "fingerprint": str(self.fingerprint),
-            "standard": expected and expected == str(self.fingerprint),
-            "difference": self._difference(),
-        }
+        return SplitSummary(
+            from_=self._splits.sources.used_by(self.split),
+            rows=self.rows,
+            dropped=dict(self.dropped.most_common()),
+            bad_rows=[{"id": row.id, "reason": row.reason} for row in self.bad],
+            fingerprint=str(self.fingerprint),
+            standard=expected == str(self.fingerprint) if expected else None,
+            difference=self._difference(),
+        )
 
     def _difference(self) -> str | None:
         expected = self._recipe.splits[self.split]

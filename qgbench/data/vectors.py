@@ -10,15 +10,14 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from qgbench.data import spacy_models
-from qgbench.data.archives import open_zip
-from qgbench.data.download import DownloadError, download
-from qgbench.errors import QGBenchError
-from qgbench.files import home, sha256, write_bytes
-from qgbench.stored import check_version
-from qgbench.streams import lines, open_bytes
+from qgbench.annotate import spacy_models
+from qgbench.base.errors import QGBenchError
+from qgbench.base.stored import VECTORS
+from qgbench.io.archives import open_zip
+from qgbench.io.download import DownloadError, download
+from qgbench.io.files import home, sha256, write_bytes
+from qgbench.io.streams import lines, open_bytes
 
-FORMAT_VERSION = 1
 GLOVE_URL = "https://nlp.stanford.edu/data/glove.6B.zip"
 GLOVE_SHA256 = "617afb2fe6cbd085c235baf7a465b96f4112bd7f7ccb2b2cbd649fed9cbcf2fb"
 SPACY_MODELS = ("en_core_web_md", "en_core_web_lg")
@@ -60,7 +59,7 @@ def read_vectors(name: str, words: Sequence[str], size: int) -> Vectors:
 def write_trimmed(vectors: Vectors, path: Path) -> None:
     table = np.stack(list(vectors.rows.values())).astype(np.float16)
     facts = {
-        "format_version": str(FORMAT_VERSION),
+        "format_version": str(VECTORS.version),
         "origin": f"{vectors.origin}, trimmed to float16",
         "words": json.dumps(list(vectors.rows)),
     }
@@ -71,7 +70,7 @@ def _from_trimmed(path: Path, words: Sequence[str]) -> Vectors:
     try:
         with safe_open(path, "numpy") as file:
             facts = file.metadata()
-            check_version(path, int(facts["format_version"]), FORMAT_VERSION)
+            VECTORS.check(path, int(facts["format_version"]))
             table = file.get_tensor("vectors").astype(np.float32)
         rows = dict(zip(json.loads(facts["words"]), table, strict=True))
         return Vectors(facts["origin"], {word: rows[word] for word in words if word in rows})

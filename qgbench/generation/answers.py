@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from qgbench.annotate.tagger import Tagger, Tokenized
-from qgbench.errors import counted, some
+from qgbench.base.errors import counted, some
 from qgbench.generation.passages import Passage
 from qgbench.text.sentences import sentence_spans
 from qgbench.text.tokens import Span

@@ -2,22 +2,27 @@
 
 import logging
 import os
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from qgbench.data.recipes import bundled_names, canonical_name
+from qgbench.base.errors import QGBenchError, counted, unknown_name
+from qgbench.base.progress import progress_bar
+from qgbench.data.recipes import is_bundled
 from qgbench.data.store import Prepared, not_prepared
-from qgbench.errors import QGBenchError, counted, unknown_name
-from qgbench.files import StrPath
+from qgbench.decoding.generator import Generator
+from qgbench.generation.annotating import Annotator
 from qgbench.generation.answers import with_answers
-from qgbench.generation.asker import Asker, as_row
 from qgbench.generation.passages import Passage, PassagesLike, read_passages
+from qgbench.io.files import StrPath
+from qgbench.io.spool import Spool
+from qgbench.metrics.answerability import READER, answer_scores
+from qgbench.metrics.extractive_qa import Reader
 from qgbench.models.base import Row
-from qgbench.progress import progress_bar
-from qgbench.scoring.answerability import READER, answer_f1
-from qgbench.scoring.reader import Reader
+from qgbench.models.hardware import Hardware, choose_device
+from qgbench.runs.loading import load_generator
 
 log = logging.getLogger(__name__)
 
@@ -55,25 +60,23 @@ def generate(
         raise QGBenchError(f"--questions takes a number from 1 to {MAX_QUESTIONS}.")
     if (min_f1 is None and reader) or not 0 <= (min_f1 or 0) <= 100:
         raise QGBenchError("To filter with a reader, give --min-f1 a number from 0 to 100.")
-    data = _prepared(passages, split)
-    if not data and isinstance(passages, str | os.PathLike) and Path(passages).is_file():
-        for _ in read_passages(passages, columns or {}):  # so that a fault stops it at once
-            pass
-    asker = Asker(model, settings or {}, device)
-    checker = (
-        None if min_f1 is None else Reader.trained(str(reader or READER), asker.hardware.device)
+    data, hardware = _prepared(passages, split), Hardware(choose_device(device))
+    given: Iterable[Passage]
+    given = (
+        _split_passages(data, split or "test") if data else read_passages(passages, columns or {})
     )
-
+    if not data and isinstance(passages, str | os.PathLike) and Path(passages).is_file():
+        deque(given := Spool(given), 0)  # read through, so that a fault stops it at once
+    generator = load_generator(model, settings or {}, hardware)
+    checker = None if min_f1 is None else Reader.trained(str(reader or READER), hardware.device)
+    annotator = Annotator(generator)
     if data and answers == "given":
-        parts = _parts(_split_rows(data, split or "test", asker), _OF_A_SPLIT)
+        rows, size = _split_rows(data, split or "test", generator), _OF_A_SPLIT
     else:
-        given = (
-            _split_passages(data, split or "test")
-            if data
-            else read_passages(passages, columns or {})
-        )
-        parts = _parts(map(as_row, with_answers(given, answers, lambda: asker.tagger)), _OF_TEXT)
-    return _ask(asker, parts, questions, checker, min_f1 or 0)
+        chosen = with_answers(given, answers, lambda: annotator.tagger)
+        rows, size = map(Passage.columns, chosen), _OF_TEXT
+    parts = map(annotator, iter(lambda: list(islice(rows, size)), []))
+    return _ask(generator, parts, questions, checker, min_f1 or 0)
 
 
 def _prepared(given: PassagesLike, split: str | None) -> Prepared | None:
@@ -82,18 +85,20 @@ def _prepared(given: PassagesLike, split: str | None) -> Prepared | None:
     if isinstance(given, str | os.PathLike) and not Path(given).is_file():
         if data := Prepared.find(given):
             return data
-        if Path(given).is_dir() or canonical_name(str(given)) in bundled_names():
+        if Path(given).is_dir() or is_bundled(given):
             raise not_prepared(given)
     if split:
         raise QGBenchError("--split goes with prepared data. Leave it out for text or a table.")
     return None
 
 
-def _split_rows(data: Prepared, split: str, asker: Asker) -> Iterator[Row]:
-    """With its annotations, if they were made as the run's were."""
-    made = {"tagger": data.manifest["tagger"], "entities": data.manifest["recipe"]["entities"]}
-    own = asker.columns if made.items() <= asker.data.items() else ()
-    return data.rows(split, list(dict.fromkeys([*_SOURCE_COLUMNS, *own])))
+def _split_rows(data: Prepared, split: str, generator: Generator) -> Iterator[Row]:
+    """With its annotations, if they were made as the generator needs them."""
+    made, wanted = data.manifest, generator.annotation
+    alike = (made.tagger, made.recipe.entities) == (wanted.tagger, wanted.entities)
+    return data.rows(
+        split, list(dict.fromkeys([*_SOURCE_COLUMNS, *(generator.columns if alike else ())]))
+    )
 
 
 def _split_passages(data: Prepared, split: str) -> Iterator[Passage]:
@@ -102,22 +107,20 @@ def _split_passages(data: Prepared, split: str) -> Iterator[Passage]:
         yield Passage(row["id"], row["title"], row["paragraph"], answer)
 
 
-def _parts(rows: Iterator[Row], size: int) -> Iterator[list[Row]]:
-    while part := list(islice(rows, size)):
-        yield part
-
-
 def _ask(
-    asker: Asker, parts: Iterable[Sequence[Row]], wanted: int, reader: Reader | None, min_f1: float
+    generator: Generator,
+    parts: Iterable[Sequence[Row]],
+    wanted: int,
+    reader: Reader | None,
+    min_f1: float,
 ) -> Iterator[Question]:
     asked = kept = 0
     with progress_bar("Generating", None, " answers") as bar:
-        for part in parts:
-            rows, found = asker.annotated(part), {}
-            for index, hypotheses in asker.search(rows, wanted):
-                texts = (asker.system.codec.decode(rows[index], h.ids) for h in hypotheses)
-                found[index] = _first_distinct(texts, wanted)
-                bar.update()
+        for rows in parts:
+            found: dict[int, list[str]] = {}
+            for batch in generator.ask(rows, wanted):
+                found |= batch
+                bar.update(len(batch))
             made = [
                 _question(row, text, rank)
                 for index, row in enumerate(rows)
@@ -137,15 +140,6 @@ def _ask(
         log.info("The reader's check kept %s of %s.", f"{kept:,}", counted(asked, "question"))
 
 
-def _first_distinct(texts: Iterable[str], wanted: int) -> list[str]:
-    distinct: dict[str, None] = {}
-    for text in texts:
-        distinct[text] = None
-        if len(distinct) == wanted:
-            break
-    return list(distinct) or [""]
-
-
 def _question(row: Row, text: str, rank: int) -> Question:
     return {
         "id": row["id"] if rank == 1 else f"{row['id']}#{rank}",
@@ -160,5 +154,7 @@ def _question(row: Row, text: str, rank: int) -> Question:
 
 def _answerable(made: list[Question], reader: Reader, min_f1: float) -> list[Question]:
     found = reader.answer([item["question"] for item in made], [item["context"] for item in made])
-    scored = (q | {"f1": answer_f1(a, q["answer"])} for q, a in zip(made, found, strict=True))
+    scored = (
+        q | {"f1": answer_scores(a, [q["answer"]])[1]} for q, a in zip(made, found, strict=True)
+    )
     return [item for item in scored if item["f1"] >= min_f1]

@@ -6,14 +6,14 @@ from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from qgbench.data.formats.detect import read_records
-from qgbench.data.formats.record import Line, Record, as_id
-from qgbench.data.readers.squad import objects
-from qgbench.data.readers.table import COLUMNS, answer_pairs, column_for
-from qgbench.data.rows import Drop, checked_row
-from qgbench.errors import QGBenchError, unknown_name
-from qgbench.files import StrPath
-from qgbench.limits import MAX_PARAGRAPH
+from qgbench.base.errors import QGBenchError, unknown_name
+from qgbench.base.limits import MAX_PARAGRAPH
+from qgbench.data.rows import Drop, Row, checked_row
+from qgbench.data.sources.flat import COLUMNS, answer_pairs, column_for
+from qgbench.data.sources.squad import objects
+from qgbench.io.fields import Line, Record, as_id
+from qgbench.io.files import StrPath
+from qgbench.io.formats import read_records
 from qgbench.text.tokens import CHUNK, Span
 
 PassagesLike = StrPath | Iterable[str | Mapping[str, Any]]
@@ -29,6 +29,12 @@ class Passage(NamedTuple):
     paragraph: str
     answer: Span | None
     alternatives: tuple[Span, ...] = ()  # other answers to the question that it came with
+
+    def columns(self) -> dict[str, Any]:
+        start, end = self.answer or (0, 0)
+        return Row(
+            self.id, self.title, self.paragraph, "?", self.paragraph[start:end], start
+        ).columns()
 
 
 def read_passages(given: PassagesLike, columns: Mapping[str, str]) -> Iterator[Passage]:

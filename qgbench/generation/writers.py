@@ -7,7 +7,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import IO, Any
 
-from qgbench.data.formats.delimited import as_text
+from qgbench.io.delimited import as_text
 
 Questions = Iterable[Mapping[str, Any]]
 

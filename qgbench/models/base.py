@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -14,7 +15,17 @@ SPECIALS = ("<pad>", "<unk>", "</s>")
 Row = Mapping[str, Any]  # the prepared columns of one row
 Example = dict[str, list[int]]  # always with "source" and "target"; padded with 0 into a batch
 Tensors = dict[str, Tensor]
-Tables = Mapping[str, Any]  # all that a codec knows, as JSON
+Tables = dict[str, Any]  # all that a codec knows, as JSON
+
+
+def collate(examples: Sequence[Example], device: torch.device) -> Tensors:
+    batch = {}
+    for name in examples[0]:
+        padded = np.zeros((len(examples), max(len(e[name]) for e in examples)), np.int64)
+        for row, example in zip(padded, examples, strict=True):
+            row[: len(example[name])] = example[name]
+        batch[name] = torch.from_numpy(padded).to(device, non_blocking=True)
+    return batch
 
 
 class InitialWeights(NamedTuple):
@@ -50,6 +61,7 @@ class Positions:
 class Codec(ABC):
     """Turns prepared rows into examples, and generated ids into natural text."""
 
+    settings: Any
     words: Sequence[str]  # the vocabulary, in the order of the embedding's rows
     end: int = END
     unknown: int = UNK
@@ -70,6 +82,10 @@ class Codec(ABC):
 
     @abstractmethod
     def encode(self, row: Row) -> Example: ...
+
+    def example(self, row: Row) -> Example:
+        """A row that is decoded or counted more than once can bring its encoding along."""
+        return row.get("example") or self.encode(row)
 
     @abstractmethod
     def decode(self, row: Row, ids: Sequence[int]) -> str: ...

@@ -132,9 +132,7 @@ class Maxout(nn.Module):
 
 
 def log_softmax(scores: Tensor) -> Tensor:
-    """In float32, whatever the precision of the scores. While searching, it overwrites them."""
-    if scores.dtype == torch.float32 and torch.is_inference_mode_enabled():
-        return torch.log_softmax(scores, -1, out=scores)
+    """In float32, whatever the precision of the scores."""
     return F.log_softmax(scores, -1, dtype=torch.float32)
 
 

@@ -3,10 +3,12 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from qgbench.config import require
-from qgbench.errors import QGBenchError, some
+from annotated_types import Ge
+
+from qgbench.base.errors import QGBenchError, some
+from qgbench.base.validation import Share
 
 RANDOM = "random"  # a tiny model with a vocabulary from the training rows
 
@@ -15,18 +17,10 @@ RANDOM = "random"  # a tiny model with a vocabulary from the training rows
 class PretrainedSettings:
     weights: str
     input: Literal["sentence", "paragraph"]
-    max_source: int
-    max_target: int
-    dropout: float
-    label_smoothing: float
-
-    def __post_init__(self) -> None:
-        require(
-            (self.max_source >= 16, "max_source must be at least 16."),
-            (self.max_target > 1, "max_target must be above 1."),
-            (0 <= self.dropout < 1, "dropout must be from 0 to below 1."),
-            (0 <= self.label_smoothing < 1, "label_smoothing must be from 0 to below 1."),
-        )
+    max_source: Annotated[int, Ge(16)]
+    max_target: Annotated[int, Ge(2)]
+    dropout: Share
+    label_smoothing: Share
 
 
 def stored_tokenizer(tokenizer: Any, name: str) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from string import printable
 from typing import Any
 
-from qgbench.models.bert import BertShape
+from qgbench.models.unilm.bert import BertShape
 
 _WORDS = 1000
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import matplotlib
 from matplotlib.figure import Figure
 
-from qgbench.files import replacing
+from qgbench.io.files import replacing
 from qgbench.reports.tables import one_line
 
 if TYPE_CHECKING:

@@ -1,41 +1,27 @@
-"""The two diagnostics as bar charts in plain HTML, so that they sort like any other table."""
+"""The two diagnostics in detail, as tables that a page draws as bars."""
 
-from collections.abc import Sequence
-from html import escape
+from collections.abc import Iterator, Sequence
 
-from qgbench.reports.figures import Figures
-from qgbench.reports.tables import Heading
-from qgbench.reports.web import html, table_html
-
-Systems = Sequence[tuple[str, Figures]]
+from qgbench.leaderboard.entries import Figures
+from qgbench.reports.tables import Block, Heading, Table
+from qgbench.scoring.result import Scores
 
 
-def recall_chart(systems: Systems) -> str:
-    supports = {k: v.support for k, v in systems[0][1].interrogative_recall.items() if v.support}
-    header = ["system", *(f"{word} ({support:,})" for word, support in supports.items())]
+def charts(systems: Sequence[tuple[str, Figures | Scores]]) -> Iterator[Block]:
+    words = {k: v.support for k, v in systems[0][1].interrogative_recall.items() if v.support}
     rows = [
-        [escape(name), *(_bar(figures.interrogative_recall[w].recall or 0, 100) for w in supports)]
-        for name, figures in systems
+        [name, *(f"{s.interrogative_recall[w].recall or 0:.1f}" for w in words)]
+        for name, s in systems
     ]
-    note = "Of the gold questions with each word, the percentage whose prediction has it too."
-    return html([Heading("Interrogative recall", 3), note]) + table_html(header, rows, 1, "chart")
-
-
-def inclusion_chart(systems: Systems) -> str:
-    known = [(name, rates) for name, figures in systems if (rates := figures.answer_inclusion)]
-    if not known:
-        return ""
-    gold = known[0][1].gold_complete, known[0][1].gold_partial
-    pairs = [(name, (rates.complete, rates.partial)) for name, rates in known]
-    longest = max(1, *gold, *(max(pair) for _, pair in pairs))
-    rows = [[escape(name), *(_bar(value, longest) for value in pair)] for name, pair in pairs]
-    rows.append(["gold questions", *(_bar(value, longest, "gold") for value in gold)])
-    note = "The percentage of questions that hold their whole answer, or a content word of it."
-    chart = table_html(["system", "complete", "partial"], rows, 1, "chart")
-    return html([Heading("Answer inclusion", 3), note]) + chart
-
-
-def _bar(value: float, longest: float, kind: str = "") -> str:
-    return (
-        f'<div class="bar {kind}" style="--share: {100 * value / longest:.1f}%">{value:.1f}</div>'
-    )
+    yield Heading("Interrogative recall", 3)
+    yield "Of the gold questions with each word, the percentage whose prediction has it too."
+    yield Table(["system", *(f"{word} ({n:,})" for word, n in words.items())], rows, bars=100)
+    if known := [(name, rates) for name, each in systems if (rates := each.answer_inclusion)]:
+        pairs = [(name, rates.complete, rates.partial) for name, rates in known]
+        pairs.append(("gold questions", known[0][1].gold_complete, known[0][1].gold_partial))
+        rows = [[name, *(f"{rate:.1f}" for rate in rates)] for name, *rates in pairs]
+        yield Heading("Answer inclusion", 3)
+        yield "The percentage of questions that hold their whole answer, or a content word of it."
+        yield Table(
+            ["system", "complete", "partial"], rows, bars=max(1, *(max(p[1:]) for p in pairs))
+        )

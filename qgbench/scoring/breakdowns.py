@@ -3,10 +3,10 @@
 from bisect import bisect_right
 from collections import Counter
 
-from qgbench.errors import QGBenchError, unknown_name
+from qgbench.base.errors import QGBenchError, unknown_name
 from qgbench.scoring.evaluation import Evaluation
-from qgbench.scoring.interrogatives import type_names
 from qgbench.text.normalize import normalize
+from qgbench.text.question_words import type_names
 
 BREAKDOWNS = ("question-type", "passage-length", "entity-type")
 _LENGTH_EDGES = (20, 30, 40, 60)
@@ -24,7 +24,9 @@ def breakdown(evaluation: Evaluation, kind: str) -> dict[str, dict[str, float]]:
 def _labels(evaluation: Evaluation, kind: str) -> tuple[list[str], list[str]]:
     gold = evaluation.gold
     if kind == "question-type":
-        return evaluation.types[1], list(type_names(gold.keyword_queries))
+        return evaluation.gathered("labels")["reference_type"], list(
+            type_names(gold.keyword_queries)
+        )
     if kind == "passage-length":
         if not gold.passages:
             raise QGBenchError("--by passage-length needs the passages. Give them with --sources.")

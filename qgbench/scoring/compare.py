@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from qgbench.config import listed
-from qgbench.errors import QGBenchError
-from qgbench.files import StrPath
-from qgbench.scoring.evaluation import Evaluation, choose_metrics
+from qgbench.base.errors import QGBenchError
+from qgbench.io.files import StrPath
+from qgbench.metrics.rouge import f_measure
+from qgbench.scoring.evaluation import Evaluation
 from qgbench.scoring.predictions import NoSuchField, Predictions, PredictionsLike, read_predictions
 from qgbench.scoring.references import Lines, ReferencesLike
+from qgbench.scoring.request import GoldRequest, Names, Scorer
 from qgbench.scoring.result import ComparedSystem, Comparison, Difference
-from qgbench.scoring.score import Names, choose_gold, choose_reader, evaluate
 from qgbench.scoring.significance import p_value
 
 
@@ -43,13 +43,11 @@ def compare(
         raise QGBenchError("Comparing takes at least two systems. Use `score` for one.")
     names = list(systems) if isinstance(systems, Mapping) else _names(systems)
     items = systems.values() if isinstance(systems, Mapping) else systems
-    metrics, protocols = listed(metrics), listed(protocols)
-    chosen, reader = choose_metrics(metrics), choose_reader(metrics, reader)
-    given = _read_all(list(items), field)
+    scorer, given = Scorer(metrics, protocols, reader), _read_all(list(items), field)
     surest = max(given, key=lambda each: (bool(each.data), bool(each.ids)))  # of its split
-    gold = choose_gold(surest, references, sources, answers, tokenize, data, split, source)
-    first, *others = [evaluate(each, gold, subset, chosen, protocols, reader) for each in given]
-    compared = [ComparedSystem(names[0], first.result(True, {}), {}, [])]
+    gold = GoldRequest(references, sources, answers, tokenize, data, split, source).find(surest)
+    first, *others = [scorer.evaluate(each, gold, subset) for each in given]
+    compared = [ComparedSystem(names[0], first.result(True), {}, [])]
     for name, other in zip(names[1:], others, strict=True):
         if other.gold.ids != first.gold.ids:
             raise QGBenchError(
@@ -58,7 +56,7 @@ def compare(
             )
         p_values = {protocol: _p_values(first, other, protocol) for protocol in first.protocols}
         differences = _differences(first, other, examples)
-        compared.append(ComparedSystem(name, other.result(True, {}), p_values, differences))
+        compared.append(ComparedSystem(name, other.result(True), p_values, differences))
     return Comparison(compared, first.gold, [each.natural for each in (first, *others)])
 
 
@@ -99,16 +97,11 @@ def _p_values(first: Evaluation, other: Evaluation, protocol: str) -> dict[str, 
 
 
 def _differences(first: Evaluation, other: Evaluation, limit: int) -> list[Difference]:
-    gains = 100 * (other.counts("row", "rouge-l") - first.counts("row", "rouge-l"))[:, 0]
     gold = first.gold
-    return [
-        Difference(
-            gold.ids[row],
-            gold.questions[row][0],
-            first.natural[row],
-            other.natural[row],
-            float(gains[row]),
-        )
-        for row in np.argsort(-np.abs(gains), kind="stable")[: max(limit, 0)]
-        if gains[row]
-    ]
+    before, after = (
+        np.array(list(map(f_measure, e.cleaned, gold.references))) for e in (first, other)
+    )
+    gains = 100 * (after - before)
+    rows = [row for row in np.argsort(-np.abs(gains), kind="stable")[: max(limit, 0)] if gains[row]]
+    texts = gold.ids, [texts[0] for texts in gold.questions], first.natural, other.natural
+    return [Difference(*(each[row] for each in texts), float(gains[row])) for row in rows]  # type: ignore[call-arg]

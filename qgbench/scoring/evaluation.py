@@ -1,39 +1,21 @@
-"""One system's predictions on one split, with each metric's counts computed once."""
+"""One system's predictions beside their gold rows, with each metric's numbers computed once."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import Any
 
-from qgbench.errors import unknown_name
-from qgbench.scoring import interrogatives
-from qgbench.scoring.answerability import answerability
-from qgbench.scoring.bleu import BLEU
-from qgbench.scoring.checks import find_warnings
+import numpy as np
+
+from qgbench.metrics.metric import Array, Metric, Segment
 from qgbench.scoring.gold import Gold
-from qgbench.scoring.inclusion import answer_inclusion
-from qgbench.scoring.meteor.metric import METEOR
-from qgbench.scoring.metric import Array, Segment
 from qgbench.scoring.protocols import group_rows
-from qgbench.scoring.result import Answerability, ProtocolScores, Scores
-from qgbench.scoring.rouge import ROUGE_L
-from qgbench.scoring.significance import interval, resampled_scores
-from qgbench.scoring.variants import VARIANTS, package_versions
+from qgbench.scoring.result import ProtocolScores, Scores
+from qgbench.scoring.significance import interval, resampled_sums
+from qgbench.scoring.warning_signs import find_warnings
 from qgbench.text.normalize import normalize
 
 # Raise it whenever the same input would get another score.
 SCORER_VERSION = 1
-METRICS = {"bleu": BLEU, "meteor": METEOR, "rouge-l": ROUGE_L, **VARIANTS}
-DEFAULT_METRICS = ("bleu", "meteor", "rouge-l")
-# It is slow and reported apart, so it comes on top of the others, and "all" leaves it out.
-ANSWERABILITY = "answerability"
-
-
-def choose_metrics(names: Sequence[str] | None) -> list[str]:
-    for name in names or ():
-        if name not in (known := (*METRICS, ANSWERABILITY, "all")):
-            raise unknown_name("metric", name, known)
-    chosen = {*(names or ())} - {ANSWERABILITY} or DEFAULT_METRICS
-    return [name for name in METRICS if name in chosen or "all" in chosen]
 
 
 class Evaluation:
@@ -41,83 +23,77 @@ class Evaluation:
         self,
         gold: Gold,
         predictions: Sequence[str],
-        metrics: Sequence[str],
+        metrics: Sequence[Metric],
         protocols: Sequence[str],
-        had_ids: bool,
-        reader: str | None = None,
+        had_ids: bool = True,
     ) -> None:
-        self.gold, self.natural, self.metrics, self.protocols = (
-            gold,
-            predictions,
-            metrics,
-            protocols,
-        )
+        self.gold, self.natural, self.metrics = gold, predictions, metrics
         self.cleaned = list(map(gold.clean, predictions))
-        self._had_ids, self._reader = had_ids, reader
-        self._counts: dict[tuple[str, str], Array] = {}
+        self.protocols, self._had_ids = protocols, had_ids
+        self._groups = {name: group_rows(name, gold) for name in protocols if name != "row"}
+        self.segments = list(map(self._rows, metrics))
+        # Metric by metric, for each protocol.
+        counted = list(map(self._count, metrics, self.segments))
+        self.counts = {name: [each[name] for each in counted] for name in ("row", *self._groups)}
         self._samples: dict[str, dict[str, Array]] = {}
 
-    def counts(self, protocol: str, name: str) -> Array:
-        if (protocol, name) not in self._counts:
-            # One call for all protocols lets a metric share its work between them.
-            protocols = self.protocols if protocol in self.protocols else [protocol]
-            parts = [self._segments(each, METRICS[name].natural) for each in protocols]
-            counts = METRICS[name].count([segment for part in parts for segment in part])
-            for each, part in zip(protocols, parts, strict=True):
-                self._counts[each, name], counts = counts[: len(part)], counts[len(part) :]
-        return self._counts[protocol, name]
+    def _rows(self, metric: Metric) -> list[Segment]:
+        gold = self.gold
+        texts, references = self.cleaned, gold.references
+        if metric.text == "natural":
+            texts, references = list(self.natural), gold.questions
+        elif metric.text == "tokenised" and not gold.tokenize:
+            texts, references = list(map(normalize, texts)), gold.normalized
+        more = (gold.column(name, metric) for name in Segment._fields[2:])
+        return list(map(Segment, texts, references, *more))
 
-    def _segments(self, protocol: str, natural: bool) -> list[Segment]:
-        texts = self.natural if natural else self.cleaned
-        references = self.gold.questions if natural else self.gold.references
-        if protocol == "row":
-            return list(map(Segment, texts, references))
-        return [
-            Segment(texts[kept], tuple(text for row in rows for text in references[row]))
-            for kept, rows in group_rows(protocol, self.gold)
-        ]
+    def _count(self, metric: Metric, rows: list[Segment]) -> dict[str, Array]:
+        if "references" not in metric.needs:
+            counts = metric.count(rows)
+            kept = {name: counts[[g.kept for g in each]] for name, each in self._groups.items()}
+            return {"row": counts, **kept}
+        parts = {"row": rows} | {
+            name: [
+                rows[kept]._replace(
+                    references=tuple(t for at in members for t in rows[at].references)
+                )
+                for kept, members in groups
+            ]
+            for name, groups in self._groups.items()
+        }
+        # One call for all protocols lets a metric share its work between them.
+        counts = metric.count(list(chain(*parts.values())))
+        ends = np.cumsum([len(part) for part in parts.values()])
+        return dict(zip(parts, np.split(counts, ends), strict=False))
 
-    def scores(self, protocol: str, groups: Sequence[int] | None = None) -> dict[str, float]:
+    def _formulas(self, sums: Sequence[Array]) -> dict[str, Array]:
+        parts = (metric.formula(each) for metric, each in zip(self.metrics, sums, strict=True))
+        return {key: value for part in parts for key, value in part.items()}
+
+    def scores(
+        self, protocol: str, groups: Sequence[int] | slice = slice(None)
+    ) -> dict[str, float]:
         """Every metric over all groups, or over those given."""
-        values: dict[str, Array] = {}
-        for name in self.metrics:
-            counts = self.counts(protocol, name)
-            values |= METRICS[name].formula((counts if groups is None else counts[groups]).sum(0))
-        return {name: float(value) for name, value in values.items()}
+        sums = [counts[groups].sum(0) for counts in self.counts[protocol]]
+        return {key: float(value) for key, value in self._formulas(sums).items()}
+
+    def per_row(self) -> dict[str, Array]:
+        return self._formulas(self.counts["row"])
 
     def samples(self, protocol: str) -> dict[str, Array]:
         if protocol not in self._samples:
-            parts = [resampled_scores(METRICS[m], self.counts(protocol, m)) for m in self.metrics]
-            self._samples[protocol] = {key: value for part in parts for key, value in part.items()}
+            self._samples[protocol] = self._formulas(resampled_sums(self.counts[protocol]))
         return self._samples[protocol]
 
-    @cached_property
-    def normalized(self) -> tuple[list[str], list[str]]:
-        """The predictions and each row's first reference, as the diagnostics need them."""
-        first = [texts[0] for texts in self.gold.references]
-        if self.gold.tokenize:
-            return self.cleaned, first
-        return list(map(normalize, self.cleaned)), list(map(normalize, first))
+    def gathered(self, method: str) -> dict[str, Any]:
+        """The metrics' `labels` or `details`."""
+        each = zip(self.metrics, self.segments, self.counts["row"], strict=True)
+        return {k: v for metric, *seen in each for k, v in getattr(metric, method)(*seen).items()}
 
-    @cached_property
-    def types(self) -> list[list[str]]:
-        """The predictions' question types, then the references'."""
-        keywords = self.gold.keyword_queries
-        return [[interrogatives.question_type(t, keywords) for t in s] for s in self.normalized]
-
-    @cached_property
-    def answers(self) -> list[str] | None:
-        return self.gold.answers and list(map(normalize, self.gold.answers))
-
-    @cached_property
-    def _answerability(self) -> Answerability | None:
-        return answerability(self._reader, self.natural, self.gold) if self._reader else None
-
-    def result(self, intervals: bool, breakdowns: dict[str, Any]) -> Scores:
-        names = interrogatives.type_names(self.gold.keyword_queries)
-        confusion = interrogatives.confusion(self.types[1], self.types[0], names)
+    def result(self, intervals: bool, breakdowns: Mapping[str, Any] | None = None) -> Scores:
+        details = self.gathered("details")
         warnings = list(find_warnings(self.gold, self.natural, self.cleaned, self._had_ids))
-        if self._reader and self.gold.in_squad_train:
+        if "answerability" in details and self.gold.in_squad_train:
             warnings.append(
                 "These rows come from SQuAD's train set. A reader that was trained on SQuAD, as "
                 "the default one was, has seen their paragraphs, gold questions and answers."
@@ -127,34 +103,25 @@ class Evaluation:
             split=self.gold.split,
             rows=len(self.cleaned),
             protocols={name: self._protocol_scores(name, intervals) for name in self.protocols},
-            answer_inclusion=answer_inclusion(*self.normalized, self.answers)
-            if self.answers
-            else None,
-            interrogative_recall=interrogatives.recalls(confusion),
-            interrogative_confusion=confusion,
-            breakdowns=breakdowns,
+            breakdowns=dict(breakdowns or {}),
             warnings=warnings,
-            answerability=self._answerability,
+            **details,
         )
 
     def _protocol_scores(self, protocol: str, intervals: bool) -> ProtocolScores:
-        bounds = {k: interval(v) for k, v in self.samples(protocol).items()} if intervals else None
-        groups = len(self.counts(protocol, self.metrics[0]))
-        signature = self._signature(protocol)
-        return ProtocolScores(groups, signature, intervals=bounds, **self.scores(protocol))
-
-    def _signature(self, protocol: str) -> str:
         gold = self.gold
-        name = f"{gold.data}(nonstandard)" if gold.difference else gold.data or "references"
         fields = {
-            "data": name,
+            "data": f"{gold.data}(nonstandard)" if gold.difference else gold.data or "references",
             "fingerprint": gold.fingerprint,
+            "answers": gold.answers_digest,
             "split": gold.split,
             "subset": gold.subset,
             "protocol": protocol,
             "tok": "ptb-lower" if gold.tokenize else "none",
-            "reader": self._answerability and self._answerability.reader,
             "qgbench-scorer": SCORER_VERSION,
         }
-        own = [f"{key}:{value}" for key, value in fields.items() if value]
-        return "|".join([*own, *package_versions(self.metrics)])
+        parts = [f"{key}:{value}" for key, value in fields.items() if value]
+        signature = "|".join([*parts, *filter(None, (m.signature() for m in self.metrics))])
+        bounds = {k: interval(v) for k, v in self.samples(protocol).items()} if intervals else None
+        groups = len(self.counts[protocol][0])
+        return ProtocolScores._of(groups, signature, self.scores(protocol), bounds)

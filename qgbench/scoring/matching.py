@@ -1,13 +1,17 @@
 """Matching predictions to a split and to its rows."""
 
 from collections import Counter
+from typing import TYPE_CHECKING
 
-from qgbench.errors import QGBenchError, counted, some
-from qgbench.scoring.gold import DataSet, Gold
+from qgbench.base.errors import QGBenchError, counted, some
+from qgbench.scoring.gold import Gold
 from qgbench.scoring.predictions import Predictions, without_padding
 
+if TYPE_CHECKING:
+    from qgbench.scoring.data_sets import DataSet
 
-def find_gold(data: DataSet, predictions: Predictions, split: str | None, labels: bool) -> Gold:
+
+def find_gold(data: "DataSet", predictions: Predictions, split: str | None, labels: bool) -> Gold:
     """The split that was asked for, or else the one that the ids or the line count point to."""
     if split:
         return data.gold(split, labels)

@@ -4,12 +4,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from qgbench.data.formats.delimited import as_text
-from qgbench.data.formats.detect import read_records
-from qgbench.errors import QGBenchError
-from qgbench.files import replacing
-from qgbench.scoring.evaluation import METRICS, Evaluation
-from qgbench.scoring.inclusion import inclusion
+from qgbench.base.errors import QGBenchError
+from qgbench.io.delimited import as_text
+from qgbench.io.files import replacing
+from qgbench.io.formats import read_records
+from qgbench.scoring.evaluation import Evaluation
 
 
 def check_rows_file(path: Path) -> None:
@@ -31,18 +30,12 @@ def write_rows(evaluation: Evaluation, path: Path) -> None:
         "id": gold.ids,
         "prediction": evaluation.natural,
         "reference": [texts[0] for texts in gold.questions],
-        "prediction_type": evaluation.types[0],
-        "reference_type": evaluation.types[1],
+        **({"answer": gold.answers} if gold.answers else {}),
+        **evaluation.gathered("labels"),
     }
-    if evaluation.answers:
-        included = map(inclusion, evaluation.normalized[0], evaluation.answers)
-        columns |= {"answer": gold.answers, "answer_inclusion": list(included)}
-    as_csv = path.suffix.lower() == ".csv"
-    if as_csv:
+    if as_csv := path.suffix.lower() == ".csv":
         columns = {name: list(map(as_text, texts)) for name, texts in columns.items()}
-    for name in evaluation.metrics:
-        columns |= METRICS[name].formula(evaluation.counts("row", name))
-    frame = pd.DataFrame(columns)
+    frame = pd.DataFrame(columns | evaluation.per_row())
     with replacing(path) as temporary:
         if as_csv:
             frame.to_csv(temporary, index=False, lineterminator="\r\n")

@@ -3,16 +3,17 @@
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import make_dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from qgbench.data.formats.detect import read_records
-from qgbench.data.formats.record import Record, as_id, find_field, plain_name
-from qgbench.data.run_record import RECORD, read_record
-from qgbench.errors import QGBenchError, some
-from qgbench.files import StrPath
-from qgbench.limits import question_too_long
-from qgbench.streams import all_rows
+from qgbench.base.errors import QGBenchError, some
+from qgbench.base.limits import question_too_long
+from qgbench.base.stored import RUN
+from qgbench.io.fields import Record, as_id, find_field, plain_name
+from qgbench.io.files import StrPath
+from qgbench.io.formats import read_records
+from qgbench.io.streams import all_rows
 
 PredictionsLike = StrPath | Iterable[str] | Iterable[Mapping[str, Any]] | Mapping[str, str]
 
@@ -29,6 +30,14 @@ class Predictions(NamedTuple):
     passed_over: Sequence[str] = ()  # the other fields, where "question" was taken by default
     data: str | None = None  # for a run: its data's name, and its test split's fingerprint
     fingerprint: str | None = None
+
+
+# The part of a run's record that says which rows its predictions are for.
+_Split = make_dataclass("_Split", [("fingerprint", str)])
+_Data = make_dataclass(
+    "_Data", [("name", str), ("splits", make_dataclass("_", [("test", _Split)]))]
+)
+_Run: Any = make_dataclass("_Run", [("data", _Data)])
 
 
 class NoSuchField(QGBenchError):
@@ -63,10 +72,10 @@ def _from_folder(path: Path) -> Predictions:
             f"{path} is a folder with no predictions.jsonl. Give a file, or a finished run."
         )
     found = read_predictions(files[0])
-    if not (path / RECORD).exists():
+    if not (path / "run.json").exists():
         return found
-    data = read_record(path)["data"]
-    return found._replace(data=data["name"], fingerprint=data["splits"]["test"]["fingerprint"])
+    data = RUN.read(path / "run.json", _Run).data
+    return found._replace(data=data.name, fingerprint=data.splits.test.fingerprint)
 
 
 def checked_text(place: str, text: Any) -> str:

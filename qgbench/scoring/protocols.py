@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from qgbench.errors import QGBenchError, unknown_name
+from qgbench.base.errors import QGBenchError, unknown_name
 from qgbench.scoring.gold import Gold
 
 PROTOCOLS = ("row", "paragraph-answer", "sentence-last", "sentence-first")

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from qgbench.errors import QGBenchError, counted
-from qgbench.files import StrPath
-from qgbench.limits import MAX_PARAGRAPH
+from qgbench.base.errors import QGBenchError, counted
+from qgbench.base.limits import MAX_PARAGRAPH
+from qgbench.io.files import StrPath
+from qgbench.io.streams import read_lines
 from qgbench.scoring.gold import Gold, digest
 from qgbench.scoring.predictions import checked_text, without_padding
-from qgbench.streams import read_lines
 
 Lines = StrPath | Iterable[str]
 ReferencesLike = Lines | Iterable[Sequence[str]] | Iterable[Path]
@@ -30,6 +30,7 @@ def given_gold(
     if not questions:
         raise QGBenchError(f"{items[0] if items else 'references'} is empty. Give one per row.")
     passages = _aligned("sources", sources, len(questions))
+    spans = _aligned("answers", answers, len(questions))
     texts = ["\t".join(" ".join(text.split()) for text in row) for row in questions]
     return Gold(
         data=None,
@@ -38,7 +39,8 @@ def given_gold(
         ids=[str(number) for number in range(1, len(questions) + 1)],
         questions=questions,
         passages=passages,
-        answers=_aligned("answers", answers, len(questions)),
+        answers=spans,
+        answers_digest=digest(" ".join(text.split()) for text in spans)[:8] if spans else None,
         tokenize=not from_files if tokenize is None else tokenize,
     )
 

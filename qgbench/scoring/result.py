@@ -1,11 +1,14 @@
 """What scoring returns. Scores run from 0 to 100 and aren't rounded."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from qgbench.scoring.gold import Gold
+from qgbench.metrics.answerability import Answerability
+from qgbench.metrics.inclusion import AnswerInclusion
+from qgbench.metrics.interrogatives import Recall
+from qgbench.metrics.registry import outputs
+from qgbench.scoring.gold import Gold
 
 
 @dataclass(frozen=True)
@@ -24,44 +27,33 @@ class ProtocolScores:
     rouge_score: float | None = None
     length_ratio: float | None = None
     intervals: dict[str, list[float]] | None = None  # 95%, as [low, high]
+    others: dict[str, float] = field(default_factory=dict)  # every other metric's, by key
+
+    @classmethod
+    def _of(
+        cls, groups: int, signature: str, values: Mapping[str, Any], intervals: Any
+    ) -> "ProtocolScores":
+        named = {key: value for key, value in values.items() if key in cls.__annotations__}
+        others = {key: value for key, value in values.items() if key not in named}
+        return cls(groups, signature, **named, intervals=intervals, others=others)
+
+    def values(self) -> dict[str, float]:
+        """Every score that was computed, by its key."""
+        every = vars(self) | self.others
+        return {key: every[key] for key in outputs() if every.get(key) is not None}
+
+    def to_dict(self) -> dict[str, Any]:
+        bounds = {"intervals": self.intervals} if self.intervals else {}
+        return {"groups": self.groups, "signature": self.signature, **self.values(), **bounds}
 
 
-def computed(scores: ProtocolScores) -> dict[str, Any]:
-    return {name: value for name, value in asdict(scores).items() if value is not None}
-
-
-@dataclass(frozen=True)
-class AnswerInclusion:
-    complete: float
-    partial: float
-    gold_complete: float
-    gold_partial: float
-
-
-@dataclass(frozen=True)
-class Answerability:
-    """How well a reader finds each row's answer from the prediction, and from the gold question."""
-
-    reader: str
-    exact_match: float
-    f1: float
-    gold_exact_match: float
-    gold_f1: float
-
-
-@dataclass(frozen=True)
-class Recall:
-    recall: float | None  # None when no gold question has the type
-    support: int
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Scores:
     data: str | None
     split: str | None
     rows: int
     protocols: dict[str, ProtocolScores]
-    answer_inclusion: AnswerInclusion | None  # None when the answers aren't known
+    answer_inclusion: AnswerInclusion | None = None  # None when the answers aren't known
     interrogative_recall: dict[str, Recall]
     interrogative_confusion: dict[str, dict[str, int]]  # gold type, then predicted type
     breakdowns: dict[str, dict[str, dict[str, float]]]
@@ -70,7 +62,7 @@ class Scores:
 
     def to_dict(self) -> dict[str, Any]:
         """As `qgbench score --json` prints it."""
-        return asdict(self) | {"protocols": {k: computed(v) for k, v in self.protocols.items()}}
+        return asdict(self) | {"protocols": {k: v.to_dict() for k, v in self.protocols.items()}}
 
 
 @dataclass(frozen=True)
@@ -96,7 +88,7 @@ class ComparedSystem:
 class Comparison:
     systems: list[ComparedSystem]
     # For the HTML page: the rows, and each system's questions.
-    _gold: "Gold" = field(repr=False)
+    _gold: Gold = field(repr=False)
     _questions: list[Sequence[str]] = field(repr=False)
 
     def to_dict(self) -> dict[str, Any]:

@@ -1,22 +1,27 @@
 """Bootstrap intervals and paired tests, by resampling groups with a fixed seed."""
 
+from collections.abc import Sequence
 from itertools import accumulate
 
 import numpy as np
 
-from qgbench.scoring.metric import Array, Metric
+from qgbench.metrics.metric import Array
 
 RESAMPLES = 1000
 SEED = 12345
 
 
-def resampled_scores(metric: Metric, counts: Array) -> dict[str, Array]:
+def resampled_sums(counts: Sequence[Array]) -> list[Array]:
     """Systems with as many groups get the same resamples, which is what pairs them."""
-    random, size = np.random.RandomState(SEED), len(counts)  # a stream that NumPy keeps frozen
+    random, size = np.random.RandomState(SEED), len(counts[0])  # a stream that NumPy keeps frozen
     draws = (random.randint(size, size=size, dtype=np.int64) for _ in range(RESAMPLES))
-    times = (np.bincount(draw, minlength=size).astype(float) for draw in draws)
+    times, every = (
+        (np.bincount(draw, minlength=size).astype(float) for draw in draws),
+        np.hstack(counts),
+    )
     # einsum's order of summation, unlike a BLAS's, doesn't depend on the number of threads.
-    return metric.formula(np.array([np.einsum("i,ij->j", weights, counts) for weights in times]))
+    sums = np.array([np.einsum("i,ij->j", weights, every) for weights in times])
+    return np.split(sums, np.cumsum([each.shape[1] for each in counts[:-1]], dtype=int), 1)
 
 
 def interval(samples: Array) -> list[float]:

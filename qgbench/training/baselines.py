@@ -6,9 +6,10 @@ Free of torch, so that listing baselines is instant.
 from dataclasses import dataclass, field
 from typing import Any
 
-from qgbench.config import build, read_extending
-from qgbench.errors import QGBenchError, unknown_name
-from qgbench.files import bundled
+from qgbench.base.errors import QGBenchError, unknown_name
+from qgbench.base.validation import build
+from qgbench.io.files import bundled
+from qgbench.io.toml import read_toml
 
 PRESETS = ("paper", "cpu", "smoke", "best")
 DEFAULT = "pointer-wt"
@@ -43,5 +44,5 @@ def baseline_names() -> list[str]:
 def load_baseline(name: str) -> Baseline:
     if name not in baseline_names():
         raise unknown_name("baseline", name, baseline_names())
-    values = read_extending(bundled("baselines") / f"{name}.toml", bundled("baselines"))
+    values = read_toml(bundled("baselines") / f"{name}.toml", bundled("baselines"))
     return build(Baseline, {"name": name, **values}, f"The baseline {name}")

@@ -7,21 +7,11 @@ import numpy as np
 import torch
 from torch.nn import functional as F
 
-from qgbench.models.base import Example, Tensors
+from qgbench.models.base import Example, Tensors, collate
 
 # Rows are sorted within pools of this many batches: little padding, yet new company each epoch.
 _POOL_BATCHES = 128
 _SOURCE_BAND = 6
-
-
-def collate(examples: Sequence[Example], device: torch.device) -> Tensors:
-    batch = {}
-    for name in examples[0]:
-        padded = np.zeros((len(examples), max(len(e[name]) for e in examples)), np.int64)
-        for row, example in zip(padded, examples, strict=True):
-            row[: len(example[name])] = example[name]
-        batch[name] = torch.from_numpy(padded).to(device, non_blocking=True)
-    return batch
 
 
 class PaddedTable:
@@ -72,9 +62,3 @@ def training_order(
         return [batches[index].tolist() for index in random.permutation(len(batches))]
 
     return islice((batch for number in count() for batch in epoch(number)), skip, None)
-
-
-def decoding_order(examples: Sequence[Example], size: int) -> list[list[int]]:
-    """Longest first, so that a batch too large for memory fails at once."""
-    order = sorted(range(len(examples)), key=lambda index: -len(examples[index]["source"]))
-    return [order[start : start + size] for start in range(0, len(order), size)]

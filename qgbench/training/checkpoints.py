@@ -11,11 +11,10 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor, nn
 
-from qgbench.errors import QGBenchError
-from qgbench.files import write_bytes
-from qgbench.stored import check_version
+from qgbench.base.errors import QGBenchError
+from qgbench.base.stored import CHECKPOINT
+from qgbench.io.files import write_bytes
 
-FORMAT_VERSION = 1
 _OPTIMIZER = "optimizer/"
 
 
@@ -26,7 +25,7 @@ def save_checkpoint(
     for index, state in (optimizer.state_dict()["state"] if optimizer else {}).items():
         tensors |= {f"{_OPTIMIZER}{index}/{name}": value for name, value in state.items()}
     tensors = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
-    header = {"format_version": str(FORMAT_VERSION), "facts": json.dumps(facts)}
+    header = {"format_version": str(CHECKPOINT.version), "facts": json.dumps(facts)}
     header["checksum"] = _checksum(tensors, header["facts"])
     write_bytes(path, save(tensors, header))
 
@@ -38,14 +37,13 @@ def load_checkpoint(
     try:
         with safe_open(path, "pt") as file:
             header = file.metadata()
-            check_version(path, int(header["format_version"]), FORMAT_VERSION)
+            CHECKPOINT.check(path, int(header["format_version"]))
             tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
         if header["checksum"] != _checksum(tensors, header["facts"]):
             raise ValueError("its checksum doesn't match")
     except (SafetensorError, OSError, KeyError, TypeError, ValueError) as error:
         raise QGBenchError(
-            f"The checkpoint {path} is damaged ({error}). Nothing was changed. Restore it from a "
-            "copy, or train again with another --out."
+            f"The checkpoint {path} is damaged ({error}). Nothing was changed. {CHECKPOINT.remedy}"
         ) from None
     states: dict[int, dict[str, Tensor]] = {}
     for key in [key for key in tensors if key.startswith(_OPTIMIZER)]:

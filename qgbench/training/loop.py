@@ -2,47 +2,76 @@
 
 import logging
 import math
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import torch
 
-from qgbench.errors import QGBenchError
-from qgbench.progress import progress_bar
+from qgbench.base.errors import QGBenchError
+from qgbench.base.progress import progress_bar, stopwatch
+from qgbench.io.files import write_json_lines
 from qgbench.training.checkpoints import load_checkpoint, save_checkpoint
-from qgbench.training.decoding import Selection
-from qgbench.training.folder import RunFolder, write_json_lines, write_predictions
-from qgbench.training.hardware import stopwatch
+from qgbench.training.selection import Selection
 from qgbench.training.trainer import Trainer
 
 log = logging.getLogger(__name__)
 
 LOG_EVERY = 25
-Entry = dict[str, Any]  # a line of the training log
+LogLine = dict[str, Any]  # as in log.jsonl
+
+
+class TrainingFiles:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.best = path / "model.safetensors"
+        self.resume = path / "resume.safetensors"
+        self.log = path / "log.jsonl"
+        self.dev_predictions = path / "dev-predictions.jsonl"
+
+
+def write_predictions(path: Path, questions: Mapping[str, str]) -> None:
+    write_json_lines(path, ({"id": key, "prediction": text} for key, text in questions.items()))
 
 
 def train(
-    trainer: Trainer, folder: RunFolder, evaluate: Callable[[], Selection], dev_ids: Sequence[str]
-) -> list[Entry]:
-    """Train to the end, leave the best weights on dev in the folder, and return the log."""
-    history: list[Entry] = []
-    if folder.resume.exists():
-        history = load_checkpoint(folder.resume, trainer.model, trainer.optimizer)
+    trainer: Trainer, files: TrainingFiles, evaluate: Callable[[], Selection]
+) -> list[LogLine]:
+    """Train to the end, leave the best weights on dev in `files.best`, and return the log."""
+    history: list[LogLine] = []
+    if files.resume.exists():
+        history = load_checkpoint(files.resume, trainer.model, trainer.optimizer)
         log.info("Resuming after step %d.", history[-1]["step"])
-    last: Entry = history[-1] if history else defaultdict(int)
-    total, rounds = trainer.total_steps, trainer.settings.evaluations
-    evaluated_at = {math.ceil(total * number / rounds) for number in range(1, rounds + 1)}
+    last = (
+        history[-1]
+        if history
+        else dict.fromkeys(["step", "examples", "seconds", "processor_seconds"], 0)
+    )
+    total, settings, hardware = trainer.total_steps, trainer.settings, trainer.hardware
+    evaluated_at = {
+        math.ceil(total * (n + 1) / settings.evaluations) for n in range(settings.evaluations)
+    }
     elapsed, examples = stopwatch(last["seconds"], last["processor_seconds"]), last["examples"]
     pending = []  # left on the device, so that a GPU needn't wait at each step
 
-    if not total and trainer.hardware.leads:
-        dev = _select(trainer, folder, evaluate(), dev_ids, history, 0)
-        history.append({"step": 0, "examples": 0, "dev": dev} | elapsed())
-        write_json_lines(folder.log, history)
-        return history
+    def record(step: int, **figures: float) -> None:
+        line: LogLine = {"step": step, "examples": examples, **figures}
+        if step in evaluated_at:
+            *scores, questions = result = evaluate()
+            line["dev"] = dict(zip(Selection._fields, scores, strict=False))
+            report = "Step %d of %d: dev BLEU-4 %.2f, length ratio %.2f, at length penalty %g"
+            log.info(report, step, total, *scores)
+            if result.bleu4 >= max(_dev_scores(history), default=0):
+                write_predictions(files.dev_predictions, questions)
+                save_checkpoint(files.best, trainer.model, {"step": step, **line["dev"]})
+        history.append(line | elapsed())
+        write_json_lines(files.log, history)  # first: a resumed run may have no step left
+        if step and step in evaluated_at:
+            save_checkpoint(files.resume, trainer.model, history, trainer.optimizer)
 
-    if _stopped_improving(history, trainer.settings.patience):
+    if not total and hardware.leads:
+        record(0)
+    if _stopped_improving(history, settings.patience):
         return history
     with progress_bar("Training", total, "step", last["step"]) as bar:
         for step, totals in trainer.steps(last["step"]):
@@ -53,46 +82,25 @@ def train(
             loss, tokens, rows = torch.stack(pending).sum(0).tolist()
             pending.clear()
             _require_finite(loss, step, trainer, check_weights=step in evaluated_at)
-            if trainer.hardware.leads:
-                examples += int(rows)
-                entry: Entry = {"step": step, "examples": examples, "loss": loss / tokens}
-                bar.set_postfix_str(f"loss {entry['loss']:.3f}", refresh=False)
-                if step in evaluated_at:
-                    entry["dev"] = _select(trainer, folder, evaluate(), dev_ids, history, step)
-                history.append(entry | elapsed())
-                write_json_lines(folder.log, history)  # first: a resumed run may have no step left
-                if step in evaluated_at:
-                    save_checkpoint(folder.resume, trainer.model, history, trainer.optimizer)
-            if step in evaluated_at and trainer.hardware.leader_says(
-                _stopped_improving(history, trainer.settings.patience)
+            examples += int(rows)
+            bar.set_postfix_str(f"loss {loss / tokens:.3f}", refresh=False)
+            if hardware.leads:
+                record(step, loss=loss / tokens)
+            if step in evaluated_at and hardware.leader_says(
+                _stopped_improving(history, settings.patience)
             ):
                 log.info("Dev BLEU-4 has stopped improving, so training ends at step %d.", step)
                 break
     return history
 
 
-def _stopped_improving(history: Sequence[Entry], patience: int) -> bool:
-    scores = [entry["dev"]["bleu4"] for entry in history if "dev" in entry]
+def _dev_scores(history: Sequence[LogLine]) -> list[float]:
+    return [line["dev"]["bleu4"] for line in history if "dev" in line]
+
+
+def _stopped_improving(history: Sequence[LogLine], patience: int) -> bool:
+    scores = _dev_scores(history)
     return 0 < patience < len(scores) and max(scores[-patience:]) <= max(scores[:-patience])
-
-
-def _select(
-    trainer: Trainer,
-    folder: RunFolder,
-    result: Selection,
-    dev_ids: Sequence[str],
-    history: Sequence[Entry],
-    step: int,
-) -> Entry:
-    dev = {name: getattr(result, name) for name in ("bleu4", "length_ratio", "length_penalty")}
-    log.info(
-        "Step %d of %d: dev BLEU-4 %.2f, length ratio %.2f, at length penalty %g",
-        *(step, trainer.total_steps, *dev.values()),
-    )
-    if all(result.bleu4 >= entry["dev"]["bleu4"] for entry in history if "dev" in entry):
-        write_predictions(folder.dev_predictions, dev_ids, result.questions)
-        save_checkpoint(folder.best, trainer.model, {"step": step, **dev})
-    return dev
 
 
 def _require_finite(loss: float, step: int, trainer: Trainer, check_weights: bool) -> None:

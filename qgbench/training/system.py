@@ -1,21 +1,19 @@
-"""A model together with its codec: new from training rows, or loaded from a run."""
+"""A model together with its codec, and where its first weights come from."""
 
-import json
 import logging
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import torch
 
-from qgbench.data.store import Prepared
-from qgbench.errors import QGBenchError, counted, some
+from qgbench.base.errors import QGBenchError, counted, some
+from qgbench.decoding.beam_generator import BeamGenerator
 from qgbench.models.base import Codec, Model, Recurrent, Row, Tables
+from qgbench.models.hardware import Hardware
 from qgbench.models.pretrained import RANDOM
-from qgbench.training.checkpoints import load_checkpoint
-from qgbench.training.folder import RunFolder
-from qgbench.training.settings import Settings, resolve
-from qgbench.training.word_vectors import load_word_vectors
+from qgbench.training.settings import Settings
+from qgbench.training.word_vectors import VectorsUsed, load_word_vectors
 
 log = logging.getLogger(__name__)
 
@@ -26,41 +24,25 @@ class System(NamedTuple):
     codec: Codec
     model: Model
 
+    def generator(self, hardware: Hardware, penalty: float | None = None) -> BeamGenerator:
+        search = self.settings.training
+        search = search if penalty is None else replace(search, length_penalties=(penalty,))
+        return BeamGenerator(self.model.to(hardware.device), self.codec, search, hardware)
 
-def read_rows(data: Prepared, split: str, settings: Settings) -> list[Row]:
-    columns = settings.model_class.Codec.columns_for(settings.model)
-    return list(data.rows(split, ["id", *columns]))
+
+@dataclass(frozen=True)
+class Origin:
+    initial_weights: str
+    checkpoint: dict[str, Any] | None  # its version, and the weights missing or left over
+    vectors: VectorsUsed | None
 
 
 def new_system(settings: Settings, rows: Sequence[Row], seed: int) -> System:
     torch.manual_seed(seed)
-    return _assemble(settings, settings.model_class.Codec.fit(settings.model, rows))
+    return assemble(settings, settings.model_class.Codec.fit(settings.model, rows))
 
 
-def stored_system(settings: Settings, folder: RunFolder) -> System:
-    """With a run's own tables, but not yet its weights."""
-    try:
-        return _assemble(settings, json.loads(folder.tables.read_bytes()))
-    except (QGBenchError, PermissionError, MemoryError, ImportError, RuntimeError):
-        raise
-    except Exception:  # the tokenisers and configurations inside have no error in common
-        raise QGBenchError(f"{folder.tables} is missing or damaged. Restore it.") from None
-
-
-def load_system(folder: RunFolder, overrides: Mapping[str, Any] | None = None) -> System:
-    """A run's best checkpoint, with the length penalty that was chosen for it."""
-    record = folder.read_record()
-    values = record["settings"] | {"compile": False} | dict(overrides or {})
-    settings = resolve(record["model"], values, f"The settings of {folder.path}")
-    system = stored_system(settings, folder)
-    chosen = load_checkpoint(folder.best, system.model)["length_penalty"]
-    if "length_penalties" in (overrides or {}):
-        return system
-    training = replace(system.settings.training, length_penalties=(chosen,))
-    return system._replace(settings=replace(system.settings, training=training))
-
-
-def _assemble(settings: Settings, tables: Tables) -> System:
+def assemble(settings: Settings, tables: Tables) -> System:
     codec = settings.model_class.Codec(settings.model, tables)
     model = settings.model_class(settings.model, codec)
     model.embedding.requires_grad_(not settings.training.freeze_vectors)
@@ -69,8 +51,8 @@ def _assemble(settings: Settings, tables: Tables) -> System:
     return System(settings, tables, codec, model)
 
 
-def initialize(system: System) -> dict[str, Any]:
-    """Load pretrained weights or word vectors, and describe them for the run's record."""
+def initialize(system: System) -> Origin:
+    """Load pretrained weights or word vectors."""
     label, version, missing, left_over = system.model.initialize()
     training = system.settings.training
     if not (training.steps or training.epochs) and (missing or label == RANDOM):
@@ -81,13 +63,8 @@ def initialize(system: System) -> dict[str, Any]:
         )
     if missing:
         log.info("%s lacks %s, which training must learn.", label, some(missing))
-    if left_over:
-        log.info(
-            "%s of %s aren't used: %s", counted(len(left_over), "weight"), label, some(left_over)
-        )
+    if unused := len(left_over):
+        log.info("%s of %s aren't used: %s", counted(unused, "weight"), label, some(left_over))
     checkpoint = {"version": version, "missing": missing, "left_over": left_over}
-    return {
-        "initial_weights": label,
-        "checkpoint": None if label == RANDOM else checkpoint,
-        "vectors": load_word_vectors(training.vectors, system.model, system.codec),
-    }
+    vectors = load_word_vectors(training.vectors, system.model, system.codec)
+    return Origin(label, None if label == RANDOM else checkpoint, vectors)

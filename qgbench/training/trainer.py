@@ -9,10 +9,10 @@ import torch
 from torch import Tensor, distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from qgbench.models.base import Example, Model, Tensors
-from qgbench.training.batches import collate, training_order
+from qgbench.models.base import Example, Model, Tensors, collate
+from qgbench.models.hardware import Hardware
+from qgbench.training.batches import training_order
 from qgbench.training.graphs import GraphedSteps
-from qgbench.training.hardware import Hardware
 from qgbench.training.settings import TrainingSettings
 
 

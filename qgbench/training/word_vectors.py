@@ -1,8 +1,8 @@
 """Word vectors into a model's embedding, and a table of those that the baselines need."""
 
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -14,8 +14,14 @@ from qgbench.training.baselines import baseline_names, load_baseline
 from qgbench.training.settings import MODELS, resolve
 
 
-def load_word_vectors(name: str, model: Model, codec: Codec) -> dict[str, Any] | None:
-    """Returns their description, for the run's record."""
+@dataclass(frozen=True)
+class VectorsUsed:
+    origin: str
+    words_found: int
+    words: int
+
+
+def load_word_vectors(name: str, model: Model, codec: Codec) -> VectorsUsed | None:
     if name == "none":
         return None
     weight, words = model.embedding.weight.data, codec.words
@@ -25,7 +31,7 @@ def load_word_vectors(name: str, model: Model, codec: Codec) -> dict[str, Any] |
     weight *= table.std() / weight.std()
     place = {word: index for index, word in enumerate(words)}
     weight[[place[word] for word in rows]] = table
-    return {"origin": origin, "words_found": len(rows), "words": len(words)}
+    return VectorsUsed(origin, len(rows), len(words))
 
 
 def trim_word_vectors(name: str, data: Prepared, out: Path) -> int:

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from qgbench.annotate.columns import annotate
 from qgbench.annotate.entities import NAMES, Mention, replace_entities
+from qgbench.annotate.taggers import load_tagger
 from qgbench.data.rows import Row, checked_row
-from qgbench.data.shards import load_tagger
 from qgbench.text.tokens import token_spans, tokenize
 from tests.helpers import assert_reversible
 

@@ -63,7 +63,7 @@ def test_stanza_tags_our_tokens(tmp_path, server):
     assert row["passage_pos"] == TAGS
     assert " ".join(row["passage_placeholders"]) == "<a> left GPE_1 for GPE_2 ."
     assert len(row["question_pos"]) == len(row["question_tokens"]) == 9
-    assert "stanza" in data.manifest["versions"]
+    assert "stanza" in data.manifest.versions
 
 
 def test_missing_models_are_explained(tmp_path, server):

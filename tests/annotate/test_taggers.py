@@ -2,10 +2,10 @@ import spacy
 from spacy.tokens import Doc
 
 from qgbench.annotate import spacy_tagger
+from qgbench.annotate.spacy_models import find_model
 from qgbench.annotate.tagger import Tokenized
-from qgbench.data.shards import SPACY_MODEL, load_tagger
-from qgbench.data.spacy_models import find_model
-from qgbench.scoring.gold import DataSet
+from qgbench.annotate.taggers import SPACY_MODEL, load_tagger
+from qgbench.scoring.data_sets import DataSet
 
 TEXTS = ["Oslo", "Ships left New York for the Bank of England", "In May 1901, 40% of them sank."]
 

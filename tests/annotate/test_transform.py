@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from qgbench.annotate.tagger import Tokenized
+from qgbench.annotate.taggers import load_tagger
 from qgbench.annotate.transform import TYPE_OF_TAG, interleave, restore_words, split_word
-from qgbench.data.shards import load_tagger
 from tests.helpers import python
 
 

@@ -5,8 +5,8 @@ import re
 import subprocess
 from pathlib import Path
 
-from qgbench import progress
-from qgbench.files import bundled
+from qgbench.base import progress
+from qgbench.io.files import bundled
 from tests.helpers import QGBENCH, python
 
 

@@ -13,7 +13,7 @@ from qgbench import QGBenchError
 from qgbench.data import shards
 from qgbench.data.recipes import SPLITS
 from qgbench.data.store import Prepared
-from qgbench.files import bundled
+from qgbench.io.files import bundled
 from tests.helpers import (
     check_every_row,
     contents,
@@ -33,7 +33,7 @@ def test_the_sample(sample):
     assert check_every_row(sample) == {"train": 480, "dev": 48, "test": 48}
     frame = qgbench.load("sample", "dev", columns=["id", "passage_tokens"])
     assert frame.shape == (48, 2)
-    manifest = Prepared(sample).manifest
+    manifest = json.loads((sample / "manifest.json").read_text())
     assert manifest["format_version"] == 1
     assert {"spacy", "en_core_web_sm", "lemminflect"} <= manifest["versions"].keys()
 
@@ -197,13 +197,13 @@ def test_a_recipes_mistakes_come_together(tmp_path):
     (tmp_path / "r.toml").write_text('entites = "all"\nseed = "x"\n[splits.test]\nhalf = 2\n')
     with pytest.raises(QGBenchError) as caught:
         qgbench.prepare(tmp_path / "r.toml")
-    for part in ("'entities'?", "seed must be", "sources is missing", "test.half must be one of"):
+    for part in ("'entities'?", "seed must be", "sources is missing", "test.half must be 0 or 1"):
         assert part in str(caught.value)
 
 
 def test_squad(squad):
     assert check_every_row(squad) == {"train": 75_722, "dev": 10_570, "test": 11_877}
-    assert all(split["standard"] for split in Prepared(squad).splits.values())
+    assert all(split.standard for split in Prepared(squad).splits.values())
 
 
 def test_squad_zhou(real, tmp_path):
@@ -213,7 +213,7 @@ def test_squad_zhou(real, tmp_path):
     folder = qgbench.prepare(recipe, source=[real / "squad", real / "zhou"], out=tmp_path / "out")
     assert list(check_every_row(folder).values())[1:] == [8965, 8964]
     for split in ("dev", "test"):
-        assert Prepared(folder).splits[split]["standard"]
+        assert Prepared(folder).splits[split].standard
         lines = real / "zhou" / f"dev.txt.shuffle.{split}.target.txt"
         references = qgbench.load(folder, split)["reference"].tolist()
         assert references == [line.strip() for line in lines.read_text().split("\n")[:-1]]
@@ -227,7 +227,7 @@ def test_marco(real, tmp_path, answer_match):
     rows = check_every_row(
         qgbench.prepare("marco", source=source, out=tmp_path, answer_match=answer_match)
     )
-    dropped = {name: sum(s["dropped"].values()) for name, s in Prepared(tmp_path).splits.items()}
+    dropped = {name: sum(s.dropped.values()) for name, s in Prepared(tmp_path).splits.items()}
     assert rows["train"] + dropped["train"] == 1365
     assert rows["dev"] + dropped["dev"] + rows["test"] + dropped["test"] == 2047
     assert rows["train"] >= {"exact": 1019, "fuzzy": 1200}[answer_match]
@@ -236,9 +236,7 @@ def test_marco(real, tmp_path, answer_match):
 def test_squad_2_as_a_users_own_file(real, tmp_path):
     folder = qgbench.prepare(real / "squad-v2" / "dev-v2.0.json.gz", out=tmp_path)
     assert sum(check_every_row(folder).values()) == 11_873 - 5945
-    assert (
-        sum(s["dropped"].get("unanswerable", 0) for s in Prepared(folder).splits.values()) == 5945
-    )
+    assert sum(s.dropped.get("unanswerable", 0) for s in Prepared(folder).splits.values()) == 5945
 
 
 def test_a_source_or_a_users_table_in_the_output_folder_is_safe(sample, tmp_path):

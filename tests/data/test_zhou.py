@@ -9,9 +9,9 @@ import pytest
 
 import qgbench
 from qgbench import QGBenchError
-from qgbench.data import sources
+from qgbench.data import source_files
 from qgbench.data.store import Prepared
-from qgbench.files import bundled
+from qgbench.io.files import bundled
 
 STEMS = {"train": "train.txt", "dev": "dev.txt.shuffle.dev", "test": "dev.txt.shuffle.test"}
 TEA = "tea is hot .", "what is hot ?", "B O O O"
@@ -86,7 +86,7 @@ def test_ids_choose_between_equal_questions_and_rescue_garbled_lines(folder, unp
         archive.unlink()
     data = prepared(folder)
     assert ids(data, "train") == ["tea-2-train-1", "milk-train-2", "milk-train-3"]
-    assert data.splits["train"]["from"] == ["zhou-train", "zhou-train-ids", "train"]
+    assert data.splits["train"].from_ == ["zhou-train", "zhou-train-ids", "train"]
 
 
 def own_recipe(folder, *changes):
@@ -115,7 +115,7 @@ def test_a_wrong_id_does_not_mislead_and_a_missing_one_is_refused(folder):
 def test_an_untraced_line_is_counted_in_train_and_refused_in_test(folder, caplog):
     lines_zip(folder, train=[TEA, LOST, MILK])
     train = prepared(folder).splits["train"]
-    assert (train["rows"], train["dropped"]) == (2, {"not found in SQuAD": 1})
+    assert (train.rows, train.dropped) == (2, {"not found in SQuAD": 1})
     assert "Left out of train: 1 line" in caplog.text
     lines_zip(folder, test=[TEA, LOST])
     with pytest.raises(QGBenchError, match="line 2: no SQuAD question"):
@@ -124,7 +124,7 @@ def test_an_untraced_line_is_counted_in_train_and_refused_in_test(folder, caplog
 
 @pytest.mark.parametrize("has_ids", [True, False])
 def test_the_archives_are_downloaded(folder, tmp_path, server, caplog, monkeypatch, has_ids):
-    monkeypatch.setattr(sources, "home", lambda: tmp_path)  # with no download in it
+    monkeypatch.setattr(source_files, "home", lambda: tmp_path)  # with no download in it
     bodies = [make(tmp_path).read_bytes() for make in (lines_zip, ids_zip)]
     server.files["/redistribute.zip"] = bodies[0]
     server.files["/qas_id_in_squad.zip"] = bodies[1] if has_ids else None
@@ -136,5 +136,5 @@ def test_the_archives_are_downloaded(folder, tmp_path, server, caplog, monkeypat
     changes = [("https://res.qyzhou.me", server.url), *zip(pinned, sums, strict=True)]
     data = prepared(folder, own_recipe(folder, *changes))
     assert ids(data, "train")[0] == ("tea-2-train-1" if has_ids else "tea-1-train-1")
-    assert {file["official"] for file in data.manifest["sources"]["zhou-train"]} == {True}
+    assert {file.official for file in data.manifest.sources["zhou-train"]} == {True}
     assert ("Going on without it" in caplog.text) != has_ids

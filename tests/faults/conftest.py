@@ -2,8 +2,10 @@ import json
 import shutil
 
 import pytest
+from safetensors import safe_open
+from safetensors.numpy import load_file
 
-from qgbench.training import predicting
+from qgbench.runs import predicting
 from tests.helpers import write_lines
 
 TRAIN = "--preset smoke --device cpu --set steps=4 --set evaluations=2 --set max_length=6"
@@ -41,8 +43,12 @@ def outcome():
         if path.name in ("run.json", "log.jsonl"):
             lines = [path.read_text()] if path.suffix == ".json" else path.read_text().splitlines()
             return [{k: v for k, v in json.loads(x).items() if "seconds" not in k} for x in lines]
-        # A header's keys come in any order.
-        return sorted(path.read_bytes()) if path.suffix == ".safetensors" else path.read_bytes()
+        if path.suffix == ".safetensors":  # whose header's keys come in any order
+            with safe_open(path, "numpy") as file:
+                facts = file.metadata()
+            tensors = {k: (v.shape, v.tobytes()) for k, v in load_file(path).items()}
+            return tensors, facts if path.name == "model.safetensors" else None
+        return path.read_bytes()
 
     def files(folder):
         paths = {path.relative_to(folder): path for path in folder.rglob("*") if path.is_file()}

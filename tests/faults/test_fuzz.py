@@ -9,6 +9,8 @@ import json
 import shutil
 import zipfile
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -17,24 +19,27 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from qgbench import QGBenchError
-from qgbench.data.archives import unpack
-from qgbench.data.readers.files import read_rows
 from qgbench.data.recipes import load_recipe
 from qgbench.data.rows import Row
+from qgbench.data.sources.dispatch import read_rows
 from qgbench.data.store import Prepared
 from qgbench.data.vectors import read_vectors
-from qgbench.files import bundled
 from qgbench.generation.passages import read_passages
-from qgbench.reports.data import sizes_table
-from qgbench.reports.leaderboard.rankings import Board
-from qgbench.reports.leaderboard.runs import run_facts
-from qgbench.scoring.gold import prepared_gold
+from qgbench.io.archives import unpack
+from qgbench.io.files import bundled
+from qgbench.leaderboard.board import Board
+from qgbench.leaderboard.provenance import provenance_of
+from qgbench.models.hardware import Hardware
+from qgbench.reports.data_tables import sizes_table
+from qgbench.reports.leaderboard_pages import pages
+from qgbench.runs.folder import RunFolder
+from qgbench.runs.loading import load_generator
+from qgbench.scoring.data_sets import prepared_gold
 from qgbench.scoring.predictions import read_predictions
-from qgbench.scoring.study.sheets import read_key, read_sheet
-from qgbench.scoring.study.verdicts import verdicts
-from qgbench.training.folder import RunFolder
-from qgbench.training.system import load_system
+from qgbench.studies.sheets import read_key, read_sheet
+from qgbench.studies.verdicts import verdicts
 from tests.helpers import RELEASES, qa
+from tests.models.helpers import CPU
 
 ROWS = [qa('Rain, "é" fell.', "Rain", id=n, answer_start=0, prediction="Why?") for n in (1, 2)]
 FRAME = pd.DataFrame(ROWS)
@@ -112,28 +117,39 @@ def test_any_bytes(tmp_path_factory, name, changes):
 
 
 def changed(value):
-    """`value` with each of its parts in turn removed, or replaced by one of another kind."""
-    yield from (other for other in (None, "\ud83d", -1, [], {"a": 1}) if other != value)
+    """`value` with each part in turn removed or replaced, and whether by one of another kind."""
+    for other in (None, "\ud83d", -1, [], {"a": 1}):
+        kinds = {float if type(each) is int else type(each) for each in (value, other)}
+        if other != value:
+            yield other, len(kinds) == 2 and type(None) not in kinds
     if isinstance(value, dict):
         for key, inner in value.items():
-            yield {k: v for k, v in value.items() if k != key}
-            yield from (value | {key: other} for other in changed(inner))
+            yield {k: v for k, v in value.items() if k != key}, False
+            yield from ((value | {key: other}, wrong) for other, wrong in changed(inner))
     elif isinstance(value, list) and value:
-        yield from ([other, *value[1:]] for other in changed(value[0]))
+        yield from (([other, *value[1:]], wrong) for other, wrong in changed(value[0]))
 
 
 def use_prepared():
     data = Prepared(Path("prepared"))
-    sizes_table(data), prepared_gold(data, "test")
+    return sizes_table(data), prepared_gold(data, "test")
 
 
 def use_run():
-    run_facts(folder := RunFolder(Path("runs/ass2s"))), load_system(folder)
+    facts = provenance_of(RunFolder(Path("runs/ass2s")).read_finished())
+    generator = load_generator("runs/ass2s", {}, Hardware(CPU))
+    return replace(facts, run=None), generator.settings, generator.codec.vocabulary.ids
 
 
 def use_key():
     key = read_key(Path("sheet.key.json"))
-    verdicts(key, [read_sheet(Path("sheet.csv"), key)])
+    return verdicts(key, [read_sheet(Path("sheet.csv"), key)])
+
+
+def use_data(path):
+    FILES[path.name][0](path)
+    rows = [row for row in read_rows([path], load_recipe(path)) if isinstance(row, Row)]
+    return {(row.paragraph, row.question, row.answer, row.answer_start) for row in rows}
 
 
 # A file's name, and its use.
@@ -141,27 +157,21 @@ DOCUMENTS = {
     "prepared/manifest.json": use_prepared,
     "runs/ass2s/run.json": use_run,
     "runs/ass2s/vocabulary.json": use_run,
-    "leaderboard/*/*/entry.json": lambda: Board(Path("leaderboard")).files(),
+    "leaderboard/*/*/entry.json": lambda: pages(Board(Path("leaderboard"))),
     "sheet.key.json": use_key,
-    **{
-        name: lambda name=name: FILES[name][0](Path(name))
-        for name in FILES
-        if name.endswith(".json")
-    },
+    **{name: partial(use_data, Path(name)) for name in FILES if name.endswith(".json")},
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", DOCUMENTS)
-def test_any_change_of_shape(tmp_path, monkeypatch, name):
+def test_a_part_of_the_wrong_kind_is_refused_or_makes_no_difference(tmp_path, monkeypatch, name):
     monkeypatch.chdir(shutil.copytree(RELEASES[-1], tmp_path / "release"))
     if name in FILES:
         Path(name).write_bytes(FILES[name][1])
-    (path,), refused = Path().glob(name), 0
-    DOCUMENTS[name]()
-    for value in changed(json.loads(path.read_text())):
+    (path,), clean = Path().glob(name), DOCUMENTS[name]()
+    for value, wrong in changed(json.loads(path.read_text())):
         path.write_text(json.dumps(value))
-        try:
-            DOCUMENTS[name]()
-        except QGBenchError:
-            refused += 1
-    assert refused
+        with suppress(QGBenchError):
+            found = DOCUMENTS[name]()
+            assert not wrong or (found <= clean if name in FILES else found == clean), value

@@ -14,9 +14,9 @@ import pytest
 import qgbench
 from qgbench import QGBenchError
 from qgbench.data.store import Prepared
-from qgbench.reports.leaderboard.check import check_entries
-from qgbench.training import run as running
-from qgbench.training.folder import RunFolder
+from qgbench.leaderboard.check import check_entries
+from qgbench.runs import job as running
+from qgbench.runs.folder import RunFolder
 from tests.helpers import QGBENCH, missing
 
 OUT = Path("out")

@@ -9,11 +9,12 @@ import pyarrow.parquet as pq
 import pytest
 
 import qgbench
-from qgbench import QGBenchError, limits
-from qgbench.data.archives import unpack
-from qgbench.data.formats.detect import read_records
+from qgbench import QGBenchError
+from qgbench.base import limits
 from qgbench.data.vectors import read_vectors
 from qgbench.generation.passages import read_passages
+from qgbench.io.archives import unpack
+from qgbench.io.formats import read_records
 from tests.helpers import QGBENCH, one_split_recipe, qa, write_lines
 
 MEMORY_CAP = 1 << 30

@@ -4,9 +4,9 @@ import torch
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors
 from transformers import AutoModelForSeq2SeqLM, BartConfig, PreTrainedTokenizerFast, T5Config
 
+from qgbench.models.base import collate
 from qgbench.models.layers import previous_tokens
 from qgbench.training.baselines import baseline_names, load_baseline
-from qgbench.training.batches import collate
 
 CPU = torch.device("cpu")
 RECURRENT = [name for name in baseline_names() if "vocabulary" in load_baseline(name).settings]
@@ -20,6 +20,11 @@ def overfitting(name):
 
 def batch_of(system, rows):
     return collate([system.codec.encode(row) for row in rows], CPU)
+
+
+def best_questions(generator, rows):
+    found = {at: best for batch in generator.ask(rows) for at, (best,) in batch.items()}
+    return [found[at] for at in range(len(rows))]
 
 
 def stepwise(model, batch):

@@ -10,7 +10,7 @@ from transformers import (
 
 import qgbench
 from qgbench import QGBenchError
-from qgbench.training.search import beam_search
+from qgbench.decoding.search import beam_search
 from tests.helpers import own_row, read_lines
 from tests.models.helpers import batch_of, save_tiny, stepwise
 

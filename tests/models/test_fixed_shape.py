@@ -4,7 +4,8 @@ import pytest
 import torch
 from torch._subclasses.fake_tensor import DynamicOutputShapeException, FakeTensorMode
 
-from qgbench.training.batches import PaddedTable, collate
+from qgbench.models.base import collate
+from qgbench.training.batches import PaddedTable
 from tests.models.helpers import CPU
 
 CHOSEN = [40, 3, 77, 12, 200]

@@ -1,14 +1,15 @@
 import pytest
 import torch
 
-from qgbench.models import deferred, pointer, seq2seq
+from qgbench.decoding.search import beam_search
+from qgbench.models import deferred
 from qgbench.models.base import PAD
-from qgbench.training.decoding import decode
-from qgbench.training.hardware import Hardware
-from qgbench.training.search import beam_search
+from qgbench.models.hardware import Hardware
+from qgbench.models.pointer import network as pointer
+from qgbench.models.seq2seq import network as seq2seq
 from qgbench.training.trainer import Trainer
 from tests.helpers import own_row
-from tests.models.helpers import CPU, RECURRENT, batch_of, overfitting, stepwise
+from tests.models.helpers import CPU, RECURRENT, batch_of, best_questions, overfitting, stepwise
 
 
 def search(system, rows, beam):
@@ -24,7 +25,7 @@ def test_it_overfits_a_tiny_set(make, name, rows):
     examples, settings = [system.codec.encode(row) for row in tiny], system.settings.training
     *_, (_, (loss, tokens, _)) = Trainer(system.model, examples, settings, Hardware(CPU), 1).steps()
     assert loss / tokens < 0.05
-    (questions,) = decode(system.model, system.codec, tiny, settings, Hardware(CPU), [0])
+    questions = best_questions(system.generator(Hardware(CPU), 0), tiny)
     assert questions == [row["question"] for row in tiny]
 
 

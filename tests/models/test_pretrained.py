@@ -7,13 +7,11 @@ import qgbench
 from qgbench import QGBenchError
 from qgbench.annotate.columns import annotate
 from qgbench.annotate.entities import NAMES
+from qgbench.annotate.taggers import load_tagger
 from qgbench.data.recipes import load_recipe
-from qgbench.data.shards import load_tagger
-from qgbench.data.sources import Sources
-from qgbench.data.splits import split_rows
 from qgbench.training.baselines import load_baseline
 from qgbench.training.settings import resolve
-from tests.helpers import own_row
+from tests.helpers import own_row, split_rows
 
 
 @pytest.fixture(params=["unilm", "unilm-wt", "t5"])
@@ -38,7 +36,7 @@ def restored(codec, row):
 @pytest.fixture(scope="module")
 def gold_rows(real):
     recipe = load_recipe("squad")
-    rows = list(split_rows(recipe, Sources(recipe, [real / "squad"]), "test"))
+    rows = list(split_rows(recipe, "test", [real / "squad"]))
     return annotate([row.columns() for row in rows[::6]], load_tagger("spacy"), NAMES)
 
 

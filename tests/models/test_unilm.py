@@ -10,8 +10,8 @@ from transformers import BertConfig, BertForMaskedLM, BertForPreTraining, BertTo
 from benchmarks.uncached import Uncached
 from qgbench import QGBenchError
 from qgbench.annotate.transform import TAG_OF_TYPE
-from qgbench.models import bert_weights
-from qgbench.training.search import beam_search
+from qgbench.decoding.search import beam_search
+from qgbench.models.unilm import weights as bert_weights
 from tests.helpers import own_row
 from tests.models.helpers import batch_of
 

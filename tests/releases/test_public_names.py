@@ -14,15 +14,19 @@ import qgbench
 from qgbench.cli.main import main
 from qgbench.data.recipes import ALIASES, Recipe, Source, Split, bundled_names
 from qgbench.data.schema import SCHEMA
+from qgbench.metrics.registry import METRICS
+from qgbench.runs.job import Run
 from qgbench.scoring import result
-from qgbench.scoring.evaluation import ANSWERABILITY, METRICS
 from qgbench.scoring.protocols import PROTOCOLS
 from qgbench.training.baselines import baseline_names
-from qgbench.training.run import Run
 from qgbench.training.settings import MODELS, TrainingSettings
 from tests.helpers import RELEASES
 
-RECORD = Path(__file__).with_name("public-names.txt")
+# The second holds the names that no release has had yet.
+RECORDS = [
+    Path(__file__).with_name("public-names.txt"),
+    Path(__file__).parents[1] / "new-names.txt",
+]
 RUN = "runs/pointer-wt"
 FILES = f"{RUN}/predictions.jsonl runs/ass2s/predictions.jsonl"
 TRAIN = "--data prepared --preset smoke --set steps=2 --set evaluations=1 --json"
@@ -61,7 +65,7 @@ def python_names():
                 [f"{p.name}={p.default!r}" for p in parameters if p.name not in required],
             )
             yield f"{name}()", [f"requires({','.join(required)})"]
-    for kind in (Run, *filter(dataclasses.is_dataclass, vars(result).values())):
+    for kind in {Run, *filter(dataclasses.is_dataclass, vars(result).values())} - {result.Gold}:
         names = [*(field.name for field in dataclasses.fields(kind)), *vars(kind)]
         yield kind.__name__, [name for name in names if not name.startswith("_")]
 
@@ -79,7 +83,7 @@ def command_names(command=main, line="qgbench"):
 def value_names():
     yield "recipes", [*bundled_names(), *ALIASES]
     yield "baselines", baseline_names()
-    yield "metrics", [*METRICS, ANSWERABILITY]
+    yield "metrics", METRICS
     yield "protocols", PROTOCOLS
     yield "columns", SCHEMA.names
     tables = {f"settings of {name}": model.Settings for name, model in MODELS.items()}
@@ -119,7 +123,7 @@ def as_lines(names):
 
 
 def test_the_recorded_names_are_the_offered_ones(offered):
-    lines = [line.split(" -> ") for line in RECORD.read_text().splitlines()]
+    lines = [line.split(" -> ") for path in RECORDS for line in path.read_text().splitlines()]
     recorded = {(group, name) for group, names in lines for name in names.split()}
     assert not recorded - offered, f"These were released:\n{as_lines(recorded - offered)}"
     assert not offered - recorded, f"Record or hide these:\n{as_lines(offered - recorded)}"

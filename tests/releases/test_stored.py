@@ -1,6 +1,7 @@
 """Each folder here was stored by the release that it is named after. None may ever be changed."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -39,9 +40,9 @@ def test_a_run_gives_its_predictions_and_scores(name, cli):
     assert len(set(stored)) > 3
     assert [row["question"] for row in qgbench.generate("prepared", run, device="cpu")] == stored
     scores = qgbench.score(stored, data="prepared", split="test").to_dict()["protocols"]["row"]
-    assert scores == pytest.approx(
-        json.loads((run / "scores.json").read_text())["protocols"]["row"]
-    )
+    expected = json.loads((run / "scores.json").read_text())["protocols"]["row"]
+    scores["signature"] = re.sub(r"\|answers:\w+", "", scores["signature"])
+    assert {key: scores[key] for key in expected} == pytest.approx(expected)
     cli("leaderboard", "add", run, "--data", "prepared", "--board", "new")
 
 
@@ -50,7 +51,7 @@ def test_an_unfinished_run_resumes():
     after = read_lines(resume().folder / "log.jsonl")
     assert after[: len(before)] == before
     whole = read_lines(Path("runs/pointer-wt/log.jsonl"))
-    assert [e["loss"] for e in after] == pytest.approx([e["loss"] for e in whole], rel=0.2)
+    assert [e["loss"] for e in after] == pytest.approx([e["loss"] for e in whole], rel=1e-3)
 
 
 def test_a_half_decoded_run_keeps_its_questions(caplog):

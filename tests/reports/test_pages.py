@@ -6,8 +6,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import qgbench
-from tests.helpers import missing, one_split_recipe, qa, write_lines
-from tests.reports.conftest import MARKUP
+from tests.helpers import MARKUP, missing, one_split_recipe, qa, write_lines
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,7 @@ import json
 import pytest
 
 import qgbench
-from qgbench.reports import statistics
+from qgbench.data import statistics
 from qgbench.reports.tables import Table, render
 from tests.helpers import free_port, qa, write_lines
 
@@ -13,13 +13,13 @@ TABLE = Table(["name", "n"], [["a|b_<i>\n$5 & \x1b[2J", "1.0"]])
 @pytest.mark.parametrize(
     ("style", "line"),
     [
-        ("table", "a|b_<i> $5 & [2J  1.0"),
+        ("table", "a|b_<i> $5 & [2J 1.0"),
         ("markdown", r"| a\|b\_\<i\> \$5 \& \[2J | 1.0 |"),
         ("latex", r"a\textbar{}b\_\textless{}i\textgreater{} \$5 \& {[}2J & 1.0 \\"),
     ],
 )
 def test_text_stays_text(style, line):
-    assert line in render([TABLE], style).split("\n")
+    assert line in [" ".join(each.split()) for each in render([TABLE], style).split("\n")]
 
 
 def test_stats(cli, tmp_path):

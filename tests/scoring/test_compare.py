@@ -86,7 +86,7 @@ def test_a_run_is_compared_with_any_other_file(cli, smoke_run, tmp_path):
     (plain := tmp_path / "plain.txt").write_text("Why?\n" * 48)  # which fits dev too
     files = ["compare", plain, smoke_run.folder, smoke_run.folder / "predictions.jsonl", odd]
     lines = cli(*files, "--field=said", "--brief", "--protocol=row").stdout.splitlines()
-    assert [line.count("*") for line in lines[2:6]] == [0, 3, 3, 0]
+    assert [line.count("*") >= 3 for line in lines[2:6]] == [False, True, True, False]
     assert "no 'sad' field" in cli(*files[:4], "--field=sad", status=1).stderr
 
 

@@ -13,8 +13,9 @@ import pytest
 
 import qgbench
 from qgbench import QGBenchError
-from tests.helpers import QGBENCH, one_split_recipe, python, qa, write_lines
-from tests.scoring.conftest import ROWS
+from qgbench.data.sources import dispatch
+from qgbench.scoring.data_sets import DataSet
+from tests.helpers import QGBENCH, ROWS, one_split_recipe, python, qa, write_lines
 
 TEXTS = ["Who saw the storm?", "", "Where did the ship go down?"]
 RECORDS = [{"id": key, "prediction": text} for key, text in zip("abc", TEXTS, strict=True)]
@@ -152,6 +153,34 @@ def test_faults(tiny, tmp_path, name):
 def test_a_field_can_be_chosen(tiny, tmp_path):
     path = saved(tmp_path, "two.jsonl", FAULTS["two.jsonl"][0])
     assert qgbench.score(path, data=tiny, field="output") == qgbench.score(TEXTS, data=tiny)
+
+
+def test_the_signature_covers_the_answers_offsets(tmp_path):
+    def scored(second):
+        text = "Rain fell. Rain stopped."
+        rows = [qa(text, "Rain", q, answer_start=at) for q, at in (("Who?", 0), ("Why?", second))]
+        recipe = one_split_recipe(write_lines(tmp_path / "x.jsonl", rows))
+        return qgbench.score(["Why?", "Who?"], data=recipe).protocols["sentence-last"]
+
+    same, apart = scored(0), scored(11)
+    assert (same.bleu1, apart.bleu1) == (100, 50)
+    assert same.signature != apart.signature
+    assert scored(0).signature == same.signature
+
+
+def test_the_signature_covers_given_answers():
+    one, other = (qgbench.score(["Is a?"], ["Who?"], answers=[a]).protocols["row"] for a in "ab")
+    assert (one.values()["inclusion"], other.values()["inclusion"]) == (100, 0)
+    assert one.signature != other.signature
+
+
+def test_a_source_is_parsed_once_for_all_its_splits(tmp_path, monkeypatch):
+    rows = [qa(f"Rain {n} fell.", "fell", id=n) for n in range(1200)]
+    opened, read = [], dispatch.read_records
+    monkeypatch.setattr(dispatch, "read_records", lambda *a: opened.append(a) or read(*a))
+    data = DataSet(write_lines(tmp_path / "x.jsonl", rows))
+    assert sum(len(data.gold(split).ids) for split in data.splits) == 1200
+    assert len(opened) == 1
 
 
 def test_a_subset_is_marked(tiny, gold):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from qgbench.scoring.gold import DataSet
+from qgbench.scoring.data_sets import DataSet
 from qgbench.text.detokenize import detokenize
 from qgbench.text.normalize import normalize
 from qgbench.text.tokens import CHUNK, token_spans, tokenize

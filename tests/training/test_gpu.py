@@ -7,18 +7,15 @@ import torch
 
 from qgbench.annotate.columns import annotate
 from qgbench.annotate.tagger import Tags
-from qgbench.data.recipes import load_recipe
-from qgbench.data.sources import Sources
-from qgbench.data.splits import split_rows
+from qgbench.models.base import collate
+from qgbench.models.hardware import Hardware
 from qgbench.training.baselines import baseline_names, load_baseline
-from qgbench.training.batches import collate
 from qgbench.training.checkpoints import load_checkpoint, save_checkpoint
-from qgbench.training.decoding import decode
-from qgbench.training.hardware import Hardware
 from qgbench.training.settings import resolve
 from qgbench.training.system import new_system
 from qgbench.training.trainer import Trainer
-from tests.models.helpers import overfitting
+from tests.helpers import split_rows
+from tests.models.helpers import best_questions, overfitting
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 GPU, CPU = torch.device("cuda"), torch.device("cpu")
@@ -31,8 +28,7 @@ class ToyTagger:
 
 @pytest.fixture(scope="module")
 def rows():
-    recipe = load_recipe("sample")
-    source = [row.columns() for row in split_rows(recipe, Sources(recipe), "train")]
+    source = [row.columns() for row in split_rows("sample", "train")]
     return annotate(source[:32:2], ToyTagger(), ())
 
 
@@ -61,7 +57,7 @@ def test_it_overfits_in_mixed_precision(name, compiled, rows):
     trainer = Trainer(system.model.to(GPU), examples, settings, hardware, 1)
     list(trainer.steps())
     assert trainer.graphs.captured
-    (questions,) = decode(system.model, system.codec, rows, settings, hardware, [0])
+    questions = best_questions(system.generator(hardware, 0), rows)
     assert [q.lower() for q in questions] == [row["question"].lower() for row in rows]
 
 

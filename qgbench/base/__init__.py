@@ -1,0 +1,1 @@
+"""Errors, limits, progress, and typed records with their versions."""

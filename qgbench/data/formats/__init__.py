@@ -1,1 +1,0 @@
-"""Any supported file as a stream of records. Data sets and prediction files both come this way."""

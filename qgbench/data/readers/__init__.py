@@ -1,1 +1,0 @@
-"""Source records as question-answer rows, one module per layout."""

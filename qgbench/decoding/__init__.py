@@ -1,0 +1,1 @@
+"""From passages and answers to ranked questions."""

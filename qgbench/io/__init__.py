@@ -1,0 +1,1 @@
+"""Reading any supported file, writing without loss, and downloading."""

@@ -1,0 +1,69 @@
+"""Zip archives, opened within the limits, and unpacked where they can do no harm."""
+
+import shutil
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
+
+from qgbench.base.errors import QGBenchError
+from qgbench.io.files import home, make_once, sha256
+from qgbench.io.streams import check_unpacked
+
+# The other methods unpack a block at a time, to any size.
+_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+_ENCRYPTED = 1
+
+
+@contextmanager
+def open_zip(path: Path) -> Iterator[zipfile.ZipFile]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            members = archive.infolist()
+            check_unpacked(path, sum(m.file_size for m in members), path.stat().st_size)
+            if any(m.compress_type not in _METHODS or m.flag_bits & _ENCRYPTED for m in members):
+                raise NotImplementedError
+            if any(m.header_offset < 0 for m in members):
+                raise zipfile.BadZipFile
+            yield archive
+    except NotImplementedError:
+        raise QGBenchError(
+            f"{path} is encrypted, or compressed in a rare way. Unpack it, and give its files."
+        ) from None
+    except (zipfile.BadZipFile, zlib.error, EOFError, UnicodeDecodeError):
+        raise QGBenchError(f"{path} is cut short or damaged. Fetch it again.") from None
+
+
+def fits(path: PurePath, pattern: str) -> bool:
+    """Whether the path ends like the pattern, in any case, gzipped or not."""
+    return PurePosixPath(path.as_posix().lower().removesuffix(".gz")).match(pattern)
+
+
+def unpack(path: Path, pattern: str) -> list[Path]:
+    """The members whose paths fit. Only their bare names are used, so none can leave the cache."""
+    members: dict[str, zipfile.ZipInfo] = {}
+    with open_zip(path) as archive:
+        for member in archive.infolist():
+            inner = PureWindowsPath(member.filename)  # which splits at either slash, and a drive
+            if inner.name[:1] in ("", ".") or member.is_dir() or not fits(inner, pattern):
+                continue
+            if (first := members.setdefault(inner.name, member)).CRC != member.CRC:
+                raise QGBenchError(
+                    f"{path} holds both {first.filename!r} and {member.filename!r}. Unpack it, and "
+                    "give --source the one that you mean."
+                )
+        if not members:
+            return []
+        folder = unpacked_folder(sha256(path)) / f"{zlib.crc32(pattern.encode()):08x}"
+        return [make_once(folder / n, partial(_copy, archive, m)) for n, m in members.items()]
+
+
+def unpacked_folder(checksum: str) -> Path:
+    return home() / "unpacked" / checksum[:12]
+
+
+def _copy(archive: zipfile.ZipFile, member: zipfile.ZipInfo, target: Path) -> None:
+    with archive.open(member) as packed, target.open("wb") as out:
+        shutil.copyfileobj(packed, out)

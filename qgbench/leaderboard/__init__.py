@@ -1,0 +1,1 @@
+"""Stored predictions that anyone can score again."""

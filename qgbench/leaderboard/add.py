@@ -1,0 +1,60 @@
+"""Adding an entry to a leaderboard."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from qgbench.base.errors import QGBenchError
+from qgbench.data.source_files import sources_for
+from qgbench.leaderboard.entries import Entry, Figures, Provenance, write_entry
+from qgbench.leaderboard.overlap import find_overlap, find_training, training_paragraphs
+from qgbench.leaderboard.provenance import provenance_of
+from qgbench.runs.folder import RunFolder
+from qgbench.scoring.data_sets import DataSet
+from qgbench.scoring.predictions import read_predictions
+from qgbench.scoring.request import Scorer
+from qgbench.version import __version__
+
+
+def add_entry(
+    board: Path,
+    given: Path,
+    *,
+    data: str | None = None,
+    source: Sequence[str] = (),
+    field: str | None = None,
+    **stated: str | None,
+) -> tuple[Path, list[str]]:
+    """Score a run's folder or a prediction file, and store it. Returns its folder and warnings.
+
+    `stated` holds text fields of the entry. They replace what a run's record says.
+    """
+    run = RunFolder(given).read_finished() if given.is_dir() else None
+    said: dict[str, Any] = {
+        key: text.strip() for key, text in stated.items() if text and text.strip()
+    }
+    if not (run or said.keys() >= {"name", "description"}):
+        raise QGBenchError(f"{given} isn't a run's folder, so it needs --name and --description.")
+    facts = replace(provenance_of(run), **said) if run else Provenance(**said)
+    if not re.fullmatch(r"[A-Za-z0-9][\w.+-]{0,79}", facts.name, re.ASCII):
+        raise QGBenchError("--name takes up to 80 letters, digits, . + - and _, as in my-t5.large.")
+    data = data or (run.data.name if run else "squad")
+    gold = (data_set := DataSet(data, sources_for(data, source))).gold("test")
+    if gold.difference:
+        raise QGBenchError(f"An entry needs the standard test split. {gold.difference}")
+    evaluation = Scorer(protocols="all").evaluate(read_predictions(given, field), gold)
+    scores, named = evaluation.result(True), facts.training_data
+    seen = training_paragraphs(data_set if named == gold.data else find_training(named, source))
+    facts = replace(facts, overlap=facts.overlap or find_overlap(gold, seen, facts.initial_weights))
+    if named and seen is None:
+        scores.warnings.append(f"'{named}' isn't a data set here, so its overlap wasn't checked.")
+    scored: dict[str, Any] = {
+        "data": gold.data,
+        "fingerprint": gold.fingerprint,
+        "qgbench": __version__,
+    }
+    entry = Entry(**vars(facts), **scored, figures=Figures.of(scores))
+    questions = dict(zip(gold.ids, evaluation.natural, strict=True))
+    return write_entry(board, entry, questions), scores.warnings

@@ -1,0 +1,40 @@
+"""What a baseline's run says of itself, as the fields of an entry."""
+
+import json
+import shlex
+
+from qgbench.base.stored import RUN
+from qgbench.leaderboard.entries import Provenance
+from qgbench.runs.record import FinishedRun
+from qgbench.training.baselines import load_baseline
+
+
+def provenance_of(run: FinishedRun) -> Provenance:
+    options = ["--data", run.data.name, "--preset", run.preset, "--seed", str(run.seed)]
+    for key, value in run.overrides.items():
+        options += ["--set", f"{key}={value if isinstance(value, str) else json.dumps(value)}"]
+    vectors = f", with the vectors of {run.vectors.origin}" if run.vectors else ""
+    overridden = " with overrides" * bool(run.overrides)
+    return Provenance(
+        name=f"{run.baseline}.{run.preset}.seed{run.seed}",
+        description=load_baseline(run.baseline).description,
+        training_data=run.data.name,
+        initial_weights=run.initial_weights + vectors,
+        budget=f"{run.preset} preset{overridden}, {run.trained.examples:,} examples",
+        training_time=_training_time(run),
+        command=shlex.join(["qgbench", "run-baseline", run.baseline, *options]),
+        run=RUN.table(run),
+    )
+
+
+def _training_time(run: FinishedRun) -> str:
+    """On a CPU it is summed over the cores, so that other jobs on the machine don't count."""
+    machine = run.hardware
+    if machine.kind == "cuda":
+        return f"{_minutes(run.seconds.training)} minutes on {machine.processes} × {machine.device}"
+    minutes = _minutes(machine.processes * run.processor_seconds.training)
+    return f"{minutes} core-minutes on {machine.device}"
+
+
+def _minutes(seconds: float) -> str:
+    return f"{seconds / 60:.0f}" if seconds >= 600 else f"{seconds / 60:.1f}"

@@ -1,0 +1,118 @@
+"""The paraphrase table as 64-bit hashes, indexed once into a file that is mapped, not loaded.
+
+The file holds two bit filters, for phrases and for pairs, which reject nearly every lookup at the
+cost of one memory access. Then come the pairs' sorted hashes, and each one's place in the table.
+"""
+
+import gzip
+import logging
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache, lru_cache
+from hashlib import blake2b
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qgbench.io.files import home, locked, replacing
+from qgbench.metrics.meteor.arrays import Hashes, Ints, lookup, starts_of
+from qgbench.metrics.meteor.lexicon import meteor_folder
+
+log = logging.getLogger(__name__)
+
+INDEX_VERSION = 1
+LONGEST_PHRASE = 7
+_FILTER_BITS = 27
+_FILTER_BYTES = 1 << (_FILTER_BITS - 3)
+_NEXT_WORD, _NEXT_PHRASE = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xC2B2AE3D27D4EB4F)
+
+Tags = NDArray[np.uint32]
+
+
+def hash_word(word: bytes) -> int:
+    return int.from_bytes(blake2b(word, digest_size=8).digest(), "little")
+
+
+def extend(phrases: Hashes, words: Hashes) -> Hashes:
+    return phrases * _NEXT_WORD + words
+
+
+def tags(phrases: Hashes) -> Tags:
+    """A phrase's bit in the filter. A pair's bit, in either order, is the XOR of its two."""
+    return (phrases >> np.uint64(64 - _FILTER_BITS)).astype(np.uint32)
+
+
+class Paraphrases:
+    def __init__(self, path: Path) -> None:
+        data = np.asarray(np.load(path, mmap_mode="r"))
+        self._phrases, self._pairs, rest = np.split(data, [_FILTER_BYTES, 2 * _FILTER_BYTES])
+        if data.dtype != np.uint8 or not len(rest) or len(rest) % 12:
+            raise ValueError("not an index")
+        keys, places = np.split(rest, [len(rest) // 12 * 8])
+        self._keys, self._places = keys.view("<u8"), places.view("<u4")
+
+    def may_have(self, phrases: Hashes) -> NDArray[np.bool_]:
+        return _is_set(self._phrases, tags(phrases))
+
+    def may_pair(self, pair_tags: Tags) -> NDArray[np.bool_]:
+        return _is_set(self._pairs, pair_tags)
+
+    def entries(self, phrases: Hashes, paraphrases: Hashes) -> tuple[Ints, Ints]:
+        """For each table entry among these pairs: which pair it is, and its place in the table."""
+        pairs, found = lookup(self._keys, phrases * _NEXT_PHRASE + paraphrases)
+        return pairs, self._places[found].astype(np.int64)
+
+
+def load_paraphrases() -> Paraphrases:
+    return _load(home() / "meteor" / f"paraphrases-v{INDEX_VERSION}.npy")
+
+
+@lru_cache(maxsize=1)
+def _load(path: Path) -> Paraphrases:
+    with suppress(OSError, ValueError, EOFError):
+        return Paraphrases(path)
+    with locked(path):
+        with suppress(OSError, ValueError, EOFError):  # another process may have just built it
+            return Paraphrases(path)
+        log.info("Indexing METEOR's paraphrase table. This happens once.")
+        index = _build(meteor_folder() / "data" / "paraphrase-en.gz")
+        with replacing(path) as temporary, temporary.open("wb") as out:
+            np.save(out, index)
+    return Paraphrases(path)
+
+
+def _build(table: Path) -> NDArray[np.uint8]:
+    filters = np.zeros((2, _FILTER_BYTES), np.uint8)
+    parts = []
+    for left, right in _hashed_entries(table):
+        for bits, at in ((0, tags(left)), (0, tags(right)), (1, tags(left) ^ tags(right))):
+            np.bitwise_or.at(filters[bits], at >> 3, (1 << (at & 7)).astype(np.uint8))
+        parts.append(left * _NEXT_PHRASE + right)
+    keys = np.concatenate(parts)
+    places = np.argsort(keys, kind="stable")
+    sections = filters.ravel(), keys[places].astype("<u8"), places.astype("<u4")
+    return np.concatenate([section.view(np.uint8) for section in sections])
+
+
+def _hashed_entries(table: Path) -> Iterator[tuple[Hashes, Hashes]]:
+    hashed = cache(hash_word)
+
+    def hash_phrases(lines: list[bytes]) -> Hashes:
+        sizes = np.array([line.count(b" ") + 1 for line in lines])
+        words = np.fromiter(map(hashed, b"".join(lines).split()), np.uint64, sizes.sum())
+        starts = starts_of(sizes)
+        phrases = words[starts]
+        for n in range(1, sizes.max()):
+            longer = np.flatnonzero(sizes > n)
+            phrases[longer] = extend(phrases[longer], words[starts[longer] + n])
+        return phrases
+
+    with gzip.open(table) as stream:
+        while lines := list(islice(stream, 3 * 100_000)):  # a probability, then the two phrases
+            yield hash_phrases(lines[1::3]), hash_phrases(lines[2::3])
+
+
+def _is_set(bits: NDArray[np.uint8], at: Tags) -> NDArray[np.bool_]:
+    return ((bits.take(at >> 3) >> (at.astype(np.uint8) & 7)) & 1).view(np.bool_)

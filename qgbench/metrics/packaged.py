@@ -1,0 +1,47 @@
+"""The `sacrebleu` and `rouge-score` packages' default scores, on natural text."""
+
+from collections.abc import Sequence
+from importlib import metadata
+
+import numpy as np
+
+from qgbench.metrics.metric import Array, Metric, Output, Segment
+
+
+class SacreBleu(Metric):
+    outputs, text = {"sacrebleu": Output("sacrebleu")}, "natural"
+
+    def count(self, segments: Sequence[Segment]) -> Array:
+        from sacrebleu.metrics.bleu import BLEU
+
+        metric = BLEU(effective_order=True)  # affects only the sentence scores, which we don't use
+        scored = (metric.sentence_score(s.prediction, s.references) for s in segments)
+        return np.array([[*s.counts, *s.totals, s.sys_len, s.ref_len] for s in scored], float)
+
+    def formula(self, sums: Array) -> dict[str, Array]:
+        from sacrebleu.metrics.bleu import BLEU
+
+        def score(row: Array) -> float:
+            counts = [round(count) for count in row]
+            return BLEU.compute_bleu(counts[:4], counts[4:8], counts[8], counts[9], "exp").score
+
+        return {"sacrebleu": np.apply_along_axis(score, -1, sums)}
+
+    def signature(self) -> str:
+        return f"sacrebleu:{metadata.version('sacrebleu')}"
+
+
+class RougeScore(Metric):
+    outputs, text = {"rouge_score": Output("rouge-score")}, "natural"
+
+    def count(self, segments: Sequence[Segment]) -> Array:
+        from rouge_score.rouge_scorer import RougeScorer
+        from rouge_score.tokenizers import DefaultTokenizer
+
+        # Naming the default tokeniser stops the package from logging that it chose it.
+        scorer = RougeScorer(["rougeL"], tokenizer=DefaultTokenizer())
+        scored = (scorer.score_multi(s.references, s.prediction) for s in segments)
+        return np.array([(scores["rougeL"].fmeasure, 1) for scores in scored], float)
+
+    def signature(self) -> str:
+        return f"rouge-score:{metadata.version('rouge-score')}"

@@ -1,0 +1,1 @@
+"""Hugging Face encoder-decoders, with the answer highlighted."""

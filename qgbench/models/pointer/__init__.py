@@ -1,0 +1,1 @@
+"""Pointer and Pointer+WT."""

@@ -1,0 +1,1 @@
+"""ASs2s, its ablations and its base model."""

@@ -1,0 +1,117 @@
+"""Answer-separated seq2seq (ASs2s), its ablations and its base model. Equations are numbered as in
+Kim, Lee, Shin and Jung, "Improving Neural Question Generation using Answer Separation".
+"""
+
+import torch
+from torch import Tensor, nn
+
+from qgbench.models.base import PAD, Likelihood, Positions, Recurrent, Tensors
+from qgbench.models.deferred import Linear, for_one_loop, plain
+from qgbench.models.layers import (
+    IMPOSSIBLE,
+    AdditiveAttention,
+    Bidirectional,
+    Dropout,
+    LSTMCell,
+    log_softmax,
+    previous_tokens,
+)
+from qgbench.models.seq2seq.codec import Seq2seqCodec, Seq2seqSettings
+from qgbench.models.seq2seq.gold_log_softmax import gold_log_softmax
+from qgbench.models.vocabulary import INSIDE
+
+
+class Seq2seq(Recurrent):
+    Settings = Seq2seqSettings
+    Codec = Seq2seqCodec
+
+    def __init__(self, settings: Seq2seqSettings, codec: Seq2seqCodec) -> None:
+        super().__init__(settings, codec)
+        self.settings = settings
+        word, wide = settings.embedding, 2 * settings.hidden
+        self.embedding = nn.Embedding(len(codec.words), word)
+        self.dropout = Dropout(settings.dropout)
+        self.state_dropout = Dropout(settings.dropout * settings.drop_states)
+        if settings.answer_position:
+            self.position = nn.Embedding(INSIDE + 1, settings.feature)
+        inputs = word + settings.feature * settings.answer_position
+        self.passage_encoder = Bidirectional(nn.LSTM, inputs, settings.hidden)
+        if settings.answer_start or settings.keyword_layers:
+            self.answer_encoder = Bidirectional(nn.LSTM, word, settings.hidden)
+        self.attention = AdditiveAttention(wide, wide, wide, normalized=True)
+        self.decoder = LSTMCell(word, 2 * wide if settings.keyword_layers else wide, wide)
+        if settings.retrieval:
+            self.W_q = nn.Linear(2 * wide, wide, bias=False)
+            self.W_a = nn.Linear(wide, word, bias=False)
+        else:
+            self.W_o = nn.Linear(wide, len(codec.words), bias=False)
+
+    def start(self, batch: Tensors) -> tuple[Tensors, Tensors]:
+        x = self.dropout(self.embedding(batch["source"]))
+        if self.settings.answer_position:
+            x = torch.cat([x, self.position(batch["position"])], -1)
+        real = batch["source"] != PAD
+        *directions, s = self.passage_encoder(x, real)  # (3), (4)
+        memory = self.attention.remember(self.state_dropout(torch.cat(directions, -1)), real)  # (5)
+
+        if self.settings.answer_start or self.settings.keyword_layers:
+            x, real = self.dropout(self.embedding(batch["answer"])), batch["answer"] != PAD
+            *directions, h_final = self.answer_encoder(x, real)  # (11), (12)
+            memory["answer"] = torch.cat(directions, -1).to(memory["keys"].dtype)  # [B, A, 2H]
+            memory["answer_padding"] = torch.where(real, 0.0, IMPOSSIBLE)[:, None]
+            if self.settings.answer_start:
+                s = h_final  # (13)
+        zeros = torch.zeros_like(s := s[:, None])
+        return memory, {"s": s, "cell": zeros, "c": zeros}
+
+    def forward(self, batch: Tensors, fixed_shape: bool = False) -> Likelihood:
+        memory, state = self.start(batch)
+        y = self.dropout(self.embedding(previous_tokens(batch["target"])))  # [B, T, word]
+        (s, cell, c), steps, linear = state.values(), [], for_one_loop(y)
+        for word_share in self.decoder.word(y).split(1, dim=1):
+            s, cell, c = self.advance(memory, word_share, s, cell, c, linear=linear)
+            steps.append((s, c))
+        at = Positions(batch["target"] != PAD, fixed_shape)
+        s, c = (at(torch.cat(parts, 1)) for parts in zip(*steps, strict=True))  # [N, 2H]
+        return Likelihood(gold_log_softmax(*self._generator(s, c), at(batch["target"])), at.counted)
+
+    def step(self, memory: Tensors, state: Tensors, tokens: Tensor) -> tuple[Tensor, Tensors]:
+        word_share = self.decoder.word(self.embedding(tokens))
+        s, cell, c = self.advance(memory, word_share, state["s"], state["cell"], state["c"])
+        query, words = self._generator(s, c)
+        return log_softmax(query @ words.T), {"s": s, "cell": cell, "c": c}  # (7) or (20)
+
+    def advance(
+        self,
+        memory: Tensors,
+        word_share: Tensor,
+        s: Tensor,
+        cell: Tensor,
+        c: Tensor,
+        linear: Linear = plain,
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        if self.settings.attend == "before":
+            _, c = self.attention(memory, s, linear)  # (8) to (10)
+        contexts = [self.dropout(c)]
+        if self.settings.keyword_layers:
+            o = c  # (14)
+            for _ in range(self.settings.keyword_layers):
+                o = keyword_weights(o, memory).to(memory["answer"].dtype) @ memory["answer"]  # (16)
+            contexts.append(o)
+        s, cell = self.decoder(word_share, contexts, s, cell, linear)  # (6) or (17)
+        if self.settings.attend == "after":
+            _, c = self.attention(memory, s, linear)
+        return s, cell, c
+
+    def _generator(self, s: Tensor, c: Tensor) -> tuple[Tensor, Tensor]:
+        """A query and a matrix with a row per word, whose product scores the words."""
+        s = self.state_dropout(s)
+        if not self.settings.retrieval:
+            return s, self.W_o.weight
+        q = self.W_q(torch.cat([s, c], -1)).tanh()  # (18)
+        return self.W_a(q), self.embedding.weight  # (19)
+
+
+def keyword_weights(o: Tensor, memory: Tensors) -> Tensor:
+    """(15): for each hypothesis, a distribution over the real answer tokens [B, K, A]."""
+    return ((o @ memory["answer"].mT).float() + memory["answer_padding"]).softmax(-1)

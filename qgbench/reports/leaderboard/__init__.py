@@ -1,1 +1,0 @@
-"""Stored predictions that anyone can score again, and their rankings."""

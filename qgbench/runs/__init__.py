@@ -1,0 +1,1 @@
+"""A baseline trained, decoded and scored in one folder."""

@@ -1,0 +1,100 @@
+"""A run's record, and which parts of it make it that run."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from qgbench.annotate.taggers import Annotation
+from qgbench.data.manifest import Manifest, SourceFile, checksums
+from qgbench.models.hardware import Machine
+from qgbench.training.system import Origin
+
+# These change how a run is computed, not what it computes.
+_FREE_SETTINGS = ("decode_batch_size", "compile", "cuda_graphs")
+
+
+@dataclass(frozen=True)
+class SplitUsed:
+    rows: int
+    fingerprint: str
+    standard: bool | None
+
+
+@dataclass(frozen=True)
+class DataUsed:
+    name: str
+    key: str
+    sources: dict[str, list[SourceFile]]
+    tagger: str
+    versions: dict[str, str]
+    entities: Literal["names", "all"]
+    splits: dict[str, SplitUsed]
+
+    @classmethod
+    def of(cls, m: Manifest) -> "DataUsed":
+        splits = {k: SplitUsed(v.rows, v.fingerprint, v.standard) for k, v in m.splits.items()}
+        return cls(m.name, m.key, m.sources, m.tagger, m.versions, m.recipe.entities, splits)
+
+    @property
+    def annotation(self) -> Annotation:
+        return Annotation(self.tagger, self.entities, self.versions)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What a run was asked to do."""
+
+    baseline: str
+    model: str
+    preset: str
+    seed: int
+    overrides: dict[str, Any]
+    settings: dict[str, Any]
+    data: DataUsed
+
+    def _identity(self, defaults: Mapping[str, Any]) -> dict[str, Any]:
+        """Not the data's key, which changes when a newer qgbench prepares the same rows again."""
+        data, settings = self.data, {**defaults, **self.settings}
+        facts = {"baseline": self.baseline, "preset": self.preset, "seed": self.seed}
+        facts |= {key: value for key, value in settings.items() if key not in _FREE_SETTINGS}
+        facts |= {"data": data.name, "entities setting": data.entities, "tagger": data.tagger}
+        facts |= {f"{name} split": split.fingerprint for name, split in data.splits.items()}
+        facts |= {tool: version for tool, version in data.versions.items() if tool != "qgbench"}
+        facts["source checksum"] = " ".join(each[:8] for each in checksums(data.sources))
+        return dict(json.loads(json.dumps(facts)))
+
+    def differences(self, wanted: "Plan", defaults: Mapping[str, Any]) -> list[str]:
+        """A setting that is newer than this run had its default here."""
+        old, new = self._identity(defaults), wanted._identity(defaults)
+        return [f"{k} is {old.get(k)}, not {v}" for k, v in new.items() if old.get(k) != v]
+
+
+@dataclass(frozen=True)
+class Clock:
+    training: float
+    decoding: float
+
+
+@dataclass(frozen=True)
+class Trained:
+    step: int
+    examples: int
+
+
+@dataclass(frozen=True)
+class RunRecord(Origin, Plan):
+    parameters: int
+    unproducible: dict[str, dict[str, float]]
+    hardware: Machine
+    versions: dict[str, str]
+    finished: bool
+
+
+@dataclass(frozen=True)
+class FinishedRun(RunRecord):
+    seconds: Clock
+    processor_seconds: Clock
+    dropped_placeholders: int
+    trained: Trained
+    selected: dict[str, int | float]

@@ -1,0 +1,83 @@
+"""A data set's gold rows: from a prepared folder if there is one, else from its source files."""
+
+from collections.abc import Sequence
+from operator import sub
+from pathlib import Path
+from typing import Any
+
+from qgbench.base.errors import unknown_name
+from qgbench.data.manifest import SplitSummary
+from qgbench.data.recipes import Rules, is_bundled, load_recipe
+from qgbench.data.source_files import SourceFiles
+from qgbench.data.splits import Splits
+from qgbench.data.store import Prepared, not_prepared
+from qgbench.data.tally import Tally, refuse_bad_rows
+from qgbench.io.files import StrPath
+from qgbench.scoring.gold import Gold, digest
+
+_COLUMNS = "id question reference passage paragraph answer answer_start passage_start".split()
+_LABELS = "passage_ner", "answer_token_start", "answer_token_end"
+
+
+class DataSet:
+    def __init__(self, data: StrPath, source: Sequence[StrPath] = ()) -> None:
+        is_recipe = is_bundled(data) or Path(data).is_file()
+        self._prepared = None if source and is_recipe else Prepared.find(data)
+        if self._prepared:
+            rules = self._prepared.manifest.recipe
+        elif is_recipe:
+            self._source = Splits(SourceFiles(rules := load_recipe(data), source))
+        else:
+            raise not_prepared(data)
+        self.splits = [name for name in ("test", "dev", "train") if name in rules.splits]
+
+    def gold(self, split: str, labels: bool = False) -> Gold:
+        if split not in self.splits:
+            raise unknown_name("split", split, self.splits)
+        if self._prepared:
+            return prepared_gold(self._prepared, split, labels)
+        tally = Tally(self._source, split)
+        rows = [row.columns() for row in tally.kept()]
+        refuse_bad_rows([tally], "Mend them, or score on data prepared with --skip-bad-rows.")
+        columns = {name: [row[name] for row in rows] for name in _COLUMNS}
+        return _gold(self._source.recipe, split, tally.summary(), columns)
+
+
+def prepared_gold(prepared: Prepared, split: str, labels: bool = False) -> Gold:
+    columns = prepared.read(split, [*_COLUMNS, *_LABELS * labels]).to_pydict()
+    if labels:
+        columns["label"] = list(map(_answer_label, *map(columns.get, _LABELS)))
+    return _gold(prepared.manifest.recipe, split, prepared.splits[split], columns)
+
+
+def _answer_label(ner: list[str], start: int, end: int) -> str:
+    """The entity type that covers at least half of the answer's tokens."""
+    labels = ner[start:end]
+    commonest = max(labels, key=lambda label: (labels.count(label), label != "O"))
+    return commonest if commonest != "O" and 2 * labels.count(commonest) >= len(labels) else "none"
+
+
+def _gold(rules: Rules, split: str, summary: SplitSummary, columns: dict[str, list[Any]]) -> Gold:
+    own = columns["reference"]
+    # What a score depends on besides the paragraphs, questions and answers of the fingerprint.
+    rest = zip(columns["answer_start"], columns["passage"], own, strict=True)
+    return Gold(
+        data=rules.name,
+        split=split,
+        fingerprint=summary.fingerprint,
+        answers_digest=digest(f"{start} {passage}\t{text or ''}" for start, passage, text in rest)[
+            :8
+        ],
+        ids=columns["id"],
+        questions=[(question,) for question in columns["question"]],
+        passages=columns["passage"],
+        paragraphs=columns["paragraph"],
+        answers=columns["answer"],
+        answer_starts=list(map(sub, columns["answer_start"], columns["passage_start"])),
+        answer_labels=columns.get("label"),
+        tokenized=[(text,) for text in own] if own and all(own) else None,
+        keyword_queries=rules.keyword_queries,
+        in_squad_train=rules.name.startswith("squad") and rules.splits[split].source == "train",
+        standard=bool(summary.standard),
+        difference=summary.difference,
+    )

@@ -1,0 +1,112 @@
+import json
+
+import pytest
+import sacrebleu
+from hypothesis import given
+from hypothesis import strategies as st
+from pycocoevalcap.bleu.bleu import Bleu
+from pycocoevalcap.rouge.rouge import Rouge
+from rouge_score.rouge_scorer import RougeScorer
+
+import qgbench
+from qgbench.metrics.inclusion import inclusion
+from qgbench.text.normalize import normalize
+from qgbench.text.question_words import question_type
+
+sentences = st.lists(st.sampled_from("a b c ?".split()), min_size=1, max_size=9).map(" ".join)
+corpora = st.lists(st.tuples(sentences, st.lists(sentences, min_size=1, max_size=3)), min_size=1)
+
+
+def row_scores(predictions, references, metrics):
+    return qgbench.score(predictions, references, metrics=metrics).protocols["row"]
+
+
+@given(corpora)
+def test_bleu_and_rouge_equal_coco_caption(corpus):
+    predictions, references = zip(*corpus, strict=True)
+    ours = row_scores(predictions, references, ["bleu", "rouge-l"])
+    theirs = dict(enumerate(references)), {row: [text] for row, text in enumerate(predictions)}
+    bleu = [ours.bleu1, ours.bleu2, ours.bleu3, ours.bleu4]
+    for mine, expected in zip(bleu, Bleu(4).compute_score(*theirs, verbose=0)[0], strict=True):
+        # Where an order has no match, coco-caption's guard against 0/0 leaves a trace.
+        assert mine == pytest.approx(100 * expected) or (mine == 0 and expected < 0.04)
+    assert ours.rouge_l == pytest.approx(100 * Rouge().compute_score(*theirs)[0])
+
+
+def test_the_variants_equal_their_packages():
+    predictions = ["Who built the old Mill in town?", "When was it built?", ""]
+    references = ["Who built the mill in town?", "When was the mill built?", "Why?"]
+    ours = row_scores(predictions, references, ["sacrebleu", "rouge-score"])
+    assert ours.sacrebleu == pytest.approx(sacrebleu.corpus_bleu(predictions, [references]).score)
+    rouge = map(RougeScorer(["rougeL"]).score, references, predictions)
+    assert ours.rouge_score == pytest.approx(sum(100 * r["rougeL"].fmeasure for r in rouge) / 3)
+    assert f"sacrebleu:{sacrebleu.__version__}" in ours.signature
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "expected"),
+    [
+        ("Is New York (NY) big?", "new York, NY.", "complete"),
+        ("Is York new?", "New York", "partial"),
+        ("Who is the king of it?", "the Bank of Norway", "none"),
+        ("What is the article?", "art", "none"),
+        ("What is it?", "?", "none"),
+    ],
+)
+def test_answer_inclusion(question, answer, expected):
+    assert inclusion(normalize(question), normalize(answer)) == expected
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("In which year, and why?", "which"),
+        ("To whom did it go?", "who"),
+        ("Whose is it?", "who"),
+        ("What's that?", "what"),
+        ("Is know-how somewhat useful?", "yes/no"),
+        (" ", "empty"),
+    ],
+)
+def test_question_types(question, expected):
+    assert question_type(normalize(question), False) == expected
+
+
+def test_interrogative_recall():
+    scores = qgbench.score(["Who?", "What?", ""], ["Who?", "Who?", "Is it?"], metrics="bleu")
+    recall = scores.to_dict()["interrogative_recall"]
+    assert recall["who"] == {"recall": 50, "support": 2}
+    assert recall["yes/no"] == {"recall": 0, "support": 1}
+    assert recall["why"] == {"recall": None, "support": 0}
+    assert scores.interrogative_confusion["who"]["what"] == 1
+
+
+@pytest.mark.parametrize("name", ["nqg.du-test.txt", "bart.du-test.txt"])
+@pytest.mark.parametrize("against", ["files", "squad"])
+def test_the_fields_figures(real, name, against):
+    expected = json.loads((real / "outputs" / "expected.json").read_text())[name]
+    if against == "files":
+        given = {
+            "references": real / "du" / "tgt-test.txt",
+            "sources": real / "du" / "src-test.txt",
+        }
+        del expected["paragraph-answer"]
+    else:
+        given = {"source": real / "squad"}
+    scores = qgbench.score(real / "outputs" / name, protocols="all", **given).to_dict()
+    assert scores["warnings"] == []
+    assert scores["protocols"].keys() == expected.keys()
+    for protocol, figures in expected.items():
+        groups = figures.pop("groups")
+        assert scores["protocols"][protocol]["groups"] == groups or against == "squad"
+        ours = {key: scores["protocols"][protocol][key] for key in figures}
+        assert ours == pytest.approx(figures, abs=0.005 if against == "files" else 0.2)
+
+
+def test_natural_text_scores_as_its_tokenised_form(real):
+    cased, tokenised = (
+        qgbench.score(real / "outputs" / name, source=real / "squad").to_dict()["protocols"]
+        for name in ("nqg-cased.du-test.txt", "nqg.du-test.txt")
+    )
+    for protocol, figures in tokenised.items():
+        assert cased[protocol] == pytest.approx(figures, abs=0.02)
