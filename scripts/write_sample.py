@@ -61,7 +61,7 @@ SENTENCES = [
                 "company": [
                     "Who built the {building}?",
                     "Who built a {building} of {material}?",
-                    "Which company built the {building}?",
+                    "Which firm built the {building}?",
                 ],
                 "material": [
                     "What is the {building} built of?",
@@ -107,12 +107,12 @@ SENTENCES = [
             {
                 "count": [
                     "How many {workers} did the {company} employ?",
-                    "How many {workers} worked for the company?",
+                    "How many {workers} worked for the firm?",
                     "How many people did the {company} employ?",
                 ],
                 "cause": [
                     "Why did the {company} close?",
-                    "Why did the company close?",
+                    "Why did the firm close?",
                     "What made the {company} close?",
                 ],
             },

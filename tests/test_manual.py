@@ -24,6 +24,8 @@ from qgbench.training import baselines, settings
 from tests.helpers import QGBENCH, Server, missing
 from tests.models.helpers import save_tiny
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 RUNS = ["runs/squad/pointer-wt.cpu.seed1", "runs/squad/ass2s.cpu.seed1", "runs/gpu/ass2s"]
@@ -54,8 +56,8 @@ def serve_miniature_glove(server, patch):
     with zipfile.ZipFile("glove.zip", "w") as archive:
         archive.writestr("glove.txt", "the" + " 0.5" * 48)
     server.files["/glove.zip"] = Path("glove.zip").read_bytes()
-    patch.setattr(vectors, "GLOVE_URL", f"{server.url}/glove.zip")
-    patch.setattr(vectors, "GLOVE_SHA256", hashlib.sha256(server.files["/glove.zip"]).hexdigest())
+    checksum = hashlib.sha256(server.files["/glove.zip"]).hexdigest()
+    patch.setattr(vectors, "GLOVE", {f"{server.url}/glove.zip": checksum})
 
 
 def write_the_readers_files():
@@ -178,6 +180,9 @@ def test_a_page_runs(page, shell, cli):
         elif language == "json":
             printed = json.loads(cli("score", "predictions.jsonl", "--json").stdout)
             assert set(keys_of(json.loads(code))) <= set(keys_of(printed))
+        elif code.startswith("data:squad|"):
+            signature = qgbench.score("predictions.jsonl").protocols["row"].signature
+            assert re.findall(r"([\w-]+):", code) == re.findall(r"([\w-]+):", signature)
         elif code.startswith("# mine.toml"):
             Path("mine.toml").write_text(code)
             cli("prepare", "mine.toml")

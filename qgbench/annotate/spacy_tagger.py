@@ -5,6 +5,7 @@ distinct word is embedded once, and entities are decoded for many texts at once.
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ from qgbench.annotate.tagger import Tags, Tokenized
 _UNUSED = ["parser", "senter", "attribute_ruler", "lemmatizer"]
 # spaCy remembers every word that it sees. Past this many, a fresh copy keeps memory bounded.
 _MAX_WORDS = 300_000
-_TEXTS_AT_ONCE = 32  # few enough for the layers' arrays to stay in the processor's cache
+_TOKENS_AT_ONCE = 1000  # few enough for the layers' arrays to stay in the processor's cache
 
 
 class SpacyTagger:
@@ -70,6 +71,7 @@ def spaces(text: Tokenized) -> list[bool]:
 def _encode(tok2vec: Any, words: Doc, rows: list[list[int]]) -> Iterator[Floats]:
     """A vector per token in context, for a few texts at a time."""
     (embedded,) = tok2vec.get_ref("embed").predict([words])
-    for start in range(0, len(rows), _TEXTS_AT_ONCE):
-        batch = [embedded[row] for row in rows[start : start + _TEXTS_AT_ONCE]]
+    ends = np.cumsum(list(map(len, rows))) // _TOKENS_AT_ONCE
+    for _, texts in groupby(range(len(rows)), ends.__getitem__):
+        batch = [embedded[rows[at]] for at in texts]
         yield np.concatenate(tok2vec.get_ref("encode").predict(batch))

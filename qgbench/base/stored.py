@@ -39,7 +39,7 @@ class Format(NamedTuple):
 
 
 # Raise a version whenever an older qgbench would misread the file, and go on reading the old form.
-PREPARED = Format(1, "Run `qgbench prepare` again.")
+PREPARED = Format(2, "Run `qgbench prepare` again.")
 VECTORS = Format(1, "Write it again.")
 RUN = Format(1, "Restore it, or use another folder.")
 CHECKPOINT = Format(1, "Restore it from a copy, or train again with another --out.")

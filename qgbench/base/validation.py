@@ -1,7 +1,6 @@
 """Tables from TOML, JSON or a caller as typed dataclasses, with every mistake in one error."""
 
 import json
-import os
 import reprlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import is_dataclass
@@ -79,8 +78,3 @@ def require(*rules: tuple[bool, str]) -> None:
     """For a dataclass's `__post_init__`: each rule is a condition and what to say if it fails."""
     if broken := [message for holds, message in rules if not holds]:
         raise ValueError("\n".join(broken))
-
-
-def listed(value: Any) -> list[Any]:
-    """An argument that takes one name or path, several, or None."""
-    return [value] if isinstance(value, str | os.PathLike) else list(value or ())

@@ -5,7 +5,7 @@ import click
 from qgbench.base.errors import QGBenchError
 from qgbench.cli.options import device_option, json_option
 from qgbench.cli.output import print_blocks, print_json
-from qgbench.io.files import require_new
+from qgbench.io.files import claiming
 from qgbench.reports.tables import Table
 
 
@@ -41,7 +41,7 @@ def attention(
     """
     if out.suffix.lower() not in (".png", ".svg"):
         raise QGBenchError(f"{out}: the picture is a .png or a .svg file. Rename it.")
-    require_new(out)
+    click.get_current_context().with_resource(claiming(out))
     from qgbench.generation.attention import attention_maps
     from qgbench.models.hardware import Hardware, choose_device
     from qgbench.reports.attention_plot import plot_attention

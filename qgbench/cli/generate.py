@@ -7,7 +7,7 @@ import click
 import qgbench
 from qgbench.cli.options import column_option, device_option, reader_option, set_option
 from qgbench.generation.writers import WRITERS
-from qgbench.io.files import replacing, require_new
+from qgbench.io.files import claiming, replacing
 
 
 @click.command()
@@ -41,8 +41,8 @@ from qgbench.io.files import replacing, require_new
 def generate(passages: str, style: str | None, out: Path | None, **options: Any) -> None:
     """Generate questions with a trained model.
 
-    INPUT is plain text, a table of passages with or without answers, SQuAD JSON, prepared data,
-    or - for standard input.
+    INPUT is plain text, Markdown, a table of passages with or without answers, a data set's file,
+    prepared data, or - for standard input.
 
     \b
     Examples:
@@ -50,14 +50,19 @@ def generate(passages: str, style: str | None, out: Path | None, **options: Any)
       qgbench generate squad --split train --answers new-entities \\
         --model runs/squad/pointer-wt.cpu.seed1 --out synthetic.json
     """
-    if out:
-        require_new(out)
     by_suffix = {".csv": "csv", ".json": "squad"}.get(out.suffix.lower() if out else "", "jsonl")
-    write, questions = WRITERS[style or by_suffix], qgbench.generate(passages, **options)
+    write = WRITERS[style or by_suffix]
     if not out:
-        return write(questions, sys.stdout)
+        if reconfigure := getattr(sys.stdout, "reconfigure", None):
+            reconfigure(encoding="utf-8", newline="")  # data, whatever the terminal's code page
+        return write(qgbench.generate(passages, **options), sys.stdout)
     # With a byte-order mark, Excel reads CSV as UTF-8.
     encoding = "utf-8-sig" if write is WRITERS["csv"] else "utf-8"
-    with replacing(out) as temporary, temporary.open("w", encoding=encoding, newline="") as file:
-        write(questions, file)
+    with claiming(out):
+        questions = qgbench.generate(passages, **options)
+        with (
+            replacing(out) as temporary,
+            temporary.open("w", encoding=encoding, newline="") as file,
+        ):
+            write(questions, file)
     click.echo(f"The questions are in {out}", err=True)

@@ -39,77 +39,6 @@ def _paths(ctx: click.Context, param: click.Parameter, value: tuple[str, ...]) -
     return list(map(Path, value)) or None
 
 
-_GOLD_OPTIONS = [
-    click.option(
-        "--data", help="A data set's name, prepared folder or recipe.  [default: a run's, or squad]"
-    ),
-    click.option("--split", help="train, dev or test.  [default: the one that the ids point to]"),
-    source_option,
-    click.option(
-        "--references",
-        multiple=True,
-        callback=_paths,
-        metavar="FILE...",
-        help="Gold questions, one per line, instead of a data set.",
-    ),
-    click.option("--sources", metavar="FILE", help="With --references: each line's sentence."),
-    click.option("--answers", metavar="FILE", help="With --references: each line's answer."),
-    click.option("--field", metavar="NAME", help="The field or column with the predictions."),
-    click.option("--subset", is_flag=True, help="Take only the rows whose ids are given."),
-]
-_SCORING_OPTIONS = [
-    click.option(
-        "--tokenize",
-        is_flag=True,
-        default=None,
-        help="With --references: lower-case and tokenise both sides.",
-    ),
-    click.option(
-        "--protocol",
-        "protocols",
-        multiple=True,
-        metavar="NAME",
-        help="row, paragraph-answer, sentence-last, sentence-first or all. Repeatable.  "
-        "[default: row, sentence-last]",
-    ),
-    click.option(
-        "--metric",
-        "metrics",
-        multiple=True,
-        metavar="NAME",
-        help="bleu, meteor, rouge-l, sacrebleu, rouge-score or all; or, besides those, "
-        "answerability, which is slow. Repeatable.  [default: bleu, meteor, rouge-l]",
-    ),
-    reader_option,
-    format_option,
-    json_option,
-]
-
-
-def gold_options(command: F) -> F:
-    return reduce(lambda made, option: option(made), reversed(_GOLD_OPTIONS), command)
-
-
-def scoring_options(command: F) -> F:
-    return gold_options(reduce(lambda made, add: add(made), reversed(_SCORING_OPTIONS), command))
-
-
-class ScoringCommand(click.Command):
-    """Lets `--references` take several files at once, which click's options can't."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        valued = {n for p in self.params if not getattr(p, "is_flag", True) for n in p.opts}
-        spread: list[str] = []
-        named = False  # until the predictions are named, a bare word is theirs
-        for word in args:
-            if (word == "-" or not word.startswith("-")) and not valued.intersection(spread[-1:]):
-                if named and spread[-2:-1] == ["--references"]:
-                    spread.append("--references")
-                named = True
-            spread.append(word)
-        return super().parse_args(ctx, spread)
-
-
 def _pairs(ctx: click.Context, param: click.Parameter, items: Iterable[str]) -> dict[str, str]:
     if malformed := [item for item in items if "=" not in item]:
         raise click.BadParameter(f"'{malformed[0]}' isn't of the form {param.metavar}.")
@@ -149,3 +78,86 @@ def column_option(roles: str) -> Callable[[F], F]:
         metavar="ROLE=NAME",
         help=f"Your table's name for {roles}. Repeatable.",
     )
+
+
+_GOLD_OPTIONS = [
+    click.option(
+        "--data", help="A data set's name, folder, recipe or file.  [default: a run's, or squad]"
+    ),
+    click.option("--split", help="train, dev, test, or all of a file.  [default: by the ids]"),
+    source_option,
+    column_option("context, question, answer, answer_start, id or split, with --data FILE"),
+    click.option(
+        "--references",
+        multiple=True,
+        callback=_paths,
+        metavar="FILE...",
+        help="Gold questions instead of a data set, in any format of predictions.",
+    ),
+    click.option(
+        "--reference-field",
+        metavar="NAME",
+        help="The field with the gold questions: in --references, or else beside the predictions.",
+    ),
+    click.option("--sources", metavar="FILE", help="With --references: each row's sentence."),
+    click.option("--answers", metavar="FILE", help="With --references: each row's answer."),
+    click.option("--field", metavar="NAME", help="The field or column with the predictions."),
+    click.option(
+        "--strip-residue",
+        is_flag=True,
+        help="Remove ids, quotes, prefixes, special tokens and piece marks around the questions.",
+    ),
+    click.option("--subset", is_flag=True, help="Take only the rows whose ids are given."),
+]
+_SCORING_OPTIONS = [
+    click.option(
+        "--tokenize",
+        is_flag=True,
+        default=None,
+        help="With --references: lower-case and tokenise both sides.",
+    ),
+    click.option(
+        "--protocol",
+        "protocols",
+        multiple=True,
+        metavar="NAME",
+        help="row, paragraph-answer, sentence-last, sentence-first or all. Repeatable.  "
+        "[default: row, sentence-last]",
+    ),
+    click.option(
+        "--metric",
+        "metrics",
+        multiple=True,
+        metavar="NAME",
+        help="bleu, meteor, rouge-l, sacrebleu, rouge-score or all; or, besides those, "
+        "sentence-bleu or answerability, which is slow. Repeatable.  "
+        "[default: bleu, meteor, rouge-l]",
+    ),
+    reader_option,
+    format_option,
+    json_option,
+]
+
+
+def gold_options(command: F) -> F:
+    return reduce(lambda made, option: option(made), reversed(_GOLD_OPTIONS), command)
+
+
+def scoring_options(command: F) -> F:
+    return gold_options(reduce(lambda made, add: add(made), reversed(_SCORING_OPTIONS), command))
+
+
+class ScoringCommand(click.Command):
+    """Lets `--references` take several files at once, which click's options can't."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        valued = {n for p in self.params if not getattr(p, "is_flag", True) for n in p.opts}
+        spread: list[str] = []
+        named = False  # until the predictions are named, a bare word is theirs
+        for word in args:
+            if (word == "-" or not word.startswith("-")) and not valued.intersection(spread[-1:]):
+                if named and spread[-2:-1] == ["--references"]:
+                    spread.append("--references")
+                named = True
+            spread.append(word)
+        return super().parse_args(ctx, spread)

@@ -16,7 +16,7 @@ from qgbench.cli.output import print_blocks, print_json
 )
 @click.option("--workers", type=click.IntRange(1), help="Processes.  [default: one per core]")
 @click.option("--scheduler", metavar="ADDRESS", help="Annotate on this Dask cluster instead.")
-@column_option("context, question, answer, answer_start, id or title")
+@column_option("context, question, answer, answer_start, id, title or split")
 @click.option(
     "--entities",
     type=click.Choice(["names", "all"]),
@@ -27,13 +27,19 @@ from qgbench.cli.output import print_blocks, print_json
     type=click.Choice(["exact", "fuzzy"]),
     help="How an MS MARCO answer is found in its passage.  [default: exact]",
 )
+@click.option(
+    "--non-spans",
+    type=click.Choice(["keep", "drop"]),
+    help="Answers that aren't a span of their text.  [default: keep; drop for the marco recipes]",
+)
 @click.option("--skip-bad-rows", is_flag=True, help="Leave out bad rows, and list them.")
 @json_option
 def prepare(recipe: str, as_json: bool, **options: Any) -> None:
     """Annotate a data set and write it as Parquet.
 
     RECIPE is squad, squad-zhou, squad-zhou-seeded, squad-zhao, marco, marco-v2 or sample; a
-    recipe's TOML file; or your own SQuAD JSON, JSON Lines, CSV, TSV or Parquet file.
+    recipe's TOML file; or your own table, or a file of SQuAD, MRQA, HotpotQA, FairytaleQA, SubjQA,
+    MS MARCO or Label Studio.
 
     \b
     Examples:
@@ -41,12 +47,11 @@ def prepare(recipe: str, as_json: bool, **options: Any) -> None:
       qgbench prepare squad --source downloads/
       qgbench prepare mine.csv --column context=text
     """
-    from qgbench.base.stored import PREPARED
     from qgbench.data.store import Prepared
     from qgbench.reports.data_tables import sizes_table
 
     prepared = Prepared(qgbench.prepare(recipe, **options))
     if as_json:
-        print_json({"folder": str(prepared.folder), **PREPARED.table(prepared.manifest)})
+        print_json({"folder": str(prepared.folder), **prepared.manifest.table()})
     else:
         print_blocks([f"Prepared '{prepared.name}' in {prepared.folder}", sizes_table(prepared)])

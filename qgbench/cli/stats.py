@@ -18,6 +18,8 @@ from qgbench.cli.output import print_blocks, print_json
 def stats(data: str, wordpieces: Path | None, style: str, as_json: bool) -> None:
     """Describe a prepared data set, given by name or folder.
 
+    Without --wordpieces, the first call downloads BERT's vocabulary from Hugging Face.
+
     \b
     Example:
       qgbench stats squad

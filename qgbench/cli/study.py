@@ -7,6 +7,7 @@ import click
 import qgbench
 from qgbench.cli.options import ScoringCommand, format_option, gold_options, json_option
 from qgbench.cli.output import print_blocks, print_json
+from qgbench.io.files import claiming
 from qgbench.reports.tables import Table
 
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -38,6 +39,7 @@ def export(files: tuple[str, str], out: Path, size: int, seed: int, **options: A
     """
     from qgbench.studies.sheets import export as write
 
+    click.get_current_context().with_resource(claiming(out))
     both = qgbench.compare(files, metrics="rouge-l", protocols="row", **options)
     key = write(both._gold, [s.name for s in both.systems], both._questions, size, seed, out)
     click.echo(

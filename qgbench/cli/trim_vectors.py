@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from qgbench.io.files import require_new
+from qgbench.io.files import claiming
 
 
 @click.command("trim-vectors")
@@ -20,7 +20,7 @@ def trim_vectors(vectors: str, out: Path, data: str) -> None:
     """
     if out.suffix != ".safetensors":
         raise click.BadParameter("It must end in .safetensors.", param_hint="OUT")
-    require_new(out)
+    click.get_current_context().with_resource(claiming(out))
     from qgbench.data.store import Prepared
     from qgbench.training.word_vectors import trim_word_vectors
 

@@ -1,7 +1,9 @@
 """A prepared folder's manifest. docs/data.md describes it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
+from qgbench.base.stored import PREPARED
 from qgbench.base.validation import require
 from qgbench.data.recipes import Rules
 
@@ -29,6 +31,9 @@ class SplitSummary:
     standard: bool | None  # None where the recipe has no fingerprint
     difference: str | None  # why this isn't the recipe's standard split
     sha256: str | None = None
+    # Both count rows that were written.
+    repaired: dict[str, int] = field(default_factory=dict)
+    without_span: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,11 @@ class Manifest:
     tagger: str
     versions: dict[str, str]
     splits: dict[str, SplitSummary]
+
+    def table(self) -> dict[str, Any]:
+        """Version 2 added null offsets. Data without any still opens in an older qgbench."""
+        has_nulls = any(split.without_span for split in self.splits.values())
+        return PREPARED.table(self) | {"format_version": 2 if has_nulls else 1}
 
     def __post_init__(self) -> None:
         used = {source for split in self.splits.values() for source in split.from_}

@@ -4,8 +4,9 @@ import hashlib
 import json
 import logging
 import shutil
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import asdict, replace
 from functools import cache
 from itertools import chain, islice
 from operator import attrgetter
@@ -15,14 +16,14 @@ from typing import Any
 from joblib import cpu_count
 
 from qgbench.annotate.taggers import Annotation, tool_versions
+from qgbench.base.arguments import checked
 from qgbench.base.errors import QGBenchError, counted
 from qgbench.base.progress import progress_bar
 from qgbench.base.stored import PREPARED
-from qgbench.base.validation import build
 from qgbench.data import shards as sharding
 from qgbench.data.manifest import MANIFEST, Manifest, SourceFile, SplitSummary, checksums
 from qgbench.data.publish import check_target, publish
-from qgbench.data.recipes import SPLITS, Recipe, load_recipe
+from qgbench.data.recipes import SPLITS, Recipe, load_recipe, overridden
 from qgbench.data.rows import Row
 from qgbench.data.shards import Shard, annotate_shards
 from qgbench.data.source_files import SourceFiles
@@ -31,12 +32,14 @@ from qgbench.data.splits import Splits
 from qgbench.data.store import Prepared, default_folder
 from qgbench.data.tally import Tally, refuse_bad_rows
 from qgbench.io.files import StrPath, home, locked, require_writable, sha256, write_text
+from qgbench.io.frames import Frame, as_file
 
 log = logging.getLogger(__name__)
 
 
+@checked
 def prepare(
-    recipe: StrPath = "squad",
+    recipe: StrPath | Frame = "squad",
     *,
     source: StrPath | Iterable[StrPath] = (),
     out: StrPath | None = None,
@@ -46,23 +49,42 @@ def prepare(
     columns: Mapping[str, str] | None = None,
     entities: str | None = None,
     answer_match: str | None = None,
+    non_spans: str | None = None,
     skip_bad_rows: bool = False,
 ) -> Path:
     """Annotate a data set, write it as Parquet, and return the folder.
 
-    `recipe` is a bundled name, a recipe's TOML file or a data file. `columns`, `entities` and
-    `answer_match` override the recipe. An interrupted call resumes; an unchanged one does nothing.
+    `recipe` is a bundled name, a recipe's TOML file, a data file, a DataFrame or a Dataset.
+    `columns`, `entities`, `answer_match` and `non_spans` override the recipe. An interrupted call
+    resumes; an unchanged one does nothing.
     """
-    options = {"entities": entities, "answer_match": answer_match}
-    plan = load_recipe(recipe)
-    chosen = {name: value for name, value in options.items() if value is not None}
-    chosen["columns"] = plan.columns | dict(columns or {})  # type: ignore[assignment]
-    plan = build(Recipe, asdict(plan) | chosen, "The options to prepare")
-    folder = Path(out) if out else default_folder(plan.name)
-    job, sources = (
-        Annotation(tagger, plan.entities, tool_versions(tagger)),
-        SourceFiles(plan, source),
-    )
+    if (workers or 0) < 0:
+        raise QGBenchError(f"workers is {workers}. Give 1 or more, or None for one per core.")
+    if isinstance(recipe, Frame) and isinstance(recipe, Mapping):
+        columns = {"split": "split", **(columns or {})}
+    with as_file(recipe) as file:
+        options = {"entities": entities, "answer_match": answer_match, "non_spans": non_spans}
+        plan = overridden(load_recipe(file, columns), **options)
+        if file is not recipe:  # so that two tables don't take each other's folder
+            plan = replace(plan, name=f"table-{sha256(Path(file))[:8]}")
+        folder = Path(out) if out else default_folder(plan.name)
+        job = Annotation(tagger, plan.entities, tool_versions(tagger))
+        _write(
+            SourceFiles(plan, source), job, folder, workers or cpu_count(), scheduler, skip_bad_rows
+        )
+    _warn(Prepared(folder))
+    return folder
+
+
+def _write(
+    sources: SourceFiles,
+    job: Annotation,
+    folder: Path,
+    workers: int,
+    scheduler: str | None,
+    skip_bad_rows: bool,
+) -> None:
+    plan = sources.recipe
     files = _describe(sources)
     rules = {key: value for key, value in asdict(plan).items() if key != "sources"}
     hashes = {name: [file.sha256 for file in found] for name, found in files.items()}
@@ -81,11 +103,15 @@ def prepare(
             splits = Splits(sources)
             tallies = [Tally(splits, split) for split in SPLITS if split in plan.splits]
             shards = {tally.split: list(_spool(tally, plan, scratch / key)) for tally in tallies}
-            _check(tallies, sources, skip_bad_rows)
-            annotate_shards(list(chain(*shards.values())), job, workers or cpu_count(), scheduler)
+            tallies = _kept(tallies, sources, skip_bad_rows)
+            shards = {tally.split: shards[tally.split] for tally in tallies}
+            plan = replace(plan, splits={name: plan.splits[name] for name in shards})
+            annotate_shards(list(chain(*shards.values())), job, workers, scheduler)
             made = {tally.split: tally.summary() for tally in tallies}
             publish(
-                folder, shards, Manifest(plan.name, key, plan, files, tagger, job.versions, made)
+                folder,
+                shards,
+                Manifest(plan.name, key, plan, files, job.tagger, job.versions, made),
             )
             if earlier and len({_fingerprints(earlier.splits), _fingerprints(made)}) > 1:
                 log.warning(
@@ -93,8 +119,6 @@ def prepare(
                     "predictions and entries belong to the earlier splits."
                 )
         shutil.rmtree(scratch, ignore_errors=True)
-    _warn(Prepared(folder))
-    return folder
 
 
 def _describe(sources: SourceFiles) -> dict[str, list[SourceFile]]:
@@ -137,18 +161,24 @@ def _spool(tally: Tally, recipe: Recipe, folder: Path) -> Iterator[Shard]:
             yield Shard(path, path.with_suffix(".parquet"), len(batch))
 
 
-def _check(tallies: Sequence[Tally], sources: SourceFiles, skip_bad_rows: bool) -> None:
+def _kept(tallies: list[Tally], sources: SourceFiles, skip_bad_rows: bool) -> list[Tally]:
+    """A data file may be too small for three splits, or have fewer of its own."""
     if not skip_bad_rows:
         refuse_bad_rows(tallies, "Mend them, or pass --skip-bad-rows to leave them out.")
-    if empty := [tally.split for tally in tallies if not tally.rows]:
-        files = ", ".join(str(path) for found in sources.found.values() for path in found)
-        sizes = ", ".join(f"{tally.split} {tally.rows:,}" for tally in tallies)
-        dropped = sum(tally.dropped.total() for tally in tallies)
-        raise QGBenchError(
-            f"The {empty[0]} split would be empty (rows: {sizes}; dropped: {dropped:,}), from "
-            f"{files}. Check that these are the whole files. Splitting one file takes at least "
-            "three paragraphs; a recipe file can set other splits."
-        )
+    kept = [tally for tally in tallies if tally.rows]
+    for tally in (tally for tally in tallies if not tally.rows):
+        if not (kept and sources.recipe.one_file):
+            files = ", ".join(str(path) for found in sources.found.values() for path in found)
+            sizes = ", ".join(f"{each.split} {each.rows:,}" for each in tallies)
+            dropped = sum((each.dropped for each in tallies), Counter[str]())
+            raise QGBenchError(
+                f"The {tally.split} split would be empty (rows: {sizes}; dropped: "
+                f"{dict(dropped)}), from {files}. Check that these are the whole files."
+            )
+        log.warning("There is no %s split: the file has no rows for one.", tally.split)
+        kept[0].dropped += tally.dropped
+        kept[0].bad += tally.bad
+    return kept
 
 
 def _warn(prepared: Prepared) -> None:
@@ -160,6 +190,14 @@ def _warn(prepared: Prepared) -> None:
             log.warning("%s isn't from the official file, and has no fingerprint to check.", name)
         if split.difference:
             log.warning("%s", split.difference)
+        for what, kinds in (
+            ("Mended", split.repaired),
+            ("Kept without a span", split.without_span),
+        ):
+            if kinds:
+                log.warning(
+                    "%s in %s: %s.", what, name, ", ".join(f"{n:,} × {k}" for k, n in kinds.items())
+                )
         if untraced := split.dropped.get(UNTRACED):
             log.warning("Left out of %s: %s that SQuAD lacks.", name, counted(untraced, "line"))
         if split.bad_rows:

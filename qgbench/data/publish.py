@@ -8,7 +8,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 from qgbench.base.errors import QGBenchError
-from qgbench.base.stored import PREPARED, NewerFormat
+from qgbench.base.stored import NewerFormat
 from qgbench.data.manifest import MANIFEST, Manifest
 from qgbench.data.recipes import SPLITS
 from qgbench.data.schema import SCHEMA
@@ -59,7 +59,7 @@ def publish(folder: Path, shards: Mapping[str, list[Shard]], manifest: Manifest)
                 _join(parts, table, manifest.key)
                 manifest.splits[split] = replace(manifest.splits[split], sha256=sha256(table))
                 flush(table)  # before any is renamed, so that a full disk spares the earlier ones
-            last.write_bytes(as_json(PREPARED.table(manifest)).encode(errors="replace"))
+            last.write_bytes(as_json(manifest.table()).encode(errors="replace"))
             flush(last)
     except BaseException:
         if not existed:

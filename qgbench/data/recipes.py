@@ -1,7 +1,8 @@
 """A recipe: where a data set's files come from, and how they become splits."""
 
 import re
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
 from os.path import expanduser  # unlike Path's, it leaves "~nobody" as it is
 from pathlib import Path
 from typing import Annotated, Literal
@@ -10,12 +11,13 @@ from annotated_types import Len
 
 from qgbench.base.errors import QGBenchError, unknown_name
 from qgbench.base.validation import Natural, build, require
+from qgbench.data.sources.fairytale import question_files
 from qgbench.io.files import StrPath, bundled
 from qgbench.io.toml import read_toml
 
 SPLITS = ("train", "dev", "test")
 ALIASES = {"squad-du": "squad"}
-ROLES = ("id", "title", "context", "question", "answer", "answer_start")
+ROLES = ("id", "title", "context", "question", "answer", "answer_start", "split")
 _DEFAULT_SHARES = {"train": (0.0, 0.8), "dev": (0.8, 0.9), "test": (0.9, 1.0)}
 
 
@@ -48,6 +50,7 @@ class Split:
     documents: tuple[float, float] | None = None  # a range of shares, such as [0.8, 0.9]
     zhou_lines: str | None = None  # a source of Zhou's lines, to be traced back to `source`
     zhou_ids: str | None = None  # a source with each of those lines' SQuAD id
+    named: bool = False  # the rows that the source itself puts in this split
     rows: int | None = None
     fingerprint: str | None = None
 
@@ -56,10 +59,16 @@ class Split:
         return [name for name in (self.zhou_lines, self.zhou_ids, self.source) if name]
 
     def __post_init__(self) -> None:
-        unset = (self.articles, self.half, self.documents, self.zhou_lines).count(None)
+        unset = (
+            self.articles,
+            self.half,
+            self.documents,
+            self.zhou_lines,
+            self.named or None,
+        ).count(None)
         low, high = self.documents or (0, 1)
         require(
-            (unset >= 3, "articles, half, documents and zhou_lines exclude each other."),
+            (unset >= 4, "articles, half, documents, named and zhou_lines exclude each other."),
             (0 <= low < high <= 1, "documents is a range within 0 to 1, such as [0.8, 0.9]."),
         )
 
@@ -77,8 +86,11 @@ class Rules:
     columns: dict[str, str] = field(default_factory=dict)
     entities: Literal["names", "all"] = "names"
     answer_match: Literal["exact", "fuzzy"] = "exact"
+    # Answers that aren't a span of their text. By default MS MARCO's are dropped, and others kept.
+    non_spans: Literal["keep", "drop"] | None = None
     keyword_queries: bool = False  # a question with no interrogative word is "other", not yes/no
     seed: int = 0
+    one_file: bool = False  # it was made up for a data file, so a split may come out empty
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -111,24 +123,29 @@ def canonical_name(name: str) -> str:
     return ALIASES.get(name, name)
 
 
-def load_recipe(recipe: StrPath) -> Recipe:
+def load_recipe(recipe: StrPath, columns: Mapping[str, str] | None = None) -> Recipe:
     """A bundled recipe's name, a recipe's TOML file, or a data file to be split by document."""
-    path = Path(recipe)
+    path, columns = Path(recipe), dict(columns or {})
     if is_bundled(name := canonical_name(str(recipe))):
-        return _from_toml(bundled("recipes") / f"{name}.toml")
-    if path.is_dir():
-        raise QGBenchError(
-            f"{path} is a folder. Name a recipe or a data file, as in: "
-            f"qgbench prepare squad --source {path}"
-        )
-    if not path.exists():
+        found = _from_toml(bundled("recipes") / f"{name}.toml")
+    elif not path.exists():
         if path.suffix or path.name != name:
             raise QGBenchError(f"{path}: No such file. Check the path.")
         raise unknown_name("recipe", name, bundled_names())
-    own = _from_toml(path) if path.suffix.lower() == ".toml" else _from_data_file(path)
-    if is_bundled(own.name):  # it must not pass for the bundled one
-        return replace(own, name=f"my-{own.name}")
-    return own
+    else:
+        found = _from_toml(path) if path.suffix.lower() == ".toml" else _from_data(path, columns)
+        if is_bundled(found.name):  # it must not pass for the bundled one
+            found = replace(found, name=f"my-{found.name}")
+    if "split" in columns and not any(split.named for split in found.splits.values()):
+        raise QGBenchError(
+            f"{recipe} has its own splits. Give --column split=NAME with a data file."
+        )
+    return overridden(found, columns=found.columns | columns) if columns else found
+
+
+def overridden(recipe: Recipe, **options: object) -> Recipe:
+    chosen = {name: value for name, value in options.items() if value is not None}
+    return build(Recipe, asdict(recipe) | chosen, "The options")
 
 
 def _from_toml(path: Path) -> Recipe:
@@ -140,10 +157,36 @@ def _from_toml(path: Path) -> Recipe:
     return replace(recipe, sources=sources)
 
 
-def _from_data_file(path: Path) -> Recipe:
+def _from_data(path: Path, columns: Mapping[str, str]) -> Recipe:
+    stories = question_files(path)
+    if path.is_dir() and not stories:
+        raise QGBenchError(
+            f"{path} is a folder. Name a recipe or a data file, as in: "
+            f"qgbench prepare squad --source {path}"
+        )
     splits = {name: Split("data", documents=shares) for name, shares in _DEFAULT_SHARES.items()}
-    return Recipe(name=name_of(path), sources={"data": Source(path=str(path))}, splits=splits)
+    if "split" in columns or (
+        len(stories) > 1 and all(split_named(s.parent.name) for s in stories)
+    ):
+        splits = {name: Split("data", named=True) for name in SPLITS}
+    sources = {"data": Source(path=str(path))}
+    return Recipe(
+        name=name_of(path), sources=sources, splits=splits, non_spans="keep", one_file=True
+    )
+
+
+def split_named(name: str | None) -> str | None:
+    """Ours for a source's name of a split."""
+    spellings = {
+        "train": "train(ing)?",
+        "dev": "dev(elopment)?|val(id(ation)?)?",
+        "test": "test(ing)?",
+    }
+    return next((k for k, v in spellings.items() if re.fullmatch(v, (name or "").lower())), None)
 
 
 def name_of(path: Path) -> str:
-    return re.sub(r"[^\w.-]+", "-", Path(path.name.removesuffix(".gz")).stem).strip(".-") or "data"
+    return (
+        re.sub(r"[^\w.-]+", "-", Path(path.absolute().name.removesuffix(".gz")).stem).strip(".-")
+        or "data"
+    )

@@ -1,13 +1,11 @@
 """A source row before annotation: what readers yield, and the checks that it must pass."""
 
 import hashlib
-import math
-import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from qgbench.base.errors import some
 from qgbench.base.limits import MAX_PARAGRAPH, question_too_long
+from qgbench.data.spans import NoSpan, locate
 from qgbench.text.sentences import passage_span
 from qgbench.text.tokens import CHUNK, Span
 
@@ -19,28 +17,25 @@ class Row:
     paragraph: str
     question: str
     answer: str
-    answer_start: int
+    answer_start: int | None  # None for an answer that isn't one span of the paragraph
     passage: Span | None = None  # set where the source dictates it
     reference: str | None = None  # the source's own tokenised question
     place: str = field(default="", compare=False)  # in the source, for messages
+    note: str | None = field(
+        default=None, compare=False
+    )  # what was mended, or why there is no span
+    split: str | None = field(default=None, compare=False)  # as the source names it
 
     def passage_span(self) -> Span:
-        end = self.answer_start + len(self.answer)
-        return self.passage or passage_span(self.paragraph, self.answer_start, end)
+        if (start := self.answer_start) is None:
+            return 0, len(self.paragraph)
+        return self.passage or passage_span(self.paragraph, start, start + len(self.answer))
 
     def columns(self) -> dict[str, Any]:
         start, end = self.passage_span()
-        return {
-            "id": self.id,
-            "title": self.title,
-            "paragraph": self.paragraph,
-            "question": self.question,
-            "answer": self.answer,
-            "answer_start": self.answer_start,
-            "passage": self.paragraph[start:end],
-            "passage_start": start,
-            "reference": self.reference,
-        }
+        names = "id", "title", "paragraph", "question", "answer", "answer_start", "reference"
+        own = {name: getattr(self, name) for name in names}
+        return own | {"passage": self.paragraph[start:end], "passage_start": start}
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,17 +46,26 @@ class Drop:
     reason: str
     fault: str | None = None  # for a bad row, where it is and what is wrong
     title: str = ""
+    paragraph: Any = None  # with the title, it says which split the row belongs to
+    split: str | None = None
 
 
 def checked_row(
-    place: str, row_id: str, title: str, paragraph: Any, question: Any, answer: Any, start: Any
+    place: str,
+    row_id: str,
+    title: str,
+    paragraph: Any,
+    question: Any,
+    answer: Any,
+    start: Any,
+    free: bool = False,
 ) -> Row | Drop:
-    """A row from a reader's raw values. With `start` None the answer must occur exactly once."""
+    """A row from a reader's raw values. A `free` answer was written, not marked in the text."""
 
     def bad(reason: str, detail: str) -> Drop:
-        return Drop(row_id, reason, f"{place}: {detail}", title)
+        return Drop(row_id, reason, f"{place}: {detail}", title, paragraph)
 
-    start, answer = _offset(start), str(answer) if type(answer) is int else answer
+    answer = str(answer) if type(answer) is int else answer
     texts = {"paragraph": paragraph, "question": question, "answer": answer}
     for name, text in texts.items():
         if text is None:
@@ -76,58 +80,12 @@ def checked_row(
         return bad("too long", fault)
     try:
         f"{row_id}{title}{paragraph}{question}{answer}".encode()
+        answer, start, note = locate(paragraph, answer, start, free)
     except UnicodeEncodeError:
         return bad("broken character", "the text holds half of a surrogate pair")
-
-    if start is not None and (type(start) is not int or start < 0):
-        return bad("wrong offset", f"the offset {start!r:.40} isn't a whole number from 0 up")
-    if start is None or not paragraph.startswith(answer, start):
-        found = _occurrences(paragraph, answer)
-        if not found:
-            near = answer.strip().casefold() in paragraph.casefold()
-            hint = ", except in another case or spacing" * near
-            return bad(
-                "answer not found", f"the answer {answer!r:.60} isn't in the paragraph{hint}"
-            )
-        if start is not None:
-            nearest = min(found, key=lambda offset: abs(offset - start))
-            return bad(
-                "wrong offset", f"the answer {answer!r:.60} isn't at {start}; it is at {nearest}"
-            )
-        if len(found) > 1:
-            return bad(
-                "ambiguous answer",
-                f"the answer {answer!r:.60} occurs {len(found)} times; "
-                f"give its answer_start: {some(found)}",
-            )
-        start = found[0]
-    return Row(row_id, title, paragraph, question, answer, start, place=place)
-
-
-def _offset(value: Any) -> Any:
-    """Whole numbers as tables spell them, and None for a blank. Anything else stays as it is."""
-    if isinstance(value, str):
-        if whole := re.fullmatch(r"\s*([0-9]{1,9})(?:[.,]0{1,2})?\s*", value):
-            return int(whole.group(1))
-        if re.fullmatch(r"\s*[0-9](?:\.[0-9]+)?[eE]\+?0?[0-9]\s*", value):
-            return _offset(float(value))
-        return value if value.strip() else None
-    if isinstance(value, float):
-        return None if math.isnan(value) else int(value) if value.is_integer() else value
-    return value
-
-
-def _occurrences(paragraph: str, answer: str) -> list[int]:
-    """Offsets of the answer as whole words or, failing that, inside words."""
-    anywhere, start = [], -1
-    while (start := paragraph.find(answer, start + 1)) >= 0:
-        anywhere.append(start)
-
-    def inside_word(edge: int) -> bool:
-        return 0 < edge < len(paragraph) and paragraph[edge - 1 : edge + 1].isalnum()
-
-    whole = [at for at in anywhere if not (inside_word(at) or inside_word(at + len(answer)))]
-    return whole or anywhere
+    except NoSpan as error:
+        return bad(*error.args)
+    return Row(row_id, title, paragraph, question, answer, start, place=place, note=note)
 
 
 class Fingerprint:

@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePosixPath
 
+from qgbench.base.arguments import listed
 from qgbench.base.errors import QGBenchError, some, unknown_name
-from qgbench.base.validation import listed
-from qgbench.data.recipes import Recipe, Source, bundled_names, is_bundled, load_recipe
+from qgbench.data.recipes import Recipe, Source, Split, bundled_names, is_bundled, load_recipe
+from qgbench.data.sources.fairytale import question_files
 from qgbench.io.archives import fits, unpack, unpacked_folder
 from qgbench.io.download import DownloadError, download
 from qgbench.io.files import StrPath, home
@@ -51,9 +52,8 @@ class SourceFiles:
             self.found[name] = self._pick(source, self._given) or self._fetch(name, source)
         return self.found[name]
 
-    def used_by(self, split: str) -> list[str]:
-        rule = self.recipe.splits[split]
-        return [name for name in rule.sources if self.files(name)]
+    def used_by(self, split: Split) -> list[str]:
+        return [name for name in split.sources if self.files(name)]
 
     def is_official(self, name: str, path: Path, checksum: str) -> bool | None:
         """None where the recipe has no checksum for it, as for a file out of an archive."""
@@ -78,7 +78,8 @@ class SourceFiles:
 
     def _fetch(self, name: str, source: Source) -> list[Path]:
         if source.path:
-            return [_existing(source.path)]
+            path = _existing(source.path)
+            return (question_files(path) if path.is_dir() else []) or [path]
         if not source.url:
             if source.optional:
                 return []

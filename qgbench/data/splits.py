@@ -2,14 +2,18 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby, islice
 
+from qgbench.base.errors import QGBenchError
+from qgbench.data.recipes import Split, split_named
 from qgbench.data.rows import Drop, Row
 from qgbench.data.source_files import SourceFiles
 from qgbench.data.sources.dispatch import read_rows
 from qgbench.data.sources.zhou import traced_rows
 from qgbench.io.spool import Spool
+
+WHOLE = "all"
 
 
 class Splits:
@@ -19,9 +23,15 @@ class Splits:
         self.recipe, self.sources = sources.recipe, sources
         self._spooled: dict[tuple[str, bool], Spool[Row | Drop]] = {}
 
+    def rule(self, name: str) -> Split:
+        """`WHOLE` is every row of a data file."""
+        return (
+            Split(self.recipe.splits["test"].source) if name == WHOLE else self.recipe.splits[name]
+        )
+
     def rows(self, name: str) -> Iterator[Row | Drop]:
-        split, seed = self.recipe.splits[name], self.recipe.seed
-        siblings = [other for other in self.recipe.splits.values() if other.source == split.source]
+        split, splits, seed = self.rule(name), self.recipe.splits, self.recipe.seed
+        siblings = [other for other in splits.values() if other.source == split.source]
         lines = self.sources.files(split.zhou_lines) if split.zhou_lines else []
         rows: Iterable[Row | Drop] = read_rows(
             self.sources.files(split.source), self.recipe, bool(lines)
@@ -37,16 +47,23 @@ class Splits:
             rows = (row for _, article in articles for row in article)
         elif split.half is not None:
             rows = (row for row in rows if _hash(seed, row.id) % 2 == split.half)
+        elif split.named:
+            rows = (row for row in rows if _own_split(row) == name)
         elif split.documents:
             low, high = split.documents
             ranges = sorted({other.documents for other in siblings if other.documents})
-            shares = _document_shares(rows, seed, ranges)
-            # A dropped row belongs to no document, and is counted in the first split.
-            first = ranges[0][0]
-            rows = (
-                r for r in rows if low <= (shares[_key(r)] if isinstance(r, Row) else first) < high
-            )
+            share = _document_shares(rows, seed, ranges)
+            rows = (row for row in rows if low <= share(row) < high)
         return _without_repeats(rows)
+
+
+def _own_split(row: Row | Drop) -> str:
+    if not (name := split_named(row.split)):
+        raise QGBenchError(
+            f"{row.place if isinstance(row, Row) else f'id {row.id}'}: the split is {row.split!r}. "
+            "Write train, dev, validation or test there, or leave out --column split."
+        )
+    return name
 
 
 def _hash(seed: int, text: str) -> int:
@@ -54,15 +71,15 @@ def _hash(seed: int, text: str) -> int:
     return int.from_bytes(hashlib.sha256(data).digest()[:8])
 
 
-def _key(row: Row) -> int:
+def _key(row: Row | Drop) -> int:
     """Paragraphs that differ only in case or spacing are the same paragraph."""
-    return _hash(0, " ".join(row.paragraph.lower().split()))
+    return _hash(0, " ".join(str(row.paragraph).lower().split()))
 
 
 def _document_shares(
     rows: Iterable[Row | Drop], seed: int, ranges: list[tuple[float, float]]
-) -> dict[int, float]:
-    """Shuffle the documents, and give each paragraph its document's place from 0 to 1.
+) -> Callable[[Row | Drop], float]:
+    """Shuffle the documents, and give each row its document's place from 0 to 1.
 
     A document is a title's paragraphs, or one untitled paragraph. Titles that share a paragraph
     are one document. With too few of those to split, every paragraph is a document.
@@ -99,7 +116,21 @@ def _document_shares(
         starts = [low for low, _ in ranges]
         smallest = sorted(order, key=documents.__getitem__)
         places = dict.fromkeys(order, starts[0]) | dict(zip(smallest, starts[1:], strict=False))
-    return {key: places[root(key)] for key in sizes}
+    shares = {key: places[root(key)] for key in sizes}
+
+    def share(row: Row | Drop) -> float:
+        """A dropped row goes with its paragraph or its title. If neither is kept, by lot."""
+        key = (
+            _key(row)
+            if isinstance(row, Row) or _key(row) in shares
+            else first_of_title.get(row.title)
+        )
+        if key is not None:
+            return shares[key]
+        lot = _hash(seed, row.title or str(row.paragraph or row.id))
+        return places[order[lot % len(order)]] if order else ranges[0][0]
+
+    return share
 
 
 def _without_repeats(rows: Iterable[Row | Drop]) -> Iterator[Row | Drop]:

@@ -123,6 +123,8 @@ def _wordpieces(path: Path | None) -> dict[str, Any] | None:
     name = path.name if path else WORDPIECES
     try:
         cached = home() / "downloads" / "bert-base-cased-vocab.txt"
+        if not (path or cached.exists()):
+            log.info("The WordPiece figure needs %s's vocabulary (0.2 MB), or --wordpieces.", name)
         path = path or download(WORDPIECES_URL, cached, WORDPIECES_SHA256)
     except DownloadError as error:
         log.warning("%s For the WordPiece figure, pass a vocab.txt with --wordpieces.", error)

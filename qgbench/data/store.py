@@ -1,20 +1,24 @@
 """The prepared folder: one Parquet file per split, and a manifest."""
 
-from collections.abc import Iterator, Sequence
+import logging
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from qgbench.base.arguments import checked, listed
 from qgbench.base.errors import QGBenchError, unknown_name
 from qgbench.base.stored import PREPARED
-from qgbench.data.manifest import MANIFEST, Manifest
+from qgbench.data.manifest import MANIFEST, Manifest, SplitSummary
 from qgbench.data.recipes import SPLITS, bundled_names, canonical_name, is_bundled, name_of
-from qgbench.io.files import StrPath, home
+from qgbench.io.files import StrPath, home, sha256
 
 if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
     import pyarrow.parquet as pq
+
+log = logging.getLogger(__name__)
 
 # Each Parquet file carries the manifest's key under this name, so a mixed folder is noticed.
 KEY_FIELD = b"qgbench.key"
@@ -28,6 +32,7 @@ class Prepared:
     def __init__(self, folder: Path) -> None:
         self.folder, self.manifest = folder, PREPARED.read(folder / MANIFEST, Manifest)
         self.name, self.splits = self.manifest.name, self.manifest.splits
+        self._verified: set[str] = set()
 
     @classmethod
     def find(cls, data: StrPath) -> "Prepared | None":
@@ -52,6 +57,29 @@ class Prepared:
             for batch in file.iter_batches(1000, columns=columns):
                 yield from batch.to_pylist()
 
+    def span_rows(self, split: str, columns: Sequence[str]) -> Iterator[dict[str, Any]]:
+        """For a job that needs each answer's place in its passage."""
+        if not (left_out := sum(self._summary(split).without_span.values())):
+            return self.rows(split, columns)
+        total = self.splits[split].rows
+        if left_out == total:
+            raise QGBenchError(
+                f"No answer in {self.name}'s {split} split is a span, as this needs."
+            )
+        log.warning(
+            "Left out of %s: %s of %s rows, whose answers aren't spans.",
+            split,
+            f"{left_out:,}",
+            f"{total:,}",
+        )
+        rows = self.rows(split, list(dict.fromkeys([*columns, "answer_start"])))
+        return (row for row in rows if row["answer_start"] is not None)
+
+    def _summary(self, split: str) -> SplitSummary:
+        if split not in self.splits:
+            raise unknown_name("split", split, self.splits)
+        return self.splits[split]
+
     def row(self, row_id: str | None, split: str | None = None) -> dict[str, Any]:
         """The row with that id, or with None the first row."""
         for name in [split] if split else self.splits:
@@ -68,10 +96,11 @@ class Prepared:
         import pyarrow as pa
         import pyarrow.parquet as pq
 
-        if split not in self.splits:
-            raise unknown_name("split", split, self.splits)
-        path = self.folder / f"{split}.parquet"
+        path, recorded = self.folder / f"{split}.parquet", self._summary(split).sha256
         try:
+            if recorded and split not in self._verified and sha256(path) != recorded:
+                raise ValueError(f"its checksum isn't the one in {MANIFEST}, so it was changed")
+            self._verified.add(split)
             with pq.ParquetFile(path, page_checksum_verification=True) as file:
                 if (file.schema_arrow.metadata or {}).get(KEY_FIELD) != self.manifest.key.encode():
                     raise pa.ArrowInvalid(f"it doesn't belong with {MANIFEST}")
@@ -101,9 +130,12 @@ def not_prepared(data: StrPath) -> QGBenchError:
     return unknown_name("data set", str(data), {*bundled_names(), *prepared})
 
 
+@checked
 def load(
-    data: StrPath = "squad", split: str = SPLITS[0], *, columns: Sequence[str] | None = None
+    data: StrPath = "squad", split: str = SPLITS[0], *, columns: Iterable[str] | None = None
 ) -> "pd.DataFrame":
     """One split of a prepared data set, given by name or folder, as a DataFrame."""
-    frame: pd.DataFrame = Prepared.open(data).read(split, columns).to_pandas()
+    frame: pd.DataFrame = (
+        Prepared.open(data).read(split, None if columns is None else listed(columns)).to_pandas()
+    )
     return frame

@@ -15,8 +15,11 @@ LISTED_BAD_ROWS = 20
 class Tally:
     def __init__(self, splits: Splits, split: str) -> None:
         self._splits, self._recipe, self.split = splits, splits.recipe, split
+        self._expected = splits.rule(split)
         self.rows = 0
         self.dropped: Counter[str] = Counter()
+        self.repaired: Counter[str] = Counter()
+        self.without_span: Counter[str] = Counter()
         self.bad: list[Drop] = []
         self.fingerprint = Fingerprint()
 
@@ -25,6 +28,10 @@ class Tally:
             if isinstance(row, Row):
                 self.rows += 1
                 self.fingerprint.add(row)
+                if row.note:
+                    (self.without_span if row.answer_start is None else self.repaired)[
+                        row.note
+                    ] += 1
                 yield row
             else:
                 self.dropped[row.reason] += 1
@@ -34,19 +41,21 @@ class Tally:
                     refuse_bad_rows([self], "That is over the limit. Check the file's columns.")
 
     def summary(self) -> SplitSummary:
-        expected = self._recipe.splits[self.split].fingerprint
+        expected = self._expected.fingerprint
         return SplitSummary(
-            from_=self._splits.sources.used_by(self.split),
+            from_=self._splits.sources.used_by(self._expected),
             rows=self.rows,
             dropped=dict(self.dropped.most_common()),
             bad_rows=[{"id": row.id, "reason": row.reason} for row in self.bad],
             fingerprint=str(self.fingerprint),
             standard=expected == str(self.fingerprint) if expected else None,
             difference=self._difference(),
+            repaired=dict(self.repaired.most_common()),
+            without_span=dict(self.without_span.most_common()),
         )
 
     def _difference(self) -> str | None:
-        expected = self._recipe.splits[self.split]
+        expected = self._expected
         if expected.rows not in (None, self.rows):
             what = f"it has {counted(self.rows, 'row')}, not {expected.rows:,}"
         elif expected.fingerprint not in (None, str(self.fingerprint)):

@@ -18,8 +18,15 @@ from qgbench.io.download import DownloadError, download
 from qgbench.io.files import home, sha256, write_bytes
 from qgbench.io.streams import lines, open_bytes
 
-GLOVE_URL = "https://nlp.stanford.edu/data/glove.6B.zip"
-GLOVE_SHA256 = "617afb2fe6cbd085c235baf7a465b96f4112bd7f7ccb2b2cbd649fed9cbcf2fb"
+# The two archives differ in their bytes, so each has its own checksum.
+GLOVE = {
+    "https://nlp.stanford.edu/data/glove.6B.zip": (
+        "617afb2fe6cbd085c235baf7a465b96f4112bd7f7ccb2b2cbd649fed9cbcf2fb"
+    ),
+    "https://huggingface.co/stanfordnlp/glove/resolve/main/glove.6B.zip": (
+        "6471382cdd837544bf3ac72497a38715e845897d265b2b424b4761832009c837"
+    ),
+}
 SPACY_MODELS = ("en_core_web_md", "en_core_web_lg")
 
 
@@ -81,13 +88,16 @@ def _from_trimmed(path: Path, words: Sequence[str]) -> Vectors:
 
 
 def _glove_archive() -> Path:
-    try:
-        return download(GLOVE_URL, home() / "downloads" / "glove.6B.zip", GLOVE_SHA256)
-    except DownloadError as error:
-        raise QGBenchError(
-            f"{error}\nFetch it another way and pass --set vectors=PATH, or use spaCy's vectors "
-            "with --set vectors=en_core_web_lg."
-        ) from None
+    failures = ""
+    for url, checksum in GLOVE.items():
+        try:
+            return download(url, home() / "downloads" / "glove.6B.zip", checksum)
+        except DownloadError as error:
+            failures += f"{error}\n"
+    raise QGBenchError(
+        f"{failures}Fetch it another way and pass --set vectors=PATH, or use spaCy's vectors "
+        "with --set vectors=en_core_web_lg."
+    )
 
 
 def _from_glove(path: Path, words: Sequence[str], size: int) -> dict[str, NDArray[np.float32]]:

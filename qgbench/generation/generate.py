@@ -8,9 +8,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, get_args
 
+from qgbench.base.arguments import checked
 from qgbench.base.errors import QGBenchError, counted, unknown_name
 from qgbench.base.progress import progress_bar
 from qgbench.data.recipes import is_bundled
+from qgbench.data.sources.fairytale import question_files
 from qgbench.data.store import Prepared, not_prepared
 from qgbench.decoding.generator import Generator
 from qgbench.generation.annotating import Annotator
@@ -35,6 +37,7 @@ _OF_TEXT, _OF_A_SPLIT = 256, 16_384
 _SOURCE_COLUMNS = "id title paragraph question answer answer_start passage passage_start".split()
 
 
+@checked
 def generate(
     passages: PassagesLike,
     model: StrPath,
@@ -85,7 +88,7 @@ def _prepared(given: PassagesLike, split: str | None) -> Prepared | None:
     if isinstance(given, str | os.PathLike) and not Path(given).is_file():
         if data := Prepared.find(given):
             return data
-        if Path(given).is_dir() or is_bundled(given):
+        if (Path(given).is_dir() and not question_files(Path(given))) or is_bundled(given):
             raise not_prepared(given)
     if split:
         raise QGBenchError("--split goes with prepared data. Leave it out for text or a table.")
@@ -96,13 +99,13 @@ def _split_rows(data: Prepared, split: str, generator: Generator) -> Iterator[Ro
     """With its annotations, if they were made as the generator needs them."""
     made, wanted = data.manifest, generator.annotation
     alike = (made.tagger, made.recipe.entities) == (wanted.tagger, wanted.entities)
-    return data.rows(
+    return data.span_rows(
         split, list(dict.fromkeys([*_SOURCE_COLUMNS, *(generator.columns if alike else ())]))
     )
 
 
 def _split_passages(data: Prepared, split: str) -> Iterator[Passage]:
-    for row in data.rows(split, _SOURCE_COLUMNS):
+    for row in data.span_rows(split, _SOURCE_COLUMNS):
         answer = row["answer_start"], row["answer_start"] + len(row["answer"])
         yield Passage(row["id"], row["title"], row["paragraph"], answer)
 

@@ -1,25 +1,33 @@
 """What `generate` reads: paragraphs, each with an answer or without."""
 
+import logging
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain, groupby, islice
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from qgbench.base.errors import QGBenchError, unknown_name
+from qgbench.base.errors import QGBenchError, counted, unknown_name
 from qgbench.base.limits import MAX_PARAGRAPH
+from qgbench.data.recipes import Rules
 from qgbench.data.rows import Drop, Row, checked_row
-from qgbench.data.sources.flat import COLUMNS, answer_pairs, column_for
+from qgbench.data.sources import fairytale, label_studio
+from qgbench.data.sources.answers import answer_pairs
+from qgbench.data.sources.dispatch import FIELDS, SourceReader, layout_of
+from qgbench.data.sources.flat import COLUMNS, column_for, require_fields
 from qgbench.data.sources.squad import objects
-from qgbench.io.fields import Line, Record, as_id
+from qgbench.generation.prose import HIGHLIGHT, MARKDOWN_SUFFIXES, joined_lines, markdown_paragraphs
+from qgbench.io.fields import Record, as_id
 from qgbench.io.files import StrPath
 from qgbench.io.formats import read_records
+from qgbench.io.frames import Frame, records_of
 from qgbench.text.tokens import CHUNK, Span
 
-PassagesLike = StrPath | Iterable[str | Mapping[str, Any]]
+log = logging.getLogger(__name__)
 
-# Wrapped text has shorter lines than this, so a longer one is a whole paragraph.
-_WRAPPED = 200
+PassagesLike = StrPath | Iterable[Any] | Frame
+
 _ROLES = ("id", "title", "context", "answer", "answer_start")
 
 
@@ -40,47 +48,70 @@ class Passage(NamedTuple):
 def read_passages(given: PassagesLike, columns: Mapping[str, str]) -> Iterator[Passage]:
     if unknown := columns.keys() - set(_ROLES):
         raise unknown_name("column role", min(unknown), _ROLES)
-    records: Iterator[Record]
-    if isinstance(given, str | os.PathLike):
-        fields = [*chain(*COLUMNS.values()), "passage", *columns.values()]
-        origin, records = str(given), _paragraphs(read_records(Path(given), fields, prose=True))
-    else:
-        items: Iterable[Any] = [given] if isinstance(given, Mapping) else given
-        if hasattr(given, "to_dict") and hasattr(given, "columns"):  # a DataFrame
-            items = given.to_dict("records")
-        origin, records = "input", (Record(f"input[{at}]", item) for at, item in enumerate(items))
-    empty = True
-    for number, record in enumerate(chain.from_iterable(map(_flattened, records)), 1):
-        for passage in _passages(record, number, columns):
+    origin, empty, left_out = (
+        str(given) if isinstance(given, str | os.PathLike) else "input",
+        True,
+        0,
+    )
+    for item in _items(given, columns):
+        if isinstance(item, Drop) and item.fault:
+            raise QGBenchError(f"{item.fault}. Mend the row.")
+        if isinstance(item, Row) and (start := item.answer_start) is not None:
+            item = Passage(item.id, item.title, item.paragraph, (start, start + len(item.answer)))
+        if isinstance(item, Passage):
             empty = False
-            yield passage
+            yield item
+        else:
+            left_out += 1
+    if left_out:
+        log.warning(
+            "Left out of %s: %s without an answer that is a span.", origin, counted(left_out, "row")
+        )
     if empty:
-        raise QGBenchError(f"{origin} has no text. Give at least one paragraph.")
+        raise QGBenchError(f"{origin} has no text to ask about. Give at least one paragraph.")
+
+
+def _items(given: PassagesLike, columns: Mapping[str, str]) -> Iterator[Passage | Row | Drop]:
+    """A data set's layout gives rows, as it does for `prepare`."""
+    if not isinstance(given, str | os.PathLike):
+        records = records_of([given] if isinstance(given, Mapping) else given, "input")
+    elif stories := fairytale.question_files(path := Path(given)):
+        yield from chain.from_iterable(map(fairytale.story_rows, stories))
+        return
+    elif path.suffix.lower() in MARKDOWN_SUFFIXES:
+        records = markdown_paragraphs(path)
+    else:
+        records = joined_lines(read_records(path, [*FIELDS, *columns.values()], prose=True))
+    reader, number = SourceReader(Rules(name="", splits={})), 0
+    for record in records:
+        record = label_studio.flattened(record) if label_studio.fits(record.value) else record
+        if isinstance(record.value, dict) and layout_of(record.value) not in ("table", "SQuAD"):
+            yield from reader.rows(record)
+            continue
+        for part in _flattened(record):
+            yield from _passages(part, number := number + 1, columns)
 
 
 def answer_span(place: str, paragraph: str, answer: Any, start: Any, remedy: str) -> Span:
     row = checked_row(place, "", "", paragraph, "?", answer, start)
     if isinstance(row, Drop):
         raise QGBenchError(f"{row.fault}. {remedy}")
+    if row.answer_start is None:
+        raise QGBenchError(f"{place}: the answer {answer!r:.60} isn't in the paragraph. {remedy}")
     return row.answer_start, row.answer_start + len(row.answer)
 
 
-def _paragraphs(records: Iterable[Record]) -> Iterator[Record]:
-    """Join plain text's lines, up to a blank one. Other records pass as they are."""
-
-    def is_wrapped(record: Record) -> bool:
-        return isinstance(record, Line) and 0 < len(record.value.strip()) <= _WRAPPED
-
-    for wrapped, run in groupby(records, is_wrapped):
-        if wrapped:
-            lines = list(islice(run, MAX_PARAGRAPH))  # any more are refused below
-            yield Record(lines[0].place, " ".join(line.value.strip() for line in lines))
-            continue
-        for record in run:
-            if not isinstance(record, Line):
-                yield record
-            elif text := record.value.strip():
-                yield Record(record.place, text)
+def _highlighted(place: str, text: str) -> tuple[str, list[Span]]:
+    """The text without its marks, and the spans that were between them."""
+    plain, *parts = (" ".join(part.split()) for part in HIGHLIGHT.split(text))
+    if len(parts) % 2 or not all(parts[::2]):
+        raise QGBenchError(f"{place}: each answer needs a <hl> on both sides. Add the missing one.")
+    spans = []
+    for answer, after in zip(parts[::2], parts[1::2], strict=True):
+        plain += " " * bool(plain and plain[-1] not in "(“[$")
+        spans.append((len(plain), len(plain) + len(answer)))
+        plain += answer + " " * bool(re.match(r"[^,.;:!?)”%'’]", after)) + after
+    return plain, spans
 
 
 def _flattened(record: Record, title: Any = None) -> Iterator[Record]:
@@ -102,7 +133,9 @@ def _flattened(record: Record, title: Any = None) -> Iterator[Record]:
         yield record
 
 
-def _passages(record: Record, number: int, columns: Mapping[str, str]) -> Iterator[Passage]:
+def _passages(
+    record: Record, number: int, columns: Mapping[str, str]
+) -> Iterator[Passage | Row | Drop]:
     place, values = record.place, _values(record, columns)
     text, title = values["context"], as_id(values.get("title")) or ""
     key = as_id(values.get("id")) or f"row-{number}"
@@ -115,11 +148,25 @@ def _passages(record: Record, number: int, columns: Mapping[str, str]) -> Iterat
         )
     if "\0" in text or text.encode(errors="replace").decode() != text:
         raise QGBenchError(f"{place}: this isn't well-formed text. Save the file as UTF-8.")
-    spans = dict.fromkeys(
-        answer_span(place, text, answer, start, "Mend the row, or leave its answer blank.")
-        for answer, start in answer_pairs(values.get("answer"), values.get("answer_start"))
-        if answer is not None and answer == answer and str(answer).strip()  # NaN is a blank too
-    )
+    spans: dict[Span, None] = {}
+    if HIGHLIGHT.search(text):
+        text, marked = _highlighted(place, re.sub(r"(?i)^\s*generate question:", "", text))
+        spans = dict.fromkeys(marked)
+    else:
+        pairs = answer_pairs(values.get("answer"), values.get("answer_start"), text)
+        # NaN is a blank too.
+        pairs = [(a, start) for a, start in pairs if a is not None and a == a and str(a).strip()]
+        rows = [checked_row(place, key, title, text, "?", *pair) for pair in pairs]
+        yield from (row for row in rows if isinstance(row, Drop))
+        found = [
+            (r.answer_start, r.answer)
+            for r in rows
+            if isinstance(r, Row) and r.answer_start is not None
+        ]
+        spans = dict.fromkeys((start, start + len(answer)) for start, answer in found)
+        if rows and not spans:
+            yield rows[0]
+            return
     if len(spans) > 1 and "question" not in values:
         yield from (Passage(f"{key}@{span[0]}", title, text, span) for span in spans)
     elif spans:
@@ -136,9 +183,5 @@ def _values(record: Record, columns: Mapping[str, str]) -> dict[str, Any]:
             raise QGBenchError(f"{place}: --column needs a table. Name the file .csv or .tsv.")
         return {"context": value}
     fields = {role: column_for(record, role, columns) for role in COLUMNS}
-    if missing := [role for role in ("context", *columns) if not fields[role]]:
-        raise QGBenchError(
-            f"{place}: there is no {columns.get(missing[0], missing[0])!r} field, only "
-            f"{', '.join(map(repr, value))}. Name it with --column {missing[0]}=NAME."
-        )
+    require_fields(record, fields, ["context", *columns], columns)
     return {role: value[field] for role, field in fields.items() if field}

@@ -1,16 +1,19 @@
-"""Zip archives, opened within the limits, and unpacked where they can do no harm."""
+"""Archives, opened within the limits, and unpacked where they can do no harm."""
 
+import re
 import shutil
+import tarfile
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
+from typing import IO
 
 from qgbench.base.errors import QGBenchError
-from qgbench.io.files import home, make_once, sha256
-from qgbench.io.streams import check_unpacked
+from qgbench.io.files import home, make_once, sha256, write_bytes
+from qgbench.io.streams import check_unpacked, open_bytes
 
 # The other methods unpack a block at a time, to any size.
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
@@ -67,3 +70,36 @@ def unpacked_folder(checksum: str) -> Path:
 def _copy(archive: zipfile.ZipFile, member: zipfile.ZipInfo, target: Path) -> None:
     with archive.open(member) as packed, target.open("wb") as out:
         shutil.copyfileobj(packed, out)
+
+
+def unpack_tree(path: Path, pattern: str) -> Path | None:
+    """A zip's or a tar's fitting members, in their folders. None for any other file."""
+    if not path.name.lower().endswith((".zip", ".tar", ".tar.gz", ".tgz")):
+        return None
+
+    def write(folder: Path, name: str, member: IO[bytes] | None) -> None:
+        parts = [part for part in re.split(r"[/\\:]", name) if part.strip(".")]
+        if member and parts and fits(PurePath(*parts), pattern):
+            write_bytes(folder.joinpath(*parts), member.read())
+
+    def extract(folder: Path) -> None:
+        folder.mkdir()
+        if path.suffix.lower() == ".zip":
+            with open_zip(path) as archive:
+                for name in archive.namelist():
+                    write(folder, name, archive.open(name))
+            return
+        try:
+            with open_bytes(path) as stream, tarfile.open(fileobj=stream, mode="r|") as tar:
+                for member in tar:
+                    write(
+                        folder,
+                        member.name,
+                        tar.extractfile(member)
+                        if member.isreg() and not member.issparse()
+                        else None,
+                    )
+        except tarfile.TarError:
+            raise QGBenchError(f"{path} is cut short or damaged. Fetch it again.") from None
+
+    return make_once(unpacked_folder(sha256(path)) / "tree", extract)

@@ -8,7 +8,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -36,9 +36,42 @@ def sha256(path: Path) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
+def changed(path: Path) -> QGBenchError:
+    return QGBenchError(
+        f"{path} is gone or was changed after its run wrote it. Restore it, or train again with "
+        "another --out. An edited copy of predictions can be scored as a file."
+    )
+
+
+def require_unchanged(path: Path, recorded: str | None) -> None:
+    if recorded and not (path.is_file() and sha256(path) == recorded):
+        raise changed(path)
+
+
 def require_new(path: Path) -> None:
     if path.exists():
         raise QGBenchError(f"{path} exists, and would be lost. Choose another name.")
+
+
+@contextmanager
+def claiming(path: Path) -> Iterator[None]:
+    """For work on a new file: a second command with the same name is refused at once."""
+    from filelock import FileLock, Timeout
+
+    require_new(path)
+    require_writable(path.parent)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        held = FileLock(lock := path.with_name(f".{path.name}.lock")).acquire(timeout=0)
+    except Timeout:
+        raise QGBenchError(f"Another command is writing {path}. Choose another name.") from None
+    with held:
+        try:
+            require_new(path)
+            yield
+        finally:
+            with suppress(OSError):  # Windows removes it on release
+                lock.unlink()
 
 
 def require_writable(folder: Path) -> None:

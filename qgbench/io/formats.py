@@ -12,7 +12,7 @@ from qgbench.base.errors import QGBenchError
 from qgbench.io.delimited import delimited_records, find_header
 from qgbench.io.fields import Line, Record, plain_name
 from qgbench.io.json_records import json_records
-from qgbench.io.streams import check_unpacked, decoded, lines, open_bytes, peek
+from qgbench.io.streams import check_unpacked, decoded, open_bytes, peek, text_lines
 
 _JSON_START = re.compile(r'\s*(?:\{\s*"|\[\s*[{"])')
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
@@ -31,7 +31,7 @@ def read_records(path: Path, fields: Iterable[str], prose: bool = False) -> Iter
         if magic == b"PAR1":
             yield from _parquet_records(stream, path)
             return
-        if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0") or suffix == ".parquet":
+        if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0") or suffix in (".parquet", ".tar", ".tgz"):
             raise QGBenchError(
                 f"{path} is an archive, a workbook or a damaged file. Give JSON, JSON Lines, "
                 "CSV, TSV or Parquet, plain or gzipped."
@@ -53,8 +53,8 @@ def read_records(path: Path, fields: Iterable[str], prose: bool = False) -> Iter
                     "ROLE=NAME for passages, or --field NAME for predictions."
                 )
             else:
-                for number, line in enumerate(lines(text, path), 1):
-                    yield Line(f"{path}, line {number}", line.rstrip("\r\n"))
+                for number, line in enumerate(text_lines(text, path), 1):
+                    yield Line(f"{path}, line {number}", line)
 
 
 def _is_json(start: str) -> bool:

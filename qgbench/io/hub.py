@@ -1,5 +1,6 @@
 """Pretrained models by their Hugging Face name, or by a path."""
 
+import os
 import pickle
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +14,8 @@ def reading(name: str) -> Iterator[None]:
     """Keep `transformers` quiet, and turn whatever it can't read into a clear error."""
     from transformers.utils import logging as hub_logging
 
+    # Or a checkpoint without safetensors would start a conversion job on the hub.
+    os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
     if name.startswith((".", "/", "~")) and not Path(name).exists():
         raise QGBenchError(f"The model {name} doesn't exist. Check the path.")
     level, bars = hub_logging.get_verbosity(), hub_logging.is_progress_bar_enabled()

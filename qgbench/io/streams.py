@@ -3,13 +3,14 @@
 import gzip
 import io
 import json
+import re
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import count, islice, takewhile
 from pathlib import Path
-from typing import IO, Any, AnyStr, TypeVar
+from typing import IO, Any, AnyStr, TypeVar, cast
 
 from qgbench.base import limits
 from qgbench.base.errors import QGBenchError
@@ -132,7 +133,20 @@ def too_many_rows(origin: object) -> QGBenchError:
     )
 
 
+def text_lines(text: IO[str], path: Path) -> Iterator[str]:
+    """Without their endings. A carriage return ends a line only in a file with no line feeds."""
+    start = text.read(1 << 16)
+    text.seek(0)
+    if "\n" in start or "\r" not in start:
+        cast(io.TextIOWrapper, text).reconfigure(newline="\n")
+    for line in lines(text, path):
+        # Or between two questions, where files with both kinds of ending were joined.
+        for part in (
+            re.split(r"(?<=\?)\r(?=[^\r\n])", line.rstrip("\r\n")) if "\r" in line[:-2] else [line]
+        ):
+            yield part.rstrip("\r\n").replace("\r", " ")
+
+
 def read_lines(path: Path) -> list[str]:
-    """Only CR and LF end a line, and the last line needs no ending."""
     with open_text(path) as text:
-        return all_rows((line.rstrip("\r\n") for line in lines(text, path)), path)
+        return all_rows(text_lines(text, path), path)

@@ -1,13 +1,17 @@
 """Adding an entry to a leaderboard."""
 
+import json
+import math
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from qgbench.base.errors import QGBenchError
 from qgbench.data.source_files import sources_for
+from qgbench.io.files import changed
 from qgbench.leaderboard.entries import Entry, Figures, Provenance, write_entry
 from qgbench.leaderboard.overlap import find_overlap, find_training, training_paragraphs
 from qgbench.leaderboard.provenance import provenance_of
@@ -15,6 +19,7 @@ from qgbench.runs.folder import RunFolder
 from qgbench.scoring.data_sets import DataSet
 from qgbench.scoring.predictions import read_predictions
 from qgbench.scoring.request import Scorer
+from qgbench.scoring.result import Scores
 from qgbench.version import __version__
 
 
@@ -46,7 +51,18 @@ def add_entry(
         raise QGBenchError(f"An entry needs the standard test split. {gold.difference}")
     evaluation = Scorer(protocols="all").evaluate(read_predictions(given, field), gold)
     scores, named = evaluation.result(True), facts.training_data
-    seen = training_paragraphs(data_set if named == gold.data else find_training(named, source))
+    if evaluation.gold.subset:
+        raise QGBenchError(
+            f"{given} has no questions for answers that aren't spans, and an entry needs all. "
+            "Prepare the data with --non-spans drop, and train on that."
+        )
+    if run and not run.checksums:
+        _check_against_scores(RunFolder(given), scores)
+    seen = training_paragraphs(
+        data_set
+        if (named or "").lower() == str(gold.data).lower()
+        else find_training(named, source)
+    )
     facts = replace(facts, overlap=facts.overlap or find_overlap(gold, seen, facts.initial_weights))
     if named and seen is None:
         scores.warnings.append(f"'{named}' isn't a data set here, so its overlap wasn't checked.")
@@ -58,3 +74,11 @@ def add_entry(
     entry = Entry(**vars(facts), **scored, figures=Figures.of(scores))
     questions = dict(zip(gold.ids, evaluation.natural, strict=True))
     return write_entry(board, entry, questions), scores.warnings
+
+
+def _check_against_scores(folder: RunFolder, scores: Scores) -> None:
+    """A run of 0.1.0 has no checksums, but its stored scores tell an edit too."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        stored = json.loads(folder.scores.read_bytes())["protocols"]["row"]["rouge_l"]
+        if not math.isclose(stored, scores.protocols["row"].rouge_l or 0, abs_tol=1e-6):
+            raise changed(folder.predictions)

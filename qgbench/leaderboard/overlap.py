@@ -8,18 +8,19 @@ from qgbench.data.source_files import sources_for
 from qgbench.data.store import Prepared
 from qgbench.scoring.data_sets import DataSet
 from qgbench.scoring.gold import Gold
-
-# T5's pre-training included SQuAD's train set, and so did Flan-T5's tuning.
-_SAW_SQUAD_TRAIN = re.compile(r"(?<![a-z])t5-(small|base|large|3b|11b|x?xl)", re.IGNORECASE)
+from qgbench.scoring.overlap import overlap_of_weights
 
 
 def find_training(name: str | None, source: Sequence[str]) -> DataSet | None:
-    """None for what is only a description."""
-    if name and len(name) < 256 and Prepared.find(name):
+    """None for what is only a description. "SQuAD" and "Squad Zhou" are the bundled data sets."""
+    if not name or len(name) > 255:
+        return None
+    if Prepared.find(name):
         return DataSet(name)
-    if name and is_bundled(name):
-        return DataSet(name, sources_for(name, source))
-    return None
+    plain = re.sub(r"[\s_]+", "-", name.lower())
+    if is_bundled(plain):
+        return DataSet(plain, sources_for(plain, source))
+    return DataSet(plain) if Prepared.find(plain) else None
 
 
 def training_paragraphs(data: DataSet | None) -> set[str] | None:
@@ -30,6 +31,4 @@ def find_overlap(test: Gold, seen: set[str] | None, initial_weights: str | None)
     if shared := sum(paragraph in (seen or ()) for paragraph in test.paragraphs or ()):
         rows = f"{shared:,} of the {len(test.ids):,} test rows"
         return f"its training data has the paragraphs of {rows}"
-    if test.in_squad_train and _SAW_SQUAD_TRAIN.search(initial_weights or ""):
-        return "its initial weights have seen SQuAD's train set, which holds this test split"
-    return None
+    return overlap_of_weights(test, initial_weights)

@@ -3,7 +3,15 @@
 from collections.abc import Sequence
 
 from qgbench.base.errors import unknown_name
-from qgbench.metrics import answerability, bleu, inclusion, interrogatives, packaged, rouge
+from qgbench.metrics import (
+    answerability,
+    bleu,
+    inclusion,
+    interrogatives,
+    packaged,
+    rouge,
+    sentence_bleu,
+)
 from qgbench.metrics.meteor import counts as meteor
 from qgbench.metrics.metric import Metric, Output
 
@@ -11,6 +19,7 @@ METRICS: dict[str, type[Metric]] = {
     "bleu": bleu.Bleu,
     "meteor": meteor.Meteor,
     "rouge-l": rouge.RougeL,
+    "sentence-bleu": sentence_bleu.SentenceBleu,
     "sacrebleu": packaged.SacreBleu,
     "rouge-score": packaged.RougeScore,
     "answer-inclusion": inclusion.Inclusion,

@@ -16,6 +16,8 @@ class Vocabulary:
     def __init__(self, words: Iterable[str]) -> None:
         self.words = list(words)
         self.ids = {word: index for index, word in enumerate(self.words)}
+        if not all(isinstance(word, str) for word in self.words):
+            raise TypeError("a vocabulary holds only text")
 
     def __len__(self) -> int:
         return len(self.words)

@@ -18,16 +18,20 @@ def row_lines(row: Mapping[str, Any], width: int) -> Iterator[str]:
     if row["title"]:
         yield _labelled("title", row["title"])
     yield _labelled("answer", row["answer"])
-    start, end = row["answer_token_start"], row["answer_token_end"]
+    start, end = row["answer_token_start"] or 0, row["answer_token_end"] or 0
     tokens = list(row["passage_tokens"])
-    tokens[start] = f"[{tokens[start]}"
-    tokens[end - 1] += "]"
+    if end:
+        tokens[start] = f"[{tokens[start]}"
+        tokens[end - 1] += "]"
     entities = ["" if label == "O" else label for label in row["passage_ner"]]
     passage = {"passage": tokens, "pos": row["passage_pos"], "entity": entities}
     yield from _aligned(passage | _roots(row, "passage"), range(start, end), width)
     question = {"question": row["question_tokens"], "pos": row["question_pos"]}
     yield from _aligned(question | _roots(row, "question"), range(0), width)
     yield ""
+    if not end:
+        yield "The answer isn't a span of the passage, so there is no mask."
+        return
     yield _labelled("masked", " ".join(row["masked_tokens"]))
     if row["entities"]:
         table = (f"{entity['placeholder']} = {entity['text']}" for entity in row["entities"])

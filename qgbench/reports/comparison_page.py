@@ -5,7 +5,13 @@ from pathlib import Path
 from qgbench.base.errors import QGBenchError
 from qgbench.io.files import write_text
 from qgbench.reports.charts import charts
-from qgbench.reports.score_tables import comparison_table, gold_answerability, heading
+from qgbench.reports.score_tables import (
+    comparison_table,
+    gold_answerability,
+    heading,
+    marked,
+    overlaps,
+)
 from qgbench.reports.web import Part, page
 from qgbench.scoring.gold import Gold
 from qgbench.scoring.result import Comparison
@@ -31,8 +37,9 @@ def write_page(comparison: Comparison, path: Path) -> None:
             k: [comparison_table(comparison, k, False), test, v.signature]
             for k, v in first.protocols.items()
         },
+        *overlaps(comparison),
         *gold_answerability(first),
-        *charts([(system.name, system.scores) for system in systems]),
+        *charts([(marked(system), system.scores) for system in systems]),
     ]
     rows = [
         [key, _passage(gold, at), [" | ".join(gold.questions[at]), *questions]]
@@ -44,9 +51,10 @@ def write_page(comparison: Comparison, path: Path) -> None:
 
 def _passage(gold: Gold, row: int) -> tuple[str, str, str]:
     """Before, in and after the answer. Without an offset, its first occurrence stands for it."""
-    passage = gold.passages[row] if gold.passages else ""
+    texts = gold.passages or gold.paragraphs
+    passage = texts[row] if texts else ""
     answer = gold.answers[row] if gold.answers else ""
     start = gold.answer_starts[row] if gold.answer_starts else passage.find(answer)
-    if start < 0:
+    if start is None or start < 0:
         return f"{passage} (answer: ", answer, ")"
     return passage[:start], answer, passage[start + len(answer) :]

@@ -15,11 +15,18 @@ def sizes_table(data: Prepared) -> Table:
             name,
             f"{split.fingerprint} {_STANDING[split.standard]}",
             ", ".join(f"{count:,} {reason}" for reason, count in split.dropped.items()) or "none",
-            f"{split.rows:,}",
+            *(
+                f"{n:,}"
+                for n in (
+                    sum(split.repaired.values()),
+                    sum(split.without_span.values()),
+                    split.rows,
+                )
+            ),
         ]
         for name, split in data.splits.items()
     ]
-    return Table(["split", "fingerprint", "dropped", "rows"], rows, 3)
+    return Table(["split", "fingerprint", "dropped", "mended", "no span", "rows"], rows, 3)
 
 
 def statistics_blocks(figures: Mapping[str, Any]) -> Iterator[Block]:

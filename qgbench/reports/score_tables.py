@@ -6,7 +6,7 @@ from statistics import mean, stdev
 from qgbench.base.errors import counted
 from qgbench.metrics.registry import outputs
 from qgbench.reports.tables import Block, Table
-from qgbench.scoring.result import Comparison, ProtocolScores, Scores
+from qgbench.scoring.result import ComparedSystem, Comparison, ProtocolScores, Scores
 
 
 def labels(keys: Iterable[str]) -> list[str]:
@@ -44,7 +44,7 @@ def comparison_table(comparison: Comparison, name: str, p_below: bool = True) ->
         tests = [_p_text(system.p_values[name][key]) for key in keys if system.p_values]
         if tests and not p_below:
             cells, tests = list(map(", ".join, zip(cells, tests, strict=True))), []
-        rows += [[system.name, *cells], *[["", *tests]] * bool(tests)]
+        rows += [[marked(system), *cells], *[["", *tests]] * bool(tests)]
     return Table([f"{name} ({protocol.groups:,} groups)", *labels(keys)], rows)
 
 
@@ -53,6 +53,7 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
     yield heading(first.scores)
     yield from (comparison_table(comparison, name) for name in first.scores.protocols)
     yield f"p is from a two-sided paired bootstrap test against {first.name}."
+    yield from overlaps(comparison)
     yield from gold_answerability(first.scores)
     for system in others:
         rows = []
@@ -75,11 +76,22 @@ def brief_blocks(comparison: Comparison) -> Iterator[Block]:
         for system in comparison.systems:
             values, p = system.scores.protocols[name].values(), system.p_values.get(name, {})
             rows.append(
-                [system.name, *(f"{values[k]:.2f}" + "*" * (p.get(k, 1) < 0.05) for k in keys)]
+                [marked(system), *(f"{values[k]:.2f}" + "*" * (p.get(k, 1) < 0.05) for k in keys)]
             )
         yield Table(["System", *labels(keys)], rows)
         yield protocol.signature
     yield f"* p < 0.05 in a two-sided paired bootstrap test against {first.name}."
+    yield from overlaps(comparison)
+
+
+def marked(system: ComparedSystem) -> str:
+    return system.name + " †" * bool(system.overlap)
+
+
+def overlaps(comparison: Comparison) -> Iterator[str]:
+    return (
+        f"† {system.name}: {system.overlap}." for system in comparison.systems if system.overlap
+    )
 
 
 def _p_text(p: float) -> str:

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-# tabulate's own escapes leave out the last four, which LaTeX misreads after a line's end.
+# tabulate's own escapes leave out | [ ] and *, which LaTeX misreads after a line's end.
 _LATEX = {
     "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
     "<": r"\textless{}", ">": r"\textgreater{}", **{symbol: f"\\{symbol}" for symbol in "&%$#_{}"},
-    "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}",
+    "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}", "†": r"\dag{}",
 }  # fmt: skip
 _STYLES = {
     "table": ("simple", {}),

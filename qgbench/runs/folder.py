@@ -9,7 +9,7 @@ from filelock import FileLock, Timeout
 
 from qgbench.base.errors import QGBenchError, some
 from qgbench.base.stored import RUN
-from qgbench.io.files import remove_leftovers
+from qgbench.io.files import remove_leftovers, require_unchanged
 from qgbench.runs.record import FinishedRun, Plan, RunRecord
 from qgbench.training.loop import TrainingFiles
 
@@ -29,7 +29,10 @@ class RunFolder(TrainingFiles):
             raise QGBenchError(f"{self.path} isn't a run's folder: it has no {self.record.name}.")
         if not RUN.read(self.record, RunRecord).finished:
             raise QGBenchError(f"The run in {self.path} isn't finished. Run its command again.")
-        return RUN.read(self.record, FinishedRun)
+        record = RUN.read(self.record, FinishedRun)
+        for path in (self.tables, self.predictions):  # either may have been left behind
+            require_unchanged(path, record.checksums.get(path.name) if path.exists() else None)
+        return record
 
     def check(self, wanted: Plan, defaults: Mapping[str, Any]) -> RunRecord | None:
         """The record of the same run, if it was begun here. Refuses anything else in the folder."""

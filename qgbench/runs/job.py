@@ -1,6 +1,8 @@
 """A baseline from prepared data to scored test predictions."""
 
+import hashlib
 import logging
+import math
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, fields, replace
@@ -11,11 +13,12 @@ from typing import Any
 import numpy as np
 import torch
 
+from qgbench.base.arguments import checked
 from qgbench.base.errors import QGBenchError
 from qgbench.base.stored import RUN
 from qgbench.data.recipes import SPLITS
 from qgbench.data.store import Prepared
-from qgbench.io.files import StrPath, as_json, require_writable, write_json
+from qgbench.io.files import StrPath, as_json, require_writable, sha256, write_bytes, write_json
 from qgbench.models.base import Codec, Example, Row
 from qgbench.models.hardware import Hardware, choose_device, running_on
 from qgbench.runs.folder import RunFolder
@@ -45,6 +48,7 @@ class Run:
     scores: Scores | None  # None in every `torchrun` process but the first
 
 
+@checked
 def run_baseline(
     name: str = DEFAULT,
     *,
@@ -61,19 +65,21 @@ def run_baseline(
     """
     baseline, chosen_device = load_baseline(name), choose_device(device)
     preset = preset or ("paper" if chosen_device.type == "cuda" else "cpu")
-    values = baseline.preset(preset)
-    if {"steps", "epochs"} & set(settings or {}):  # either replaces the preset's whole budget
+    values, seed = baseline.preset(preset), int(seed)
+    # JSON has no infinity, and 0 says the same.
+    settings = {k: 0 if k == "clip" and v == math.inf else v for k, v in (settings or {}).items()}
+    if {"steps", "epochs"} & set(settings):  # either replaces the preset's whole budget
         values |= {"steps": 0, "epochs": 0}
-    values |= settings or {}
+    values |= settings
     resolved = resolve(baseline.model, values, f"The settings of {name}")
-    if seed < 0:
-        raise QGBenchError(f"The seed {seed} is negative. Choose one from 0 up.")
+    if not 0 <= seed < 2**63:
+        raise QGBenchError(f"The seed {seed} is out of range. Choose one from 0 up.")
     prepared = Prepared.open(data)
     if lacking := [split for split in SPLITS if split not in prepared.splits]:
         raise QGBenchError(f"{prepared.folder} has no {lacking[0]} split. A run needs all three.")
     folder = RunFolder(Path(out or f"runs/{prepared.name}/{name}.{preset}.seed{seed}"))
     used = DataUsed.of(prepared.manifest)
-    plan = Plan(name, baseline.model, preset, seed, dict(settings or {}), resolved.flat(), used)
+    plan = Plan(name, baseline.model, preset, seed, settings, resolved.flat(), used)
     with running_on(chosen_device) as hardware:
         earlier = folder.check(plan, resolved.defaults())
         if earlier and earlier.finished:
@@ -117,7 +123,7 @@ def _run(
     rows = read_rows(data, "train", settings)
     origin: Origin
     if earlier and folder.resume.exists():
-        system, origin = stored_system(settings, folder), earlier
+        system, origin = stored_system(settings, folder, earlier), earlier
     else:
         origin = initialize(system := new_system(settings, rows, plan.seed))
     examples = [system.codec.encode(row) for row in rows]
@@ -125,6 +131,7 @@ def _run(
     trainer = Trainer(
         system.model.to(hardware.device), examples, settings.training, hardware, plan.seed
     )
+    tables = as_json(system.tables).encode(errors="replace")
     record = RunRecord(
         **vars(plan),
         **{field.name: getattr(origin, field.name) for field in fields(Origin)},
@@ -133,6 +140,7 @@ def _run(
         hardware=hardware.describe(),
         versions={"qgbench": __version__, "torch": str(torch.__version__)},
         finished=False,
+        checksums={folder.tables.name: hashlib.sha256(tables).hexdigest()},
     )
     if hardware.processes > 1:
         torch.distributed.barrier()  # everyone has looked at the folder before it changes
@@ -141,14 +149,16 @@ def _run(
             if folder.check(plan, settings.defaults()) != earlier:
                 raise QGBenchError(f"Another process has just trained in {folder.path}. Run again.")
             write_json(folder.record, RUN.table(record))
-            write_json(folder.tables, system.tables)
+            write_bytes(folder.tables, tables)
         history = _train(system, trainer, data, folder)
         if hardware.leads:
             _test(system, data, folder, hardware, record, history)
 
 
 def read_rows(data: Prepared, split: str, settings: Settings) -> list[Row]:
-    return list(data.rows(split, ["id", *settings.model_class.Codec.columns_for(settings.model)]))
+    return list(
+        data.span_rows(split, ["id", *settings.model_class.Codec.columns_for(settings.model)])
+    )
 
 
 def _encoded(rows: Sequence[Row], codec: Codec) -> list[Row]:
@@ -161,7 +171,8 @@ def _train(system: System, trainer: Trainer, data: Prepared, folder: RunFolder) 
     order = np.random.RandomState(0).permutation(len(rows))
     chosen = sorted(order[: trainer.settings.dev_rows or None].tolist())
     rows = _encoded([rows[index] for index in chosen], system.codec)
-    gold = prepared_gold(data, "dev").select(chosen)
+    gold, ids = prepared_gold(data, "dev"), {row["id"] for row in rows}
+    gold = gold.select([at for at, key in enumerate(gold.ids) if key in ids])
     return train(
         trainer, folder, lambda: select_penalty(generator.ask_under_each_penalty(rows), gold)
     )
@@ -185,6 +196,8 @@ def _test(
     decoded = predict(generator, rows, stored_checksum(folder.best), folder.decoded)
     write_predictions(folder.predictions, {row["id"]: decoded.questions[row["id"]] for row in rows})
     record.unproducible["test"] = _unproducible([r["example"] for r in rows], system.codec.unknown)
+    record.checksums[folder.predictions.name] = sha256(folder.predictions)
+    record.checksums[folder.best.name] = decoded.checkpoint
     finished = FinishedRun(
         **vars(replace(record, finished=True)),
         seconds=Clock(last["seconds"], decoded.clocks["seconds"]),
@@ -206,10 +219,10 @@ def _unproducible(examples: Sequence[Example], unknown_id: int) -> dict[str, flo
 
 def _score(folder: RunFolder, data: Prepared) -> Scores:
     metrics = None
-    if not (find_spec("pycocoevalcap") and find_spec("Stemmer")):
+    if not (find_spec("pycocoevalcap") and find_spec("snowballstemmer")):
         log.warning("METEOR's tables aren't installed here. Run `qgbench score` elsewhere for it.")
         metrics = ["bleu", "rouge-l"]
-    scores = score(folder.predictions, data=data.folder, split="test", metrics=metrics)
+    scores = score(folder.path, data=data.folder, metrics=metrics)
     stored = folder.scores.read_bytes() if folder.scores.exists() else None
     # Figures from a host that has METEOR aren't given up for fewer.
     if stored is None or (not metrics and stored != as_json(scores.to_dict()).encode()):

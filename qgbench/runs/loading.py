@@ -8,11 +8,12 @@ from typing import Any
 
 from qgbench.base.errors import QGBenchError
 from qgbench.decoding.beam_generator import BeamGenerator
-from qgbench.io.files import StrPath
+from qgbench.io.files import StrPath, changed, require_unchanged
 from qgbench.models.hardware import Hardware
 from qgbench.runs.folder import RunFolder
+from qgbench.runs.record import RunRecord
 from qgbench.training.baselines import load_baseline
-from qgbench.training.checkpoints import load_checkpoint
+from qgbench.training.checkpoints import load_checkpoint, stored_checksum
 from qgbench.training.settings import Settings, resolve
 from qgbench.training.system import System, assemble, new_system
 
@@ -25,14 +26,19 @@ def load_generator(
         return _from_hub(str(model), overrides).generator(hardware)
     record = folder.read_finished()
     values = record.settings | {"compile": False, **overrides}
-    system = stored_system(resolve(record.model, values, f"The settings of {model}"), folder)
+    system = stored_system(
+        resolve(record.model, values, f"The settings of {model}"), folder, record
+    )
     chosen = load_checkpoint(folder.best, system.model)["length_penalty"]
+    if record.checksums.get(folder.best.name) not in (None, stored_checksum(folder.best)):
+        raise changed(folder.best)
     generator = system.generator(hardware, None if "length_penalties" in overrides else chosen)
     return replace(generator, annotation=record.data.annotation)
 
 
-def stored_system(settings: Settings, folder: RunFolder) -> System:
+def stored_system(settings: Settings, folder: RunFolder, record: RunRecord) -> System:
     """With a run's own tables, but not yet its weights."""
+    require_unchanged(folder.tables, record.checksums.get(folder.tables.name))
     try:
         return assemble(settings, json.loads(folder.tables.read_bytes()))
     except (QGBenchError, PermissionError, MemoryError, ImportError, RuntimeError):

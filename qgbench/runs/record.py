@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from qgbench.annotate.taggers import Annotation
@@ -89,6 +89,7 @@ class RunRecord(Origin, Plan):
     hardware: Machine
     versions: dict[str, str]
     finished: bool
+    checksums: dict[str, str] = field(default_factory=dict, kw_only=True)  # by file; 0.1.0 had none
 
 
 @dataclass(frozen=True)

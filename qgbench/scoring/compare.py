@@ -1,30 +1,35 @@
 """Several systems on the same rows, each tested against the first."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
+from qgbench.base.arguments import checked
 from qgbench.base.errors import QGBenchError
+from qgbench.io.fields import plain_name
 from qgbench.io.files import StrPath
+from qgbench.io.frames import Frame
 from qgbench.metrics.rouge import f_measure
 from qgbench.scoring.evaluation import Evaluation
-from qgbench.scoring.predictions import NoSuchField, Predictions, PredictionsLike, read_predictions
-from qgbench.scoring.references import Lines, ReferencesLike
+from qgbench.scoring.given import Given
+from qgbench.scoring.overlap import overlap_of_weights
+from qgbench.scoring.predictions import NoSuchField, Predictions, read_predictions
 from qgbench.scoring.request import GoldRequest, Names, Scorer
 from qgbench.scoring.result import ComparedSystem, Comparison, Difference
 from qgbench.scoring.significance import p_value
 
 
+@checked
 def compare(
-    systems: Sequence[PredictionsLike] | Mapping[str, PredictionsLike],
-    references: ReferencesLike | None = None,
+    systems: Sequence[Given] | Mapping[str, Given],
+    references: Given | None = None,
     *,
-    sources: Lines | None = None,
-    answers: Lines | None = None,
+    sources: Given | None = None,
+    answers: Given | None = None,
     tokenize: bool | None = None,
-    data: StrPath | None = None,
+    data: StrPath | Frame | None = None,
     split: str | None = None,
     source: StrPath | Iterable[StrPath] = (),
     subset: bool = False,
@@ -33,6 +38,9 @@ def compare(
     metrics: Names = None,
     examples: int = 5,
     reader: StrPath | None = None,
+    reference_field: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    strip_residue: bool = False,
 ) -> Comparison:
     """Score two or more systems, with paired bootstrap p-values against the first.
 
@@ -43,12 +51,15 @@ def compare(
         raise QGBenchError("Comparing takes at least two systems. Use `score` for one.")
     names = list(systems) if isinstance(systems, Mapping) else _names(systems)
     items = systems.values() if isinstance(systems, Mapping) else systems
-    scorer, given = Scorer(metrics, protocols, reader), _read_all(list(items), field)
+    scorer, given = Scorer(metrics, protocols, reader, strip_residue), _read_all(list(items), field)
     surest = max(given, key=lambda each: (bool(each.data), bool(each.ids)))  # of its split
-    gold = GoldRequest(references, sources, answers, tokenize, data, split, source).find(surest)
+    gold = GoldRequest(
+        references, sources, answers, tokenize, reference_field, data, split, source, columns
+    ).find(surest)
     first, *others = [scorer.evaluate(each, gold, subset) for each in given]
-    compared = [ComparedSystem(names[0], first.result(True), {}, [])]
-    for name, other in zip(names[1:], others, strict=True):
+    marks = [each.overlap or overlap_of_weights(gold, each.initial_weights) for each in given]
+    compared = [ComparedSystem(names[0], first.result(True), {}, [], marks[0])]
+    for name, other, mark in zip(names[1:], others, marks[1:], strict=True):
         if other.gold.ids != first.gold.ids:
             raise QGBenchError(
                 f"{name} and {names[0]} predict different rows ({len(other.gold.ids):,} and "
@@ -56,27 +67,28 @@ def compare(
             )
         p_values = {protocol: _p_values(first, other, protocol) for protocol in first.protocols}
         differences = _differences(first, other, examples)
-        compared.append(ComparedSystem(name, other.result(True), p_values, differences))
+        compared.append(ComparedSystem(name, other.result(True), p_values, differences, mark))
     return Comparison(compared, first.gold, [each.natural for each in (first, *others)])
 
 
-def _read_all(systems: Sequence[PredictionsLike], field: str | None) -> list[Predictions]:
+def _read_all(systems: Sequence[Given], field: str | None) -> list[Predictions]:
     """`field` is for the files that have it, of which there must be one."""
-    found, errors = [], []
+    found, errors, used = [], [], False
     for system in systems:
         try:
             found.append(read_predictions(system, field))
+            used |= found[-1].field is not None and plain_name(found[-1].field) == plain_name(
+                field or ""
+            )
         except NoSuchField as error:
             errors.append(error)
-            if not field or isinstance(system, Iterator):
-                raise
-            found.append(read_predictions(system))
-    if errors and not any(each.field for each in found):
+            found.append(read_predictions(error.rows))
+    if errors and not used:
         raise errors[0]
     return found
 
 
-def _names(systems: Sequence[PredictionsLike]) -> list[str]:
+def _names(systems: Sequence[Given]) -> list[str]:
     """File names, with as many folders as tell them apart."""
     paths = [
         Path(item if isinstance(item, str | os.PathLike) else f"system {number}").parts

@@ -1,15 +1,16 @@
 """A data set's gold rows: from a prepared folder if there is one, else from its source files."""
 
-from collections.abc import Sequence
-from operator import sub
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from qgbench.base.errors import unknown_name
+from qgbench.base.errors import QGBenchError, counted, unknown_name
 from qgbench.data.manifest import SplitSummary
 from qgbench.data.recipes import Rules, is_bundled, load_recipe
 from qgbench.data.source_files import SourceFiles
-from qgbench.data.splits import Splits
+from qgbench.data.sources.fairytale import question_files
+from qgbench.data.splits import WHOLE, Splits
 from qgbench.data.store import Prepared, not_prepared
 from qgbench.data.tally import Tally, refuse_bad_rows
 from qgbench.io.files import StrPath
@@ -20,16 +21,24 @@ _LABELS = "passage_ner", "answer_token_start", "answer_token_end"
 
 
 class DataSet:
-    def __init__(self, data: StrPath, source: Sequence[StrPath] = ()) -> None:
-        is_recipe = is_bundled(data) or Path(data).is_file()
-        self._prepared = None if source and is_recipe else Prepared.find(data)
+    def __init__(
+        self,
+        data: StrPath,
+        source: Sequence[StrPath] = (),
+        columns: Mapping[str, str] | None = None,
+    ) -> None:
+        is_recipe = is_bundled(data) or Path(data).is_file() or bool(question_files(Path(data)))
+        self._prepared = None if (source or columns) and is_recipe else Prepared.find(data)
+        if self._prepared and columns:
+            raise QGBenchError(f"{data} is prepared already. Leave out --column.")
         if self._prepared:
             rules = self._prepared.manifest.recipe
         elif is_recipe:
-            self._source = Splits(SourceFiles(rules := load_recipe(data), source))
+            self._source = Splits(SourceFiles(rules := load_recipe(data, columns), source))
         else:
             raise not_prepared(data)
-        self.splits = [name for name in ("test", "dev", "train") if name in rules.splits]
+        self.splits: list[str] = [name for name in ("test", "dev", "train") if name in rules.splits]
+        self.splits += [WHOLE] * (rules.one_file and not self._prepared)
 
     def gold(self, split: str, labels: bool = False) -> Gold:
         if split not in self.splits:
@@ -38,9 +47,16 @@ class DataSet:
             return prepared_gold(self._prepared, split, labels)
         tally = Tally(self._source, split)
         rows = [row.columns() for row in tally.kept()]
-        refuse_bad_rows([tally], "Mend them, or score on data prepared with --skip-bad-rows.")
+        if not self._source.recipe.one_file or (tally.bad and not rows):
+            refuse_bad_rows([tally], "Mend them, or score on data prepared with --skip-bad-rows.")
         columns = {name: [row[name] for row in rows] for name in _COLUMNS}
-        return _gold(self._source.recipe, split, tally.summary(), columns)
+        gold = _gold(self._source.recipe, split, tally.summary(), columns)
+        notes = [f"Mended in the data: {n:,} × {kind}." for kind, n in tally.repaired.items()]
+        if bad := tally.bad:
+            notes.append(
+                f"Left out of the data: {counted(len(bad), 'bad row')}, as at {bad[0].fault}."
+            )
+        return replace(gold, notes=tuple(notes))
 
 
 def prepared_gold(prepared: Prepared, split: str, labels: bool = False) -> Gold:
@@ -50,9 +66,9 @@ def prepared_gold(prepared: Prepared, split: str, labels: bool = False) -> Gold:
     return _gold(prepared.manifest.recipe, split, prepared.splits[split], columns)
 
 
-def _answer_label(ner: list[str], start: int, end: int) -> str:
+def _answer_label(ner: list[str], start: int | None, end: int | None) -> str:
     """The entity type that covers at least half of the answer's tokens."""
-    labels = ner[start:end]
+    labels = ["O"] if start is None else ner[start:end]
     commonest = max(labels, key=lambda label: (labels.count(label), label != "O"))
     return commonest if commonest != "O" and 2 * labels.count(commonest) >= len(labels) else "none"
 
@@ -73,11 +89,16 @@ def _gold(rules: Rules, split: str, summary: SplitSummary, columns: dict[str, li
         passages=columns["passage"],
         paragraphs=columns["paragraph"],
         answers=columns["answer"],
-        answer_starts=list(map(sub, columns["answer_start"], columns["passage_start"])),
+        answer_starts=[
+            None if at is None else at - first
+            for at, first in zip(columns["answer_start"], columns["passage_start"], strict=True)
+        ],
         answer_labels=columns.get("label"),
         tokenized=[(text,) for text in own] if own and all(own) else None,
         keyword_queries=rules.keyword_queries,
-        in_squad_train=rules.name.startswith("squad") and rules.splits[split].source == "train",
+        in_squad_train=rules.name.startswith("squad")
+        and split != WHOLE
+        and rules.splits[split].source == "train",
         standard=bool(summary.standard),
         difference=summary.difference,
     )

@@ -118,6 +118,7 @@ class Evaluation:
             "subset": gold.subset,
             "protocol": protocol,
             "tok": "ptb-lower" if gold.tokenize else "none",
+            "residue": gold.stripped and "stripped",
             "qgbench-scorer": SCORER_VERSION,
         }
         parts = [f"{key}:{value}" for key, value in fields.items() if value]

@@ -20,11 +20,12 @@ class Gold:
     fingerprint: str
     ids: list[str]
     questions: list[tuple[str, ...]]  # as written
+    has_ids: bool = True  # or else they are line numbers
     answers_digest: str | None = None  # covers what the fingerprint leaves out
     passages: list[str] | None = None
     paragraphs: list[str] | None = None
     answers: list[str] | None = None
-    answer_starts: list[int] | None = None  # within the passages
+    answer_starts: list[int | None] | None = None  # within the passages
     answer_labels: list[str] | None = None  # entity types, which only prepared data has
     tokenized: list[tuple[str, ...]] | None = None  # the data set's own tokenised questions
     tokenize: bool = True
@@ -33,6 +34,8 @@ class Gold:
     standard: bool = False  # it has the fingerprint that its recipe expects
     difference: str | None = None  # why this isn't the recipe's standard split
     subset: str | None = None
+    stripped: bool = False  # of residue, like the predictions
+    notes: tuple[str, ...] = ()  # on rows that were mended or left out
 
     @cached_property
     def references(self) -> list[tuple[str, ...]]:

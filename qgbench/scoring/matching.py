@@ -4,8 +4,9 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from qgbench.base.errors import QGBenchError, counted, some
+from qgbench.scoring.given import without_padding
 from qgbench.scoring.gold import Gold
-from qgbench.scoring.predictions import Predictions, without_padding
+from qgbench.scoring.predictions import Predictions
 
 if TYPE_CHECKING:
     from qgbench.scoring.data_sets import DataSet
@@ -18,8 +19,12 @@ def find_gold(data: "DataSet", predictions: Predictions, split: str | None, labe
     ids = set(predictions.ids or ())
     fits: list[tuple[tuple[int, bool], Gold]] = []
     for name in data.splits:
-        if name == "train" and any(shared or whole for (shared, whole), _ in fits):
+        if name == "train" and "all" not in data.splits and any(any(fit) for fit, _ in fits):
             break  # it is large, and may not even be at hand
+        if name == "all" and any(
+            shared == len(ids) if ids else whole for (shared, whole), _ in fits
+        ):
+            break  # a data file is taken whole only if no split of it will do
         gold = data.gold(name, labels)
         size = len(gold.ids)
         whole = len(ids or without_padding(predictions.texts, size)) == size
@@ -29,6 +34,8 @@ def find_gold(data: "DataSet", predictions: Predictions, split: str | None, labe
             return gold
     best = max(fit for fit, _ in fits)
     chosen = [gold for fit, gold in fits if fit == best]
+    # A file's train split comes into question only where neither other does.
+    chosen = [gold for gold in chosen if gold.split != "train"] or chosen
     if not ids and not best[1]:
         sizes = ", ".join(f"{gold.split} has {len(gold.ids):,}" for _, gold in fits)
         raise QGBenchError(
@@ -53,7 +60,7 @@ def align(predictions: Predictions, gold: Gold, subset: bool) -> tuple[list[int]
             f"one before it was changed: the fingerprints are {predictions.fingerprint} and "
             f"{gold.fingerprint}. Give --data the run's own prepared folder, or train again."
         )
-    if predictions.ids is None or gold.data is None:
+    if predictions.ids is None or not gold.has_ids:
         texts = without_padding(predictions.texts, len(gold.ids))
         if len(texts) != len(gold.ids):
             raise QGBenchError(
@@ -63,6 +70,10 @@ def align(predictions: Predictions, gold: Gold, subset: bool) -> tuple[list[int]
             )
         return list(range(len(texts))), texts
 
+    # A model that needs spans is tested on the rows that have one.
+    starts = gold.answer_starts or [0] * len(gold.ids)
+    spanless = {key for key, start in zip(gold.ids, starts, strict=True) if start is None}
+    subset |= bool(predictions.data) and {*gold.ids} - {*predictions.ids} == spanless
     times, known = Counter(predictions.ids), set(gold.ids)
     faults = {
         "repeated": [row_id for row_id, count in times.items() if count > 1],
@@ -71,7 +82,11 @@ def align(predictions: Predictions, gold: Gold, subset: bool) -> tuple[list[int]
     }
     if any(faults.values()):
         lines = [f"  {counted(len(v), k + ' id')}: {some(v)}" for k, v in faults.items() if v]
-        remedy = "Give each row of the split one prediction, and check --data and --split."
+        remedy = (
+            "Give each row one prediction"
+            + ", and check --data and --split" * bool(gold.data)
+            + "."
+        )
         if not faults["repeated"] and not faults["unknown"]:
             remedy = "Add them, or pass --subset to score only these rows."
         first = f"{predictions.origin} doesn't match {target} ({counted(len(known), 'row')}):"

@@ -1,104 +1,155 @@
-"""Gold questions given directly, in line-aligned files or in lists."""
+"""Gold questions, sentences and answers that are given directly, in any format of predictions."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
-from qgbench.base.errors import QGBenchError, counted
+from qgbench.base.errors import QGBenchError, counted, some
 from qgbench.base.limits import MAX_PARAGRAPH
-from qgbench.io.files import StrPath
-from qgbench.io.streams import read_lines
+from qgbench.data.sources.answers import answer_pairs
+from qgbench.io.fields import Line, Record
+from qgbench.scoring.given import Given, GivenRows, checked_text, read_given, without_padding
 from qgbench.scoring.gold import Gold, digest
-from qgbench.scoring.predictions import checked_text, without_padding
 
-Lines = StrPath | Iterable[str]
-ReferencesLike = Lines | Iterable[Sequence[str]] | Iterable[Path]
+# For each role, its fields from the likeliest on. Beside a reference, "question" is a prediction.
+GOLD_FIELDS = """reference references reference_question ref refs gold gold_question target
+    ground_truth""".split()
+FIELDS = {
+    "references": [*GOLD_FIELDS, "question", "questions"],
+    "sources": "source sentence src passage context paragraph".split(),
+    "answers": "answer answers answer_text answers.text".split(),
+    "paragraphs": "context paragraph passage".split(),
+}
+
+
+class Column(NamedTuple):
+    origin: str
+    cells: list[Record]
+    ids: list[str] | None
+
+    @property
+    def size(self) -> int:
+        """Without the blank lines that editors leave at the end of a file."""
+        blank = ("" if isinstance(c, Line) and not c.value.strip() else "x" for c in self.cells)
+        return len(without_padding(list(blank)))
 
 
 def given_gold(
-    references: ReferencesLike, sources: Lines | None, answers: Lines | None, tokenize: bool | None
+    references: Given | GivenRows,
+    sources: Given | None,
+    answers: Given | None,
+    tokenize: bool | None,
+    field: str | None,
+    predicted_ids: list[str] | None,
 ) -> Gold:
-    """Unless `tokenize` says otherwise, files are taken as they are and lists are tokenised."""
-    if any(isinstance(given, Mapping) for given in (references, sources, answers)):
-        raise QGBenchError(
-            "References, sources and answers go by row order. Give lists, not dicts."
-        )
-    items: list[Any] = [Path(references)] if _is_path(references) else list(references)  # type: ignore[arg-type]
-    from_files = bool(items) and isinstance(items[0], os.PathLike)
-    questions = _from_files(list(map(Path, items))) if from_files else _from_lists(items)
+    """Unless `tokenize` says otherwise, files are taken as they are and all else is tokenised."""
+    if isinstance(references, Iterator):
+        references = list(references)
+    files = references if isinstance(references, list | tuple) else []
+    several = files and all(isinstance(file, os.PathLike) for file in files)
+    tables = [_read("references", each, field) for each in (files if several else [references])]
+    columns = [_column("references", rows, field) for rows in tables]
+    keyed = next((column.ids for column in columns if column.ids), None)
+    ids = keyed and list(dict.fromkeys(keyed))  # a repeated id has several references
+    size = len(ids) if ids else max(column.size for column in columns)
+    order = ids or (predicted_ids if len(predicted_ids or ()) == size else None)
+    joined = zip(*(_joined(column, order, size) for column in columns), strict=True)
+    questions = [_references([cell for cells in row for cell in cells]) for row in joined]
     if not questions:
-        raise QGBenchError(f"{items[0] if items else 'references'} is empty. Give one per row.")
-    passages = _aligned("sources", sources, len(questions))
-    spans = _aligned("answers", answers, len(questions))
-    texts = ["\t".join(" ".join(text.split()) for text in row) for row in questions]
+        raise QGBenchError(f"{tables[0].origin} is empty. Give one reference per row.")
+
+    def texts(role: str, given: Given | None, own: bool) -> list[str] | None:
+        """With `own`, the references' table may supply them."""
+        if given is None and not (own and tables[0].field(*FIELDS[role])):
+            return None
+        column = _column(role, tables[0] if given is None else _read(role, given))
+        return [_text(role, cells[0]) for cells in _joined(column, order, size)]
+
+    passages, spans = texts("sources", sources, False), texts("answers", answers, True)
+    paragraphs = texts("paragraphs", None, True) if spans else None
+    written = ["\t".join(map(_spaced, row)) for row in questions]
     return Gold(
         data=None,
         split=None,
-        fingerprint=digest([*texts, *(" ".join(text.split()) for text in passages or ())]),
-        ids=[str(number) for number in range(1, len(questions) + 1)],
+        fingerprint=digest([*written, *map(_spaced, passages or ())]),
+        ids=ids or [str(number) for number in range(1, size + 1)],
+        has_ids=bool(ids),
         questions=questions,
         passages=passages,
+        paragraphs=paragraphs,
         answers=spans,
-        answers_digest=digest(" ".join(text.split()) for text in spans)[:8] if spans else None,
-        tokenize=not from_files if tokenize is None else tokenize,
+        answers_digest=digest(map(_spaced, [*spans, *(paragraphs or ())]))[:8] if spans else None,
+        tokenize=not tables[0].from_file if tokenize is None else tokenize,
     )
 
 
-def _is_path(value: object) -> bool:
-    return isinstance(value, str | os.PathLike)
+def _spaced(text: str) -> str:
+    return " ".join(text.split())
 
 
-def _from_files(paths: list[Path]) -> list[tuple[str, ...]]:
-    """A blank line in one of several files means that the row has fewer references."""
-    files = [read_lines(path) for path in paths]
-    size = max(len(without_padding(lines)) for lines in files)
-    for path, lines in zip(paths, files, strict=True):
-        if len(lines) < size:
+def _read(role: str, given: Given | GivenRows, field: str | None = None) -> GivenRows:
+    known = [*FIELDS["references"], *FIELDS["sources"], *FIELDS["answers"], *filter(None, [field])]
+    return given if isinstance(given, GivenRows) else read_given(given, role, known)
+
+
+def _column(role: str, rows: GivenRows, field: str | None = None) -> Column:
+    first = rows.records[0]
+    if not rows.has_fields:
+        if field:
+            raise QGBenchError(f"{rows.origin} has no fields. Leave out --reference-field.")
+        return Column(rows.origin, rows.records, rows.keys)
+    if not (name := rows.field(*([field] if field else FIELDS[role]))):
+        remedy = "Name it with --reference-field." if role == "references" else "Rename its field."
+        raise QGBenchError(
+            f"{first.place}: there is no {field or FIELDS[role][0]!r} field, only "
+            f"{some(list(map(repr, first.value)), 10)}. {remedy} A data set goes with --data."
+        )
+    return Column(rows.origin, rows.cells(name), rows.ids())
+
+
+def _joined(column: Column, order: list[str] | None, size: int) -> list[list[Record]]:
+    """Each row's cells: by id where both sides have them, and otherwise by position."""
+    if column.ids and order:
+        by_id: dict[str, list[Record]] = {}
+        for key, cell in zip(column.ids, column.cells, strict=True):
+            by_id.setdefault(key, []).append(cell)
+        if missing := [key for key in order if key not in by_id]:
             raise QGBenchError(
-                f"{path} has {counted(len(lines), 'line')}, and another reference file {size:,}. "
-                "Give each one line per row."
+                f"{column.origin} lacks {counted(len(missing), 'id')}: {some(missing)}. Add them."
             )
-    named = list(zip(paths, files, strict=True))
-    return [
-        _row([(f"{path}, line {row + 1}", lines[row]) for path, lines in named])
-        for row in range(size)
-    ]
+        return [by_id[key] for key in order]
+    if not column.size <= size <= len(column.cells):
+        raise QGBenchError(
+            f"{column.origin} has {counted(column.size, 'line')}, and the references {size:,}. "
+            "Give one per row, in the same order."
+        )
+    return [[cell] for cell in column.cells[:size]]
 
 
-def _from_lists(items: list[Any]) -> list[tuple[str, ...]]:
-    rows = [item if isinstance(item, list | tuple) else [item] for item in items]
-    return [
-        _row([(f"references[{at}]", text) for text in row or [""]]) for at, row in enumerate(rows)
-    ]
-
-
-def _row(references: list[tuple[str, Any]]) -> tuple[str, ...]:
-    texts = tuple(
-        text for place, given in references if (text := checked_text(place, given)).strip()
-    )
+def _references(cells: list[Record]) -> tuple[str, ...]:
+    """A blank in one of several files means that the row has fewer references."""
+    given: list[tuple[str, Any]] = []
+    for cell in cells:
+        place, value = cell
+        if isinstance(value, str) and value[:2] in ("['", '["') and not isinstance(cell, Line):
+            value = [text for text, _ in answer_pairs(value, None)]  # a list, printed into a cell
+        given += [(place, each) for each in (value if isinstance(value, list | tuple) else [value])]
+    texts = tuple(text for place, each in given if (text := checked_text(place, each)).strip())
     if not texts:
-        raise QGBenchError(f"{references[0][0]}: the reference is empty. Every row needs one.")
+        raise QGBenchError(f"{cells[0].place}: the reference is empty. Every row needs one.")
     return texts
 
 
-def _aligned(name: str, given: Lines | None, size: int) -> list[str] | None:
-    if given is None:
-        return None
-    if isinstance(given, str | os.PathLike):
-        name, lines = str(given), without_padding(read_lines(Path(given)), size)
-    else:
-        lines = list(given)
-    if len(lines) != size:
+def _text(role: str, cell: Record) -> str:
+    place, text = cell
+    if role == "answers":
+        text, _ = next(iter(answer_pairs(text, None)), ("", None))
+        text = "" if text is None else str(text) if type(text) in (int, float) else text
+    if not isinstance(text, str):
+        raise QGBenchError(f"{place}: this is {text!r:.40}, not text. Give one string per row.")
+    if len(text) > MAX_PARAGRAPH:
         raise QGBenchError(
-            f"{name} has {counted(len(lines), 'line')}, and the references {size:,}. "
-            "Give one per row, in the same order."
-        )
-    if not all(isinstance(line, str) for line in lines):
-        raise QGBenchError(f"{name} holds something that isn't text. Give one string per row.")
-    if long := [number for number, line in enumerate(lines, 1) if len(line) > MAX_PARAGRAPH]:
-        raise QGBenchError(
-            f"{name}, line {long[0]}: the text is over the limit of {MAX_PARAGRAPH:,} characters. "
+            f"{place}: the text is over the limit of {MAX_PARAGRAPH:,} characters. "
             "Give one passage or answer per line."
         )
-    return lines
+    return text

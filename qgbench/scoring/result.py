@@ -82,6 +82,7 @@ class ComparedSystem:
     scores: Scores
     p_values: dict[str, dict[str, float]]  # against the first system, by protocol and metric
     differences: list[Difference]
+    overlap: str | None = None  # how it may have seen the test split, which a † marks
 
 
 @dataclass(frozen=True)

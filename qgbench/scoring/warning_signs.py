@@ -9,33 +9,47 @@ import numpy as np
 from qgbench.annotate.entities import NAMES, NUMBERS
 from qgbench.base.errors import counted, some
 from qgbench.scoring.gold import Gold
+from qgbench.scoring.order import order_warnings
+from qgbench.scoring.residue import strip_residue
 
 _LEFTOVER = re.compile(
-    r"##[a-z]|</?(?:s|a|hl|unk|pad|eos|bos|sep|mask|extra_id_\d+)>|\[(?:unk|sep|cls|pad|mask)\]"
-    rf"|\b(?:{'|'.join(sorted(NAMES | NUMBERS)).lower()})_\d+\b"
+    rf"<(?:a|unk|mask)>|\[(?:unk|mask)\]|\b(?:{'|'.join(sorted(NAMES | NUMBERS)).lower()})_\d+\b"
 )
-_MARK = re.compile(r"[#<\[_]")  # a quick test before the slow one
+_MARK = re.compile(r"[<\[_]")  # a quick test before the slow one
 _ATTACHED_MARK = re.compile(r"\?(?<=[^\s?]\?)")
 
 
 def find_warnings(
     gold: Gold, natural: Sequence[str], cleaned: Sequence[str], had_ids: bool
 ) -> Iterator[str]:
-    def report(rows: list[int], what: str) -> Iterator[str]:
+    def report(rows: list[int], what: str, noun: str = "prediction") -> Iterator[str]:
         if rows:
             ids = some([gold.ids[row] for row in rows])
-            where = "ids" if gold.data else "lines"
-            yield f"{counted(len(rows), 'prediction')} {what} ({where} {ids})."
+            yield f"{counted(len(rows), noun)} {what} ({'ids' if gold.has_ids else 'lines'} {ids})."
 
-    if gold.difference:
-        yield gold.difference
+    yield from filter(None, [gold.difference, *gold.notes])
     if gold.subset:
         yield f"Only a subset is scored: {gold.subset.split('@')[0].replace('/', ' of ')} rows."
     yield from report([row for row, text in enumerate(cleaned) if not text], "empty, scored as 0")
     marked = [(row, text) for row, text in enumerate(natural) if _MARK.search(text)]
     yield from report(
         [row for row, text in marked if _LEFTOVER.search(text.lower())],
-        "with a leftover such as ##ed, <unk> or PERSON_1, scored as written",
+        "with a leftover such as <unk> or PERSON_1, scored as written",
+    )
+    sides = {"prediction": natural} | (
+        {} if gold.data else {"reference": [q[0] for q in gold.questions]}
+    )
+    for noun, texts in sides.items():
+        for name, rows in strip_residue(texts)[1].items():
+            what = f"with a leftover that --strip-residue removes, scored as written: {name}"
+            yield from report(rows, f"{what}, as in {texts[rows[0]][:50]!r}", noun)
+    lone = [
+        row
+        for row, q in enumerate(gold.questions)
+        if len(q) > 2 and all(len(t.split()) == 1 for t in q)
+    ]
+    yield from report(
+        lone, "with one word as each reference. If that is a list of words, join it", "row"
     )
     references = [texts[0] for texts in gold.references]
     if not gold.tokenize and (signs := tokenization_gaps(cleaned, references)):
@@ -45,10 +59,10 @@ def find_warnings(
         )
     if len(cleaned) >= 100 and all(map(contains, gold.references, cleaned)):
         yield "Every prediction equals its reference. Is this a file of gold questions?"
-    if had_ids and not gold.data:
+    if had_ids and not gold.has_ids:
         yield "References have no ids, so the predictions were taken in order and theirs ignored."
-    if not (had_ids and gold.data):
-        yield from _shift(cleaned, references)
+    if not (had_ids and gold.has_ids):
+        yield from order_warnings(cleaned, references)
 
 
 def tokenization_gaps(one: Sequence[str], other: Sequence[str]) -> str:
@@ -64,29 +78,3 @@ def tokenization_gaps(one: Sequence[str], other: Sequence[str]) -> str:
     gaps = np.abs(np.subtract(habits(one), habits(other)))
     signs = ("only one side has a space before '?'", "only one side is lower-cased")
     return " and ".join(sign for sign, gap in zip(signs, gaps, strict=True) if gap > 0.5)
-
-
-def _shift(predictions: Sequence[str], references: Sequence[str]) -> Iterator[str]:
-    """Looks for a line from which on the predictions share more words with a neighbouring row."""
-    predicted, gold = ([set(text.split()) for text in side] for side in (predictions, references))
-
-    def overlap(left: Sequence[set[str]], right: Sequence[set[str]]) -> np.ndarray:
-        pairs = zip(left, right, strict=False)
-        return np.array([len(a & b) / (len(a) + len(b) or 1) for a, b in pairs])
-
-    own = overlap(predicted, gold)
-    for side, neighbour, base in (
-        ("next", overlap(predicted, gold[1:]), own[:-1]),
-        ("previous", overlap(predicted[1:], gold), own[1:]),
-    ):
-        if len(base) < 2:
-            return
-        gains = (neighbour - base)[::-1]
-        evidence = (gains.cumsum() / np.sqrt((gains**2).cumsum() + 1e-9))[::-1]
-        plain = neighbour.mean() > 1.5 * base.mean() + 0.05
-        if plain or evidence.max() > 5:
-            line = 1 if plain else int(gains.cumsum()[::-1].argmax()) + 1
-            yield (
-                f"From about line {line:,}, the predictions fit neighbouring rows better than "
-                f"their own: each is closer to the {side} row. Look for a lost or an extra line."
-            )

@@ -57,8 +57,7 @@ def export(
     key_path = sheet.with_suffix(".key.json")
     if sheet.suffix.lower() != ".csv":
         raise QGBenchError(f"{sheet}: the sheet is a .csv file. Rename it.")
-    require_new(sheet)
-    if not (gold.passages and gold.answers):
+    if not ((passages := gold.passages or gold.paragraphs) and gold.answers):
         raise QGBenchError("Raters need passages and answers. Give --sources and --answers.")
     if size > len(gold.ids):
         raise QGBenchError(f"There are only {counted(len(gold.ids), 'row')}. Lower --size.")
@@ -71,7 +70,7 @@ def export(
     for number, (row, swapped) in enumerate(zip(rows, swaps, strict=True), 1):
         pair = tuple(each[row] for each in (questions[::-1] if swapped else questions))
         items[str(number)] = Item(gold.ids[row], swapped, pair)
-        texts = map(as_text, [gold.passages[row], gold.answers[row], *pair])
+        texts = map(as_text, [passages[row], gold.answers[row], *pair])
         lines.append([str(number), *texts, *[""] * len(CRITERIA)])
     key = Key(tuple(names), gold.data, gold.fingerprint, seed, items)
     if key_path.exists() and read_key(key_path) != key:  # an interrupted export leaves this one
@@ -129,7 +128,15 @@ def _rows(path: Path) -> Iterator[tuple[str, str, dict[str, str]]]:
             if not field:
                 raise QGBenchError(f"{record.place}: there is no column {name!r}. Put it back.")
             cells[name] = as_id(record.value[field]) or ""
-        yield record.place, cells["item"].removesuffix(".0"), cells
+        yield record.place, _item(cells["item"]), cells
+
+
+def _item(cell: str) -> str:
+    """A spreadsheet may save 1 as 1.0, 1,00 or 1E+00."""
+    try:
+        return as_id(float(cell.replace(",", "."))) or cell
+    except ValueError:
+        return cell
 
 
 def _letters(text: str) -> str:

@@ -32,7 +32,7 @@ class TrainingSettings(SearchSettings):
     schedule: Literal["constant", "linear"] = "constant"
     warmup: Annotated[float, Ge(0), Le(1)] = 0.0  # as a share of the steps
     weight_decay: Annotated[float, Ge(0)] = 0.0
-    clip: Annotated[float, Gt(0)] = 5.0
+    clip: Annotated[float, Ge(0)] = 5.0  # 0 never clips
     vectors: str = "none"
     freeze_vectors: bool = False
     evaluations: Positive = 5  # each one also saves a checkpoint

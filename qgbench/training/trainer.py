@@ -98,7 +98,8 @@ class Trainer:
             log_p, counted = self._network(batch, fixed_shape)
         loss = -log_p.where(counted, 0).sum()
         (loss * weight / self._usual_tokens).backward()
-        nn.utils.clip_grad_norm_(self._parameters, self.settings.clip)
+        if self.settings.clip:
+            nn.utils.clip_grad_norm_(self._parameters, self.settings.clip)
         self.optimizer.step()
         rows = loss.new_full((), len(batch["source"]))
         return torch.stack([loss.detach(), counted.sum(), rows])

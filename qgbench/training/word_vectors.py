@@ -37,7 +37,7 @@ def load_word_vectors(name: str, model: Model, codec: Codec) -> VectorsUsed | No
 def trim_word_vectors(name: str, data: Prepared, out: Path) -> int:
     """Write the vectors of every word that a `paper` or `cpu` preset knows, and count them."""
     words: dict[str, None] = {}
-    read = lru_cache(1)(lambda *columns: list(data.rows("train", columns)))
+    read = lru_cache(1)(lambda *columns: list(data.span_rows("train", columns)))
     for baseline in map(load_baseline, baseline_names()):
         if issubclass(model := MODELS[baseline.model], Recurrent):
             for preset in ("paper", "cpu"):

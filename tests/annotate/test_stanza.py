@@ -10,6 +10,8 @@ import pytest
 from qgbench.data.store import Prepared
 from tests.helpers import QGBENCH, assert_reversible, one_split_recipe, qa, write_lines
 
+pytestmark = pytest.mark.slow
+
 pytest.importorskip("stanza")
 
 WORDS = "Ships left New York for Oslo .".split()

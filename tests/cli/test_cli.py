@@ -5,11 +5,14 @@ import re
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from qgbench.base import progress
 from qgbench.io.files import bundled
 from tests.helpers import QGBENCH, python
 
 
+@pytest.mark.slow
 def test_the_demo(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     printed = cli("demo").stdout

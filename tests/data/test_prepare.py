@@ -47,7 +47,10 @@ def test_the_folder_opens_in_hugging_face_datasets(sample, tmp_path, monkeypatch
 
 
 def test_bad_rows_stop_it_or_are_listed(tmp_path, cli):
-    rows = [qa("Rain fell.", "Rain", id="good"), qa("Rain fell.", "fell", id="off", answer_start=0)]
+    rows = [
+        qa("Rain fell.", "Rain", id="good"),
+        qa("Rain fell, fell.", "fell", id="off", answer_start=0),
+    ]
     recipe, out = one_split_recipe(write_lines(tmp_path / "x.jsonl", rows)), tmp_path / "out"
     message = cli("prepare", recipe, "--out", out, status=1).stderr
     assert "id off: wrong offset" in message
@@ -115,6 +118,7 @@ def test_odd_titles_and_file_names_survive(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_a_file_that_lacks_an_article_does_not_pass_as_standard(sample, tmp_path, cli):
     data = json.loads((bundled("recipes") / "sample.json").read_text())
     del data["data"][0]  # which moves every split
@@ -130,11 +134,13 @@ def test_a_file_that_lacks_an_article_does_not_pass_as_standard(sample, tmp_path
     assert difference in cli("leaderboard", "add", *entry, "--data", out, status=1).stderr
 
 
+@pytest.mark.slow
 def test_two_workers_give_the_same_tables(sample, tmp_path, monkeypatch):
     monkeypatch.setattr(shards, "SHARD_ROWS", 100)
     assert tables(qgbench.prepare("sample", out=tmp_path, workers=2)) == tables(sample)
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_gives_the_same_tables(sample, tmp_path, monkeypatch):
     distributed = pytest.importorskip("distributed")
     monkeypatch.setattr(shards, "SHARD_ROWS", 100)
@@ -145,12 +151,14 @@ def test_a_dask_cluster_gives_the_same_tables(sample, tmp_path, monkeypatch):
     assert tables(folder) == tables(sample)
 
 
+@pytest.mark.slow
 def test_a_missing_scheduler_is_explained(tmp_path):
     pytest.importorskip("distributed")
     with pytest.raises(QGBenchError, match="No Dask scheduler"):
         qgbench.prepare("sample", out=tmp_path, scheduler=f"127.0.0.1:{free_port()}")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("victim", ["worker", "parent"])
 def test_a_killed_run_resumes(sample, tmp_path, private_home, monkeypatch, victim):
     out = shutil.copytree(sample, tmp_path / "out")

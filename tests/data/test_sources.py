@@ -51,10 +51,10 @@ def test_every_layout_gives_the_same_row(tmp_path):
 @pytest.mark.parametrize(
     ("change", "reason", "detail"),
     [
-        ({"answer_start": 7}, "wrong offset", "isn't at 7; it is at 1"),
+        ({"context": "Oslo is Oslo.", "answer_start": 5}, "wrong offset", "it is at 0, 8"),
         ({"answer_start": -20}, "wrong offset", "whole number"),
         ({"answer_start": "one"}, "wrong offset", "'one'"),
-        ({"answer": "Rome"}, "answer not found", "'Rome'"),
+        ({"answer": "Rome", "answer_start": 1}, "answer not found", "'Rome'"),
         ({"context": "Oslo is Oslo."}, "ambiguous answer", "occurs 2 times"),
         ({"question": " \u200b"}, "empty question", "empty"),
         ({"question": None}, "missing field", "no question"),

@@ -1,4 +1,5 @@
 import gzip
+import hashlib
 import json
 import zipfile
 
@@ -9,6 +10,7 @@ from safetensors.numpy import load_file
 
 import qgbench
 from qgbench import QGBenchError
+from qgbench.data import vectors
 from qgbench.data.vectors import read_vectors
 
 GLOVE = "the 1 2\n. . . 9 9\ncafé 3 -4.5\nother 0 0\n"
@@ -72,3 +74,15 @@ def test_a_trimmed_table_trains_frozen(cli, sample, tmp_path):
     assert json.loads((run.folder / "run.json").read_text())["vectors"]["origin"].startswith(
         "v.txt"
     )
+
+
+def test_glove_has_a_second_address(server, empty_home, tmp_path, monkeypatch):
+    with zipfile.ZipFile(tmp_path / "glove.zip", "w") as archive:
+        archive.writestr("glove.6B.2d.txt", "the 1 2\n")
+    server.files["/second"] = body = (tmp_path / "glove.zip").read_bytes()
+    addresses = {
+        f"{server.url}/first": "0" * 64,
+        f"{server.url}/second": hashlib.sha256(body).hexdigest(),
+    }
+    monkeypatch.setattr(vectors, "GLOVE", addresses)
+    assert as_lists(read_vectors("glove", ["the"], 2)) == {"the": [1, 2]}

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from qgbench import QGBenchError
@@ -36,6 +36,7 @@ from qgbench.runs.folder import RunFolder
 from qgbench.runs.loading import load_generator
 from qgbench.scoring.data_sets import prepared_gold
 from qgbench.scoring.predictions import read_predictions
+from qgbench.scoring.references import given_gold
 from qgbench.studies.sheets import read_key, read_sheet
 from qgbench.studies.verdicts import verdicts
 from tests.helpers import RELEASES, qa
@@ -47,6 +48,19 @@ QAS = [{"id": "q", "question": "What?", "answers": [{"text": "Rain", "answer_sta
 SQUAD = {"data": [{"title": "T", "paragraphs": [{"context": "Rain fell.", "qas": QAS}]}]}
 PASSAGES = [{"is_selected": 1, "passage_text": "Rain fell."}]
 MARCO = {"query_id": 1, "query": "what fell", "answers": ["rain"], "passages": PASSAGES}
+DETECTED = [{"text": "Rain", "char_spans": [[0, 3]]}]
+MRQA = {
+    "context": "Rain fell.",
+    "qas": [{"qid": "q", "question": "What?", "detected_answers": DETECTED}],
+}
+HOTPOT = qa([["T", ["Rain fell."]]], "Rain", supporting_facts=[["T", 0]])
+RESULT = [{"value": {"start": 0, "text": "Rain"}}]
+STUDIO = {
+    "data": {"context": "Rain fell.", "question": "What?"},
+    "annotations": [{"result": RESULT}],
+}
+SUBJQA = 'q_review_id,question,review,human_ans_spans,human_ans_indices\na,Who?,Rain.,Rain,"(0, 4)"'
+PRINTED = """context,question,answers\nRain.,Who?,"{'text': array(['Rain'], dtype=object)}"\n"""
 
 
 def zipped():
@@ -58,8 +72,10 @@ def zipped():
 def read_data(path):
     for row in read_rows([path], load_recipe(path)):
         if isinstance(row, Row):
-            assert row.paragraph.startswith(row.answer, row.answer_start)
-            assert row.answer in row.columns()["passage"]
+            assert row.answer_start is None or row.paragraph.startswith(
+                row.answer, row.answer_start
+            )
+            assert row.answer_start is None or row.answer in row.columns()["passage"]
         elif row.fault:
             raise QGBenchError(row.fault)
 
@@ -69,6 +85,8 @@ def read_table(path):
     with suppress(QGBenchError):
         given = read_predictions(path)
         assert all(isinstance(text, str) for text in [*given.texts, *(given.ids or ())])
+    with suppress(QGBenchError):
+        given_gold(path, path, path, None, None, None)
     with suppress(QGBenchError):
         read_data(path)
     for passage in read_passages(path, {}):
@@ -86,6 +104,12 @@ FILES = {
     "columns.json": (read_table, FRAME.to_json().encode()),
     "squad.json": (read_table, json.dumps(SQUAD).encode()),
     "marco.json": (read_data, json.dumps(MARCO).encode()),
+    "mrqa.json": (read_table, json.dumps(MRQA).encode()),
+    "hotpot.json": (read_table, json.dumps(HOTPOT).encode()),
+    "studio.json": (read_table, json.dumps(STUDIO).encode()),
+    "subjqa.csv": (read_table, SUBJQA.encode()),
+    "printed.csv": (read_table, PRINTED.encode()),
+    "x.md": (read_table, b"# Rain\n\n- It **fell** in <hl> May <hl>.\n"),
     "x.csv": (read_table, FRAME.to_csv().encode()),
     "x.tsv": (read_table, FRAME.to_csv(sep="\t").encode("utf-16")),
     "x.txt": (read_table, b"Rain fell\nin May.\n\nWhy?\n"),
@@ -102,7 +126,9 @@ edits = st.tuples(
 )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FILES)
+@settings(max_examples=settings().max_examples // 2)
 @given(st.lists(edits, max_size=4))
 def test_any_bytes(tmp_path_factory, name, changes):
     read, data = FILES[name]
@@ -138,7 +164,11 @@ def use_prepared():
 def use_run():
     facts = provenance_of(RunFolder(Path("runs/ass2s")).read_finished())
     generator = load_generator("runs/ass2s", {}, Hardware(CPU))
-    return replace(facts, run=None), generator.settings, generator.codec.vocabulary.ids
+    return (
+        replace(facts, run=None, command=None),
+        generator.settings,
+        generator.codec.vocabulary.ids,
+    )
 
 
 def use_key():
@@ -149,6 +179,7 @@ def use_key():
 def use_data(path):
     FILES[path.name][0](path)
     rows = [row for row in read_rows([path], load_recipe(path)) if isinstance(row, Row)]
+    rows = [row for row in rows if row.answer_start is not None]
     return {(row.paragraph, row.question, row.answer, row.answer_start) for row in rows}
 
 

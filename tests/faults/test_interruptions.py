@@ -19,6 +19,8 @@ from qgbench.runs import job as running
 from qgbench.runs.folder import RunFolder
 from tests.helpers import QGBENCH, missing
 
+pytestmark = pytest.mark.slow
+
 OUT = Path("out")
 WRITERS = ["prepare", "run-baseline", "leaderboard", "generate", "score", "compare", "study"]
 

@@ -10,12 +10,15 @@ import pytest
 
 import qgbench
 from qgbench import QGBenchError
+from qgbench.annotate.columns import annotate
+from qgbench.annotate.taggers import load_tagger
 from qgbench.base import limits
+from qgbench.data.rows import Row
 from qgbench.data.vectors import read_vectors
 from qgbench.generation.passages import read_passages
 from qgbench.io.archives import unpack
 from qgbench.io.formats import read_records
-from tests.helpers import QGBENCH, one_split_recipe, qa, write_lines
+from tests.helpers import QGBENCH, assert_reversible, one_split_recipe, qa, write_lines
 
 MEMORY_CAP = 1 << 30
 
@@ -38,6 +41,7 @@ def refusal(*arguments, **options):
     return done.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "name", "head", "unit", "message"),
     [
@@ -56,11 +60,13 @@ def test_a_huge_file_is_refused_in_little_memory(tmp_path, command, name, head, 
     assert message in said
 
 
+@pytest.mark.slow
 def test_an_endless_pipe_is_refused_in_little_memory():
     with subprocess.Popen(["yes"], stdout=subprocess.PIPE) as endless:
         assert "bytes for a pipe" in refusal("score", "-", stdin=endless.stdout)
 
 
+@pytest.mark.slow
 def test_a_huge_record_is_refused_in_little_memory(tmp_path):
     with (tmp_path / "long.json").open("w") as file:
         file.writelines(['["', *["a" * (1 << 20)] * 80])
@@ -94,8 +100,27 @@ def test_a_gold_question_has_the_limit_of_a_prediction(tmp_path):
         qgbench.score(["Why?"], data=one_split_recipe(path))
 
 
+def test_meteor_has_a_limit_on_repetition():
+    with pytest.raises(QGBenchError, match=r"'the the .*limit of 50,000 matches.*--metric"):
+        qgbench.score(["Why?", "the " * 1000], ["Why?", "the " * 1000])
+    assert qgbench.score(["the " * 1000], ["the " * 40]).protocols["row"].meteor > 0
+
+
+def test_a_huge_sentence_is_tagged_in_parts():
+    row, sizes = Row("a", "", "a, " * 1500 + "in Norway", "Where?", "Norway", 4503), []
+
+    class Watched:
+        def tag(self, texts, entities):
+            sizes.extend(len(text.tokens) for text in texts)
+            return load_tagger("spacy").tag(texts, entities)
+
+    (annotated,) = annotate([row.columns()], Watched(), {"GPE"})
+    assert (max(sizes), annotated["passage_ner"][-1]) == (1000, "GPE")
+    assert_reversible(annotated)
+
+
 def test_a_source_line_has_the_limit_of_a_paragraph():
-    with pytest.raises(QGBenchError, match=r"sources, line 1: .*limit of 100,000"):
+    with pytest.raises(QGBenchError, match=r"sources\[0\]: .*limit of 100,000"):
         qgbench.score(["Why?"], ["Why?"], sources=["a" * 100_001])
 
 
@@ -106,7 +131,7 @@ def test_wrapped_text_is_not_read_past_the_limit(tmp_path):
 
 def test_bad_rows_are_not_gathered_without_end(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "MAX_ROWS", 7)  # it bounds an object's keys too
-    path = write_lines(tmp_path / "x.jsonl", [qa("Rain fell.", "Snow")] * 9)
+    path = write_lines(tmp_path / "x.jsonl", [qa("Rain fell.", "")] * 9)
     with pytest.raises(QGBenchError, match=r"(?s)Found 8 bad rows.*over the limit"):
         qgbench.prepare(one_split_recipe(path), out=tmp_path / "out", skip_bad_rows=True)
 

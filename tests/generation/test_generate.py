@@ -1,7 +1,9 @@
 import csv
 import io
 import json
+import os
 import shutil
+import subprocess
 from itertools import count, islice
 
 import pandas as pd
@@ -14,7 +16,7 @@ from qgbench import QGBenchError
 from qgbench.data.store import Prepared
 from qgbench.generation.passages import read_passages
 from qgbench.generation.writers import WRITERS
-from tests.helpers import qa, read_lines, write_lines
+from tests.helpers import QGBENCH, qa, read_lines, write_lines
 from tests.models.helpers import save_tiny
 
 FIRST = "Ingrid Olsen founded Acme in 1904. It stands in Norway."
@@ -60,6 +62,41 @@ def test_entities_are_the_answers_of_plain_text(ask):
 def test_text_as_people_save_it(tmp_path, text, encoding):
     (tmp_path / "page.txt").write_bytes(text.encode(encoding))
     assert [p.paragraph for p in read_passages(tmp_path / "page.txt", {})] == [FIRST, SECOND]
+
+
+def test_a_highlighted_span_is_the_answer(tmp_path):
+    lines = [
+        "generate question: It rose in <hl> 1904 <hl>.",
+        "<hl>Ships</hl> left ([HL] Oslo [HL]).",
+    ]
+    (tmp_path / "a.txt").write_text("\n".join(lines))
+    found = [
+        (p.paragraph, p.paragraph[slice(*p.answer)]) for p in read_passages(tmp_path / "a.txt", {})
+    ]
+    left = "Ships left (Oslo)."
+    assert found == [("It rose in 1904.", "1904"), (left, "Ships"), (left, "Oslo")]
+
+
+def test_only_the_prose_of_markdown_is_read(tmp_path):
+    (tmp_path / "a.md").write_text(
+        "---\ntitle: Notes 7\n---\n# 1. Mills 🏭\n\n2. **Ingrid** built it 🎉\n   in *1904*.\n"
+        "3. See [Oslo](https://example.org/9) ![Map 4](x.png)\n\n"
+        "```\nx = 5\n```\n\n| A | B |\n|-|-|\n| 6 | 8 |\n"
+    )
+    found = [passage.paragraph for passage in read_passages(tmp_path / "a.md", {})]
+    assert found == ["Ingrid built it in 1904.", "See Oslo"]
+
+
+def test_answers_that_are_not_spans_are_counted(ask, caplog):
+    assert answers(ask([qa(FIRST, "Acme"), qa(FIRST, "yes"), qa(FIRST, "a firm")])) == ["Acme"]
+    assert "2 rows without an answer that is a span" in caplog.text
+
+
+def test_csv_survives_a_windows_code_page(smoke_run, tmp_path):
+    rows = write_lines(tmp_path / "rows.jsonl", [qa("Łódź is in 中国.", "Łódź")])
+    command = [*QGBENCH, "generate", rows, "--model", smoke_run.folder, "--format=csv"]
+    printed = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert "Łódź is in 中国.,Łódź,0" in printed.decode()
 
 
 def test_a_long_line_is_a_paragraph(tmp_path):
@@ -124,7 +161,7 @@ def test_squad_output_can_be_prepared_and_asked_about_again(cli, ask, smoke_run,
     expected = ask(sample, answers="new-entities")
     assert ask(out) == expected != []
     prepared = Prepared(qgbench.prepare(out, out=tmp_path / "prepared"))
-    assert sum(split["rows"] for split in prepared.splits.values()) == len(expected)
+    assert sum(split.rows for split in prepared.splits.values()) == len(expected)
 
 
 @given(st.lists(st.tuples(st.sampled_from("ab"), st.text(max_size=3), st.text(max_size=3))))
@@ -159,7 +196,8 @@ def test_standard_input(cli, smoke_run):
         ("a.txt", b"it rained and it rained.", "no name, date or number"),
         ("a.txt", "In\nMálaga".encode("cp1252"), "line 2: this isn't UTF-8"),
         ("a.txt", b"word " * 30_000, "line 1: the paragraph is over the limit of 100,000"),
-        ("a.csv", b"context,answer\nOslo is old.,Oslo\nOslo is old.,Rome", "line 3: the answer"),
+        ("a.csv", b"context,answer,answer_start\nOslo.,Oslo,0\nOslo.,Rome,0", "line 3: the answer"),
+        ("a.txt", b"It is in <hl> Oslo.", "needs a <hl> on both sides"),
         ("a.csv", b"context,answer\nart is art,art", "occurs 2 times"),
         ("a.jsonl", b'{"text": "Oslo"}', "--column context=NAME"),
         ("a.jsonl", b'{"context": null}', "not text"),
@@ -196,6 +234,7 @@ def test_a_hugging_face_model_needs_the_highlight(tmp_path):
         qgbench.generate(rows, save_tiny(tmp_path / "plain", highlight=False))
 
 
+@pytest.mark.slow
 def test_a_reader_filters_questions(ask):
     rows = [qa("Ingrid Olsen founded Harwick in 1904.", "1904"), qa(SECOND, "in")]
     everything, kept = ask(rows, min_f1=0), ask(rows, min_f1=50)

@@ -18,11 +18,6 @@ BODY = json.dumps([qa("Rain fell.", "Rain", "What fell?", id="a")]).encode()
 SHA256 = hashlib.sha256(BODY).hexdigest()
 
 
-@pytest.fixture(autouse=True)
-def no_waiting(monkeypatch):
-    monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda _: None))
-
-
 def remote_recipe(folder, url):
     path = folder / "remote.toml"
     path.write_text(

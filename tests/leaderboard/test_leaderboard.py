@@ -160,6 +160,20 @@ def test_overlap_with_your_own_training_data_is_found(cli, sample, plain, tmp_pa
     )
 
 
+def test_a_data_sets_name_is_found_in_any_case(cli, plain, tmp_path):
+    options = ["--name=a", "--description=d", "--data=sample", "--training-data=SAMPLE"]
+    assert (
+        "wasn't checked"
+        not in cli("leaderboard", "add", plain, *options, "--board", tmp_path).stderr
+    )
+    assert find_training("SQuAD Zhou", []).splits == ["test", "dev", "train"]
+
+
+def test_pages_of_an_earlier_layout_are_not_a_fault(cli, board):
+    edit(board / "README.md", " (layout 2)", "")
+    assert "another version's" in cli("leaderboard", "check", "--board", board).stderr
+
+
 def test_overlap_with_squads_test_split_is_found(real):
     source = [real / "squad"]
     test, dev = map(DataSet("squad", source).gold, ("test", "dev"))

@@ -14,6 +14,8 @@ from qgbench.metrics.answerability import READER, answer_scores
 from qgbench.metrics.extractive_qa import WINDOW, Reader
 from scripts import reader_experiment
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def reader():

@@ -8,8 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from qgbench.io.streams import read_lines
+from qgbench.metrics.meteor import paraphrases
 from qgbench.metrics.meteor.counts import Meteor
 from qgbench.metrics.meteor.lexicon import meteor_folder
+from qgbench.metrics.meteor.stems import opening, stem
 from qgbench.metrics.meteor.words import meteor_words
 from qgbench.metrics.metric import Segment
 from tests.helpers import missing, python, wait_for
@@ -83,12 +85,14 @@ generated_segments = st.builds(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(st.lists(generated_segments, min_size=1, max_size=6))
 def test_generated_sentences_equal_the_jar(jar, segments):
     assert ours(segments) == pytest.approx(list(map(jar, segments)), abs=1e-6)
 
 
+@pytest.mark.slow
 def test_long_repetitive_sentences_equal_the_jar(jar):
     random = np.random.default_rng(0)
     texts = [" ".join(random.choice(WORDS[:22], size)) for size in random.integers(1, 150, 60)]
@@ -97,6 +101,30 @@ def test_long_repetitive_sentences_equal_the_jar(jar):
     assert ours(segments) == pytest.approx(list(map(jar, segments)), abs=1e-6)
 
 
+def test_a_changed_index_is_built_again(private_home, tmp_path, monkeypatch):
+    expected = ours([Segment("he passed away", ("he died",))])
+    monkeypatch.setenv("QGBENCH_HOME", str(empty_home := tmp_path))
+    sound = np.load(private_home / "meteor" / "paraphrases-v1.npy")
+    damaged = sound.copy()
+    damaged[1 << 22 : 1 << 23] = 0
+    (empty_home / "meteor").mkdir(parents=True)
+    np.save(empty_home / "meteor" / "paraphrases-v1.npy", damaged)
+    monkeypatch.setattr(paraphrases, "_build", lambda _: sound)
+    assert ours([Segment("he passed away", ("he died",))]) == expected
+    assert np.array_equal(np.load(empty_home / "meteor" / "paraphrases-v1.npy"), sound)
+
+
+ENDINGS = ["", *"s es ed ing ied ies ly edly ingly eed 's ' e y ness ful al er ion".split()]
+
+
+@settings(max_examples=2000)
+@given(st.text("aeiouybdgklnst'", min_size=1, max_size=3), *[st.sampled_from(ENDINGS)] * 2)
+def test_no_shared_stem_is_ruled_out_by_its_opening(start, middle, end):
+    word = start + middle + end
+    assert opening(word) == stem(word)[:2].replace("y", "i")
+
+
+@pytest.mark.slow
 def test_the_index_survives_damage_a_kill_and_a_race(empty_home):
     code = (
         "import logging, qgbench; logging.basicConfig(level='INFO')\n"

@@ -33,6 +33,14 @@ def test_bleu_and_rouge_equal_coco_caption(corpus):
     assert ours.rouge_l == pytest.approx(100 * Rouge().compute_score(*theirs)[0])
 
 
+@given(corpora)
+def test_sentence_bleu_equals_sacrebleus(corpus):
+    metric = sacrebleu.BLEU(tokenize="none", effective_order=True)
+    expected = [metric.sentence_score(text, references).score for text, references in corpus]
+    ours = row_scores(*zip(*corpus, strict=True), ["bleu", "sentence-bleu"]).values()
+    assert ours["sentence_bleu"] == pytest.approx(sum(expected) / len(expected))
+
+
 def test_the_variants_equal_their_packages():
     predictions = ["Who built the old Mill in town?", "When was it built?", ""]
     references = ["Who built the mill in town?", "When was the mill built?", "Why?"]

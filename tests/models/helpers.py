@@ -1,4 +1,5 @@
 import json
+import re
 
 import torch
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors
@@ -16,6 +17,12 @@ def overfitting(name):
     return {"dropout": 0} | (
         {"learning_rate": 0.02, "vocabulary": 500} if name in RECURRENT else {}
     )
+
+
+def distinct_rows(rows):
+    """Sixteen that even a model that sees no answer and no name can tell apart."""
+    by_shape = {re.sub(r"[A-Z]\w+|\d[\d,]*", "", row["passage"]): row for row in rows}
+    return list(by_shape.values())[:16]
 
 
 def batch_of(system, rows):

@@ -14,6 +14,8 @@ from qgbench.decoding.search import beam_search
 from tests.helpers import own_row, read_lines
 from tests.models.helpers import batch_of, save_tiny, stepwise
 
+pytestmark = pytest.mark.slow
+
 T5 = "google-t5/t5-small"
 
 

@@ -47,6 +47,7 @@ def test_only_the_drawn_masks_count(make, name, rows):
     assert 0 < found[1] < padded["target"].count_nonzero()
 
 
+@pytest.mark.slow
 def test_no_shape_depends_on_the_data(make, name, rows):
     """Fake tensors have shapes but no values, so whatever needs a value fails on them."""
     system = make(name, dropout=0.1)

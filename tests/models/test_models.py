@@ -9,7 +9,15 @@ from qgbench.models.pointer import network as pointer
 from qgbench.models.seq2seq import network as seq2seq
 from qgbench.training.trainer import Trainer
 from tests.helpers import own_row
-from tests.models.helpers import CPU, RECURRENT, batch_of, best_questions, overfitting, stepwise
+from tests.models.helpers import (
+    CPU,
+    RECURRENT,
+    batch_of,
+    best_questions,
+    distinct_rows,
+    overfitting,
+    stepwise,
+)
 
 
 def search(system, rows, beam):
@@ -19,8 +27,9 @@ def search(system, rows, beam):
     return [max(hypotheses, key=lambda h: h.score(1)) for hypotheses in found]
 
 
+@pytest.mark.slow
 def test_it_overfits_a_tiny_set(make, name, rows):
-    tiny = rows[:32:2]  # one question a sentence, since seq2seq isn't told the answer
+    tiny = distinct_rows(rows)
     system = make(name, on=tiny, steps=150, batch_size=16, **overfitting(name))
     examples, settings = [system.codec.encode(row) for row in tiny], system.settings.training
     *_, (_, (loss, tokens, _)) = Trainer(system.model, examples, settings, Hardware(CPU), 1).steps()
@@ -191,6 +200,29 @@ def test_copied_words_get_their_case_and_inflection(make):
     question = "Who founded the McAdam factories in Norway?"
     row = own_row("The workers found a McAdam factory in Norway.", "workers", question)
     assert system.codec.decode(row, system.codec.encode(row)["target"][:-1]) == question
+
+
+def test_word_placeholders_let_part_of_a_name_and_a_number_be_asked_about(make):
+    codec, question = make("ass2s", entity_unit="word").codec, "When did Aho found Oslo?"
+    row = own_row("Ingrid Aho founded Oslo in 1904.", "1904", question)
+    codec.words += ["PERSON_1", "PERSON_2", "GPE_1", "DATE_1"]
+    codec = type(codec)(codec.settings, {"words": list(dict.fromkeys(codec.words)), "capitals": []})
+    example = codec.encode(row)
+    assert [codec.words[i] for i in example["target"][2:5]] == ["PERSON_2", "found", "GPE_1"]
+    assert [codec.words[i] for i in example["answer"]] == ["DATE_1"]
+    assert codec.decode(row, example["target"][:-1]) == question
+
+
+@pytest.mark.parametrize("attend", ["before", "after"])
+@torch.no_grad()
+def test_only_attending_after_lets_the_context_follow_the_previous_word(make, rows, attend):
+    system = make("ass2s", attend=attend)
+    batch = batch_of(system, rows[:2])
+    start = system.model.start(batch)
+    one, other = (system.model.step(*start, torch.full((2, 1), word))[1]["c"] for word in (5, 6))
+    assert one.equal(other) == (attend == "before")
+    gold = stepwise(system.model, batch).gather(-1, batch["target"][..., None])[..., 0]
+    torch.testing.assert_close(gold[batch["target"] != PAD], system.model(batch).log_p)
 
 
 def test_a_stray_placeholder_is_dropped_and_counted(make):

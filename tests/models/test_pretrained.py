@@ -1,6 +1,9 @@
 """What holds for all three models with pretrained weights."""
 
+import os
+
 import pytest
+import sentencepiece
 from huggingface_hub import constants
 
 import qgbench
@@ -8,10 +11,10 @@ from qgbench import QGBenchError
 from qgbench.annotate.columns import annotate
 from qgbench.annotate.entities import NAMES
 from qgbench.annotate.taggers import load_tagger
-from qgbench.data.recipes import load_recipe
 from qgbench.training.baselines import load_baseline
 from qgbench.training.settings import resolve
 from tests.helpers import own_row, split_rows
+from tests.models.helpers import save_tiny
 
 
 @pytest.fixture(params=["unilm", "unilm-wt", "t5"])
@@ -35,8 +38,7 @@ def restored(codec, row):
 
 @pytest.fixture(scope="module")
 def gold_rows(real):
-    recipe = load_recipe("squad")
-    rows = list(split_rows(recipe, "test", [real / "squad"]))
+    rows = list(split_rows("squad", "test", [real / "squad"]))
     return annotate([row.columns() for row in rows[::6]], load_tagger("spacy"), NAMES)
 
 
@@ -84,3 +86,17 @@ def test_a_model_that_cannot_be_had(make, name, weights, message, monkeypatch):
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     with pytest.raises(QGBenchError, match=f"{weights} {message}"):
         make(name, weights=weights)
+
+
+def test_a_checkpoint_with_only_a_sentencepiece_model(make, rows, tmp_path, monkeypatch):
+    monkeypatch.delenv("DISABLE_SAFETENSORS_CONVERSION", raising=False)
+    save_tiny(tmp_path, "t5")
+    for file in tmp_path.glob("tokenizer*"):
+        file.unlink()
+    ids = {"pad_id": 0, "eos_id": 1, "unk_id": 2, "bos_id": -1, "vocab_size": 100, "minloglevel": 2}
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=(row["question"] for row in rows), model_prefix=tmp_path / "spiece", **ids
+    )
+    codec = make("t5", weights=str(tmp_path)).codec
+    assert codec.decode(rows[0], codec.encode(rows[0])["target"][:-1]) == rows[0]["question"]
+    assert os.environ["DISABLE_SAFETENSORS_CONVERSION"] == "1"

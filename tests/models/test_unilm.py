@@ -19,6 +19,7 @@ BERT = "google-bert/bert-base-cased"
 BOTH = pytest.mark.parametrize("name", ["unilm", "unilm-wt"])
 
 
+@pytest.mark.slow
 @torch.no_grad()
 def test_a_full_mask_gives_berts_states_and_predictions(make, rows):
     system, theirs = make("unilm", weights=BERT), BertForMaskedLM.from_pretrained(BERT)
@@ -98,6 +99,7 @@ def test_wt_never_scores_the_whole_vocabulary(make, rows):
     assert work == same
 
 
+@pytest.mark.slow
 def test_types_have_ids_of_their_own(make):
     system = make("unilm-wt", weights=BERT, layers=1)
     codec, row = system.codec, own_row("She founded Acme.", "She", "Who is sloganeering?")

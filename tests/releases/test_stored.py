@@ -113,5 +113,7 @@ def test_a_newer_format_is_named_and_left_alone(cli, name, command):
         save_file(tensors, path, {"format_version": "99"})
     before = contents(path.parent)
     said = cli(*command.split(), status=1).stderr
-    assert f"{name} has format version 99, and this qgbench reads up to 1. Upgrade" in said
+    assert re.search(
+        rf"{name} has format version 99, and this qgbench reads up to \d. Upgrade", said
+    )
     assert contents(path.parent) == before

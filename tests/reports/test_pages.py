@@ -8,6 +8,8 @@ from playwright.sync_api import sync_playwright
 import qgbench
 from tests.helpers import MARKUP, missing, one_split_recipe, qa, write_lines
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def browser():

@@ -83,6 +83,7 @@ def test_gold_words_that_cannot_be_produced_are_counted(tmp_path):
     assert shares == pytest.approx({"tokens": 100 / 6, "questions": 50})
 
 
+@pytest.mark.slow
 def test_the_logged_dev_score_is_the_scorers(train, sample):
     folder = train(steps=60).folder
     scores = qgbench.score(folder / "dev-predictions.jsonl", data=sample, subset=True)
@@ -118,6 +119,7 @@ def test_every_preset_is_valid(name):
     assert (budget.steps, budget.batch_size) == (family["steps"], family["batch_size"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["unilm", "unilm-wt", "t5"])
 def test_a_transformer_run_is_whole_in_its_folder(train, sample, name):
     run = train(name, steps=300, evaluations=1, input="paragraph")
@@ -132,6 +134,7 @@ def test_a_transformer_run_is_whole_in_its_folder(train, sample, name):
     assert run.scores.warnings == []
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_with_the_same_losses(train, sample, tmp_path):
     settings, out = {"steps": 120, "evaluations": 4}, tmp_path / "killed"
     with subprocess.Popen([*QGBENCH, *arguments(sample, out, **settings)]) as process:
@@ -153,6 +156,7 @@ def in_two_processes(*command):
     return json.loads(done.stdout)
 
 
+@pytest.mark.slow
 def test_two_processes_train_several_seeds_and_stop_together(sample, tmp_path):
     # At this rate nothing is learnt, so the second evaluation uses up the patience.
     settings = {"steps": 8, "evaluations": 4, "patience": 1, "learning_rate": 1e-12, "dev_rows": 4}
@@ -181,6 +185,7 @@ def test_questions_of_an_odd_length_get_a_warning(train, caplog, settings, remed
     assert re.search(f"times as long as the references.* {remedy} penalties", caplog.text)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["pointer-wt", "ass2s", "unilm-wt"])
 def test_two_processes_train_as_one(train, sample, tmp_path, name):
     # 480 rows leave a last batch of one, in which the second process has nothing to do.
@@ -190,6 +195,7 @@ def test_two_processes_train_as_one(train, sample, tmp_path, name):
     assert dict(losses(tmp_path / "two")) == pytest.approx(alone, rel=1e-3)
 
 
+@pytest.mark.slow
 def test_training_needs_no_spacy(sample, tmp_path):
     python(
         "import sys; sys.modules.update(spacy=None, thinc=None, pycocoevalcap=None)\n"
@@ -198,6 +204,7 @@ def test_training_needs_no_spacy(sample, tmp_path):
     assert "meteor" not in json.loads((tmp_path / "scores.json").read_text())["protocols"]["row"]
 
 
+@pytest.mark.slow
 def test_several_seeds_give_a_mean_and_deviation(cli, sample, tmp_path):
     result = json.loads(cli(*arguments(sample, tmp_path), "--seed=1", "--seed=2", "--json").stdout)
     first, second = (result["seeds"][seed]["protocols"]["row"]["rouge_l"] for seed in "12")
@@ -205,6 +212,27 @@ def test_several_seeds_give_a_mean_and_deviation(cli, sample, tmp_path):
     expected = {"mean": (first + second) / 2, "std": abs(first - second) / 2**0.5}
     assert result["summary"]["row"]["rouge_l"] == pytest.approx(expected)
     assert "±" in cli(*arguments(sample, tmp_path), "--seed=1", "--seed=2").stdout
+
+
+def test_clipping_can_be_turned_off(train, tmp_path):
+    unclipped, loose = (
+        train(clip=float("inf")).folder,
+        train(clip=1e9, out=tmp_path / "loose").folder,
+    )
+    assert (
+        losses(unclipped)
+        == losses(loose)
+        != losses(train(clip=0.01, out=tmp_path / "tight").folder)
+    )
+
+
+def test_a_run_outlives_preparing_the_same_rows_again(sample, tmp_path, monkeypatch):
+    options = {"preset": "smoke", "settings": SHORT, "out": tmp_path / "run"}
+    first = qgbench.run_baseline(data=sample, **options)
+    monkeypatch.setattr("qgbench.annotate.taggers.__version__", "9.9")
+    again = qgbench.prepare("sample", out=tmp_path / "again")
+    assert Prepared(again).manifest.key != Prepared(sample).manifest.key
+    assert qgbench.run_baseline(data=again, **options) == first
 
 
 def test_other_settings_into_the_same_folder_are_refused(train):
@@ -248,6 +276,7 @@ def break_after_a_checkpoint(monkeypatch, tmp_path):
     return install
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "message"),
     [
@@ -265,6 +294,7 @@ def test_a_fault_keeps_the_last_good_checkpoint(
     assert losses(train().folder) == losses(train(out=tmp_path / "clean").folder)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", [lambda b: b[:-9], lambda b: b[:-1] + bytes([b[-1] ^ 1])])
 def test_a_damaged_checkpoint_is_reported(train, break_after_a_checkpoint, tmp_path, damage):
     break_after_a_checkpoint(lambda log_p: log_p * torch.nan)

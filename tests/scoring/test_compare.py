@@ -47,6 +47,7 @@ def test_p_values_tell_real_differences_from_noise():
     assert (high - low) / 2 == pytest.approx(theirs.ci, rel=0.15)
 
 
+@pytest.mark.slow
 def test_the_test_holds_its_error_rate():
     pairs = ([noisy(0.3, 2 * seed), noisy(0.3, 2 * seed + 1)] for seed in range(60))
     compared = (qgbench.compare(pair, REFERENCES, metrics="rouge-l") for pair in pairs)

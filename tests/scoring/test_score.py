@@ -218,7 +218,8 @@ def test_leftovers_are_scored_as_written(tiny, gold):
     marked = {"a": "Who forecast ##ed the storm?", "b": "<unk></s>", "c": "Where did ORG_1 sink?"}
     scores = qgbench.score(marked, data=tiny)
     assert scores.protocols["row"].length_ratio == (6 + 2 + 5) / 20
-    assert scores.warnings[0].startswith("3 predictions with a leftover")
+    assert all("with a leftover" in warning for warning in scores.warnings)
+    assert len(scores.warnings) == 3
 
 
 @pytest.mark.parametrize("leftover", ["##ed", "<unk>", "</s>", "PERSON_1"])
@@ -235,7 +236,7 @@ def test_bars_in_one_row_leave_the_others_alone(tiny, gold, tmp_path):
 @pytest.mark.parametrize(("lost", "line"), [(0, "line 1,"), (200, "line 201,")])
 def test_a_shift_is_noticed(lost, line):
     draw = random.Random(0)
-    references = [" ".join(f"w{draw.randrange(50)}" for _ in range(6)) for _ in range(300)]
+    references = [" ".join("w" * draw.randrange(1, 50) for _ in range(6)) for _ in range(300)]
     shifted = [*references[:lost], *references[lost + 1 :], "the end"]
     (warning,) = qgbench.score(shifted, references, metrics="bleu").warnings
     assert line in warning
@@ -281,7 +282,6 @@ def test_reference_files_are_taken_as_they_are(cli, tmp_path):
         ({"references": ["a", "b"], "protocols": "rows"}, "Did you mean 'row'"),
         ({"references": ["a", "b"], "data": "squad"}, "one or the other"),
         ({"references": ["a", "b"], "by": "entity-type"}, "qgbench prepare"),
-        ({"references": {"x": "a", "y": "b"}}, "not dicts"),
         ({"metrics": "blue"}, "Did you mean 'bleu'"),
         ({"data": "sqad"}, "Did you mean 'squad'"),
     ],

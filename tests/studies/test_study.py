@@ -79,6 +79,10 @@ def test_a_sheet_may_be_sorted_and_saved_otherwise(export, report):
     filled = preferring("good", export())
     saved = [{k: v.lstrip("'") for k, v in reversed(row.items())} for row in reversed(filled)]
     assert report(saved, delimiter=";") == report(filled)
+    for spelt in ("{:.0E}", "{:.2f}"):
+        assert report([row | {"item": spelt.format(int(row["item"]))} for row in filled]) == report(
+            filled
+        )
 
 
 def test_a_half_filled_sheet_counts_what_it_has(export, report):

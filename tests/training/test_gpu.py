@@ -15,7 +15,7 @@ from qgbench.training.settings import resolve
 from qgbench.training.system import new_system
 from qgbench.training.trainer import Trainer
 from tests.helpers import split_rows
-from tests.models.helpers import best_questions, overfitting
+from tests.models.helpers import best_questions, distinct_rows, overfitting
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 GPU, CPU = torch.device("cuda"), torch.device("cpu")
@@ -29,7 +29,7 @@ class ToyTagger:
 @pytest.fixture(scope="module")
 def rows():
     source = [row.columns() for row in split_rows("sample", "train")]
-    return annotate(source[:32:2], ToyTagger(), ())
+    return annotate(distinct_rows(source), ToyTagger(), ())
 
 
 def make(name, rows, **overrides):

@@ -1,4 +1,4 @@
-"""An MS MARCO query, kept when one of its answers is a span of a selected passage."""
+"""An MS MARCO query, with the span of a selected passage that one of its answers is."""
 
 import math
 import re
@@ -14,7 +14,8 @@ FIELDS = ("query_id", "query", "answers", "passages")
 FUZZY_THRESHOLD = 0.5
 
 
-def query_row(record: Record, number: int, fuzzy: bool) -> Row | Drop:
+def query_row(record: Record, number: int, fuzzy: bool, keep: bool = False) -> Row | Drop:
+    """With `keep`, an answer that isn't a span stays, beside all the selected passages."""
     query = record.value
     row_id = as_id(query.get("query_id")) or f"row-{number}"
     try:
@@ -24,7 +25,7 @@ def query_row(record: Record, number: int, fuzzy: bool) -> Row | Drop:
         fault = f"{record.place}: its 'passages' or 'answers' aren't in an MS MARCO shape"
         return Drop(row_id, "malformed record", fault)
     spans = [answer for answer in answers if answer.lower() not in ("yes", "no")]
-    if not spans:
+    if not spans and not (keep and answers):
         return Drop(row_id, "yes/no answer" if answers else "unanswerable")
     if not selected:
         return Drop(row_id, "no selected passage")
@@ -37,6 +38,9 @@ def query_row(record: Record, number: int, fuzzy: bool) -> Row | Drop:
             fault = f"fuzzy matching is over the limit of {MAX_FUZZY_PAIRS:,} pairs of tokens"
             return Drop(row_id, "too long", f"{record.place}: {fault}")
         found = _closest(spans, selected)
+    if not found and keep:
+        texts = "\n".join(selected), query["query"], (spans or answers)[0]
+        return checked_row(record.place, row_id, "", *texts, None, free=True)
     if not found:
         return Drop(row_id, "answer not in a selected passage")
     passage, (start, end) = found

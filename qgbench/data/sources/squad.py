@@ -10,12 +10,14 @@ from qgbench.io.fields import Record, as_id
 
 def article_rows(record: Record, number: int, every_answer: bool) -> Iterator[Row | Drop]:
     title = as_id(record.value.get("title")) or ""
-    for at, paragraph in enumerate(objects(record.value, "paragraphs", record.place), 1):
+    whole = "paragraphs" in record.value  # or else it is one paragraph
+    paragraphs = objects(record.value, "paragraphs", record.place) if whole else [record.value]
+    for at, paragraph in enumerate(paragraphs, 1):
         place = f"{record.place}, paragraph {at}"
         for turn, qa in enumerate(objects(paragraph, "qas", place), 1):
             row_id = as_id(qa.get("id")) or f"{number}-{at}-{turn}"
             if qa.get("is_impossible") is True or qa.get("answers") == []:
-                yield Drop(row_id, "unanswerable", title=title)
+                yield Drop(row_id, "unanswerable", None, title, paragraph.get("context"))
                 continue
             answers = objects(qa, "answers", f"{place}, id {row_id}") if "answers" in qa else [{}]
             for answer in answers if every_answer else answers[:1]:

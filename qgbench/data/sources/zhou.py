@@ -43,7 +43,7 @@ def traced_rows(
     by_question: dict[str, list[Row]] = {}
     by_id: dict[str, list[Row]] = {}
     for row in squad:
-        if isinstance(row, Row):
+        if isinstance(row, Row) and row.answer_start is not None:
             by_question.setdefault(_skeleton(row.question), []).append(row)
             by_id.setdefault(row.id, []).append(row)
     paths = [*(_with_ending(files, ending) for ending in _ENDINGS), *id_files[:1]]
@@ -95,8 +95,7 @@ def _trace(line: _Line, candidates: Sequence[Row]) -> Row | None:
     for exactly in (True, False):
         for row in candidates:
             skeleton, offsets = _located(row.paragraph)
-            start = bisect_left(offsets, row.answer_start)
-            end = bisect_left(offsets, row.answer_start + len(row.answer))
+            start, end = (bisect_left(offsets, edge) for edge in _answer(row))
             at = skeleton.find(line.skeleton, max(0, start - wanted[1]))
             found = start - at, end - at
             overlaps = found[0] <= wanted[1] and wanted[0] <= found[1]
@@ -109,7 +108,7 @@ def _trace(line: _Line, candidates: Sequence[Row]) -> Row | None:
 
 def _passage(row: Row, line: _Line, offsets: Sequence[int]) -> Span:
     """From the sentence's first letter to its last, and the punctuation tokens around them."""
-    start, end = row.answer_start, row.answer_start + len(row.answer)
+    start, end = _answer(row)
     if not offsets:
         return start, end
     spans = token_spans(row.paragraph)
@@ -126,6 +125,10 @@ def _passage(row: Row, line: _Line, offsets: Sequence[int]) -> Span:
     for _ in range(line.ends.count(line.ends[-1]) - 1):
         last += is_mark(last + 1)
     return min(start, spans[first][0]), max(end, spans[last][1])
+
+
+def _answer(row: Row) -> Span:
+    return (start := row.answer_start or 0), start + len(row.answer)
 
 
 @cache

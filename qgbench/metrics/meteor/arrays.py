@@ -1,5 +1,9 @@
 """Index arithmetic for working on thousands of sentences of different lengths at once."""
 
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import count
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -24,3 +28,9 @@ def lookup(keys: NDArray[np.integer], wanted: NDArray[np.integer]) -> tuple[Ints
     hit = hit[keys[first[hit]] == wanted[order[hit]]]
     sizes = np.searchsorted(keys, wanted[order[hit]], "right") - first[hit]
     return np.repeat(order[hit], sizes), ranges(first[hit], sizes)
+
+
+def numbered(items: Iterable[str]) -> tuple[Ints, list[str]]:
+    """A number for each item, equal for equal items, and the distinct items in that order."""
+    numbers: dict[str, int] = defaultdict(count().__next__)
+    return np.fromiter(map(numbers.__getitem__, items), np.int64), list(numbers)

@@ -38,9 +38,9 @@ def _word_matches(corpus: Corpus, hyps: Ints, refs: Ints) -> Iterator[tuple[Ints
     pair, ref, hyp = _crossed(corpus.starts, corpus.sizes, refs, hyps)
     ref_words, hyp_words = corpus.words[ref], corpus.words[hyp]
     same = ref_words == hyp_words
-    stems = (corpus.stems[ref] == corpus.stems[hyp]) & ~same
+    stems = corpus.stems.shared(ref_words, hyp_words)
     synonyms = _members(ref_words * corpus.vocabulary_size + hyp_words, corpus.synonyms)
-    for kind, at in ((EXACT, same.nonzero()[0]), (STEM, stems.nonzero()[0]), (SYNONYM, synonyms)):
+    for kind, at in ((EXACT, same.nonzero()[0]), (STEM, stems), (SYNONYM, synonyms)):
         yield pair[at], kind, ref[at], 1, hyp[at], 1
 
 

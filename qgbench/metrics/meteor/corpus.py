@@ -1,12 +1,11 @@
 """Distinct sentences laid end to end, with what the matchers need to know of each word."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from itertools import chain, count
+from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
-from qgbench.metrics.meteor.arrays import Ints, lookup, starts_of
+from qgbench.metrics.meteor.arrays import Ints, lookup, numbered, starts_of
 from qgbench.metrics.meteor.lexicon import function_words, synsets
 from qgbench.metrics.meteor.paraphrases import (
     LONGEST_PHRASE,
@@ -15,29 +14,22 @@ from qgbench.metrics.meteor.paraphrases import (
     hash_word,
     tags,
 )
+from qgbench.metrics.meteor.stems import Stems
 from qgbench.metrics.meteor.words import meteor_words
 
 # In quarters, so that all counts are whole numbers.
 FUNCTION_WORD, CONTENT_WORD = 1, 3
 
 
-def numbered(items: Iterable[str]) -> tuple[Ints, list[str]]:
-    """A number for each item, equal for equal items, and the distinct items in that order."""
-    numbers: dict[str, int] = defaultdict(count().__next__)
-    return np.fromiter(map(numbers.__getitem__, items), np.int64), list(numbers)
-
-
 class Corpus:
     def __init__(self, texts: Sequence[str], table: Paraphrases) -> None:
-        from Stemmer import Stemmer
-
-        self.table = table
+        self.table, self.texts = table, texts
         sentences = list(map(meteor_words, texts))
         self.identities, _ = numbered(map(" ".join, sentences))
         self.sizes = np.fromiter(map(len, sentences), np.int64)
         self.starts = starts_of(self.sizes)
         self.words, vocabulary = numbered(chain.from_iterable(sentences))
-        self.stems = numbered(Stemmer("english", 0).stemWords(vocabulary))[0][self.words]
+        self.stems = Stems(vocabulary)
 
         light = function_words()
         weights = [FUNCTION_WORD if word in light else CONTENT_WORD for word in vocabulary]

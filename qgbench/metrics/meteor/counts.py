@@ -6,10 +6,12 @@ from itertools import chain
 
 import numpy as np
 
+from qgbench.base.errors import QGBenchError
+from qgbench.base.limits import MAX_METEOR_MATCHES
 from qgbench.metrics.meteor.alignment import align
-from qgbench.metrics.meteor.arrays import Ints, starts_of
+from qgbench.metrics.meteor.arrays import Ints, numbered, starts_of
 from qgbench.metrics.meteor.candidates import find_candidates
-from qgbench.metrics.meteor.corpus import Corpus, numbered
+from qgbench.metrics.meteor.corpus import Corpus
 from qgbench.metrics.meteor.paraphrases import load_paraphrases
 from qgbench.metrics.metric import Array, Metric, Output, Segment, ratio
 
@@ -61,6 +63,12 @@ def _count_pairs(corpus: Corpus, hyps: Ints, refs: Ints) -> Array:
 
 def _count_batch(corpus: Corpus, hyps: Ints, refs: Ints) -> Ints:
     found = find_candidates(corpus, hyps, refs)
+    if (matches := np.bincount(found.pair, minlength=1)).max() > MAX_METEOR_MATCHES:
+        raise QGBenchError(
+            f"The prediction {corpus.texts[hyps[matches.argmax()]][:40]!r}… and its reference "
+            f"repeat words so often that METEOR is over its limit of {MAX_METEOR_MATCHES:,} "
+            "matches. Cut runaway text short, or leave METEOR out with --metric."
+        )
     starts, sizes, kinds = corpus.starts, corpus.sizes, _KIND_WEIGHTS[found.kind]
     values = [
         kinds * corpus.weight(starts[hyps[found.pair]] + found.hyp_at, found.hyp_size),

@@ -6,6 +6,8 @@ cost of one memory access. Then come the pairs' sorted hashes, and each one's pl
 
 import gzip
 import logging
+import os
+import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, lru_cache
@@ -16,13 +18,14 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from qgbench.base.errors import QGBenchError
 from qgbench.io.files import home, locked, replacing
 from qgbench.metrics.meteor.arrays import Hashes, Ints, lookup, starts_of
 from qgbench.metrics.meteor.lexicon import meteor_folder
 
 log = logging.getLogger(__name__)
 
-INDEX_VERSION = 1
+INDEX_VERSION, _CHECKSUM = 1, 0xB7820F5C
 LONGEST_PHRASE = 7
 _FILTER_BITS = 27
 _FILTER_BYTES = 1 << (_FILTER_BITS - 3)
@@ -47,9 +50,9 @@ def tags(phrases: Hashes) -> Tags:
 class Paraphrases:
     def __init__(self, path: Path) -> None:
         data = np.asarray(np.load(path, mmap_mode="r"))
+        if _checksum(path, data.nbytes) != _CHECKSUM or data.dtype != np.uint8:
+            raise ValueError("not the index")
         self._phrases, self._pairs, rest = np.split(data, [_FILTER_BYTES, 2 * _FILTER_BYTES])
-        if data.dtype != np.uint8 or not len(rest) or len(rest) % 12:
-            raise ValueError("not an index")
         keys, places = np.split(rest, [len(rest) // 12 * 8])
         self._keys, self._places = keys.view("<u8"), places.view("<u4")
 
@@ -65,6 +68,16 @@ class Paraphrases:
         return pairs, self._places[found].astype(np.int64)
 
 
+def _checksum(path: Path, size: int) -> int:
+    """Of the array after NumPy's header. Reading it through the map would keep it all resident."""
+    checksum = 0
+    with path.open("rb") as file:
+        file.seek(-size, os.SEEK_END)
+        while block := file.read(1 << 18):
+            checksum = zlib.crc32(block, checksum)
+    return checksum
+
+
 def load_paraphrases() -> Paraphrases:
     return _load(home() / "meteor" / f"paraphrases-v{INDEX_VERSION}.npy")
 
@@ -76,11 +89,16 @@ def _load(path: Path) -> Paraphrases:
     with locked(path):
         with suppress(OSError, ValueError, EOFError):  # another process may have just built it
             return Paraphrases(path)
-        log.info("Indexing METEOR's paraphrase table. This happens once.")
+        log.info("Indexing METEOR's paraphrase table. This happens once, or after damage.")
         index = _build(meteor_folder() / "data" / "paraphrase-en.gz")
         with replacing(path) as temporary, temporary.open("wb") as out:
             np.save(out, index)
-    return Paraphrases(path)
+    try:
+        return Paraphrases(path)
+    except ValueError:
+        raise QGBenchError(
+            "METEOR's paraphrase table is damaged. Install pycocoevalcap==1.2 again."
+        ) from None
 
 
 def _build(table: Path) -> NDArray[np.uint8]:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Literal
 
-from qgbench.annotate.entities import NAMES
 from qgbench.annotate.masking import MASK, mask, unmask
 from qgbench.base.validation import Natural, Positive, Share
 from qgbench.models.base import END, PAD, SPECIALS, UNK, Example, Row, Tables, WordCodec
@@ -42,9 +41,8 @@ class Seq2seqSettings:
     feature: Positive
     hidden: Positive  # per direction; the decoder is twice as wide
     dropout: Share
-    drop_states: bool = True  # besides the LSTMs' inputs
     attend: Literal["before", "after"] = "before"  # the decoder reads the previous word
-    entity_unit: Literal["mention", "word", "name-word"] = "mention"
+    entity_unit: Literal["mention", "word"] = "mention"  # what a placeholder stands for
 
 
 class Seq2seqCodec(WordCodec):
@@ -57,7 +55,7 @@ class Seq2seqCodec(WordCodec):
 
     @classmethod
     def columns_for(cls, settings: Seq2seqSettings) -> list[str]:
-        if settings.placeholders and settings.entity_unit != "mention":
+        if settings.placeholders and settings.entity_unit == "word":
             own = ["question_tokens", "passage_ner", "answer_token_start", "answer_token_end"]
         else:
             own = [*_columns(settings), "entities"]
@@ -115,14 +113,12 @@ class Seq2seqCodec(WordCodec):
 
 
 def _with_entities(settings: Seq2seqSettings, row: Row) -> Row:
-    """The prepared placeholders stand for whole mentions. The paper's stand for their words."""
+    """The prepared placeholders stand for whole mentions. These stand for any entity's words."""
     if not settings.placeholders or settings.entity_unit == "mention":
         return row
     tokens, table, counts = row["passage_tokens"], {}, Counter[str]()
     for token, tag, label in zip(tokens, row["passage_pos"], row["passage_ner"], strict=True):
         names = label != "O" and tag not in CLOSED_TAGS and token[0].isalnum()
-        if settings.entity_unit == "name-word" and label not in NAMES:
-            continue
         if names and token.lower() not in table:
             counts[label] += 1
             table[token.lower()] = {"placeholder": f"{label}_{counts[label]}", "text": token}

@@ -31,7 +31,6 @@ class Seq2seq(Recurrent):
         word, wide = settings.embedding, 2 * settings.hidden
         self.embedding = nn.Embedding(len(codec.words), word)
         self.dropout = Dropout(settings.dropout)
-        self.state_dropout = Dropout(settings.dropout * settings.drop_states)
         if settings.answer_position:
             self.position = nn.Embedding(INSIDE + 1, settings.feature)
         inputs = word + settings.feature * settings.answer_position
@@ -52,7 +51,7 @@ class Seq2seq(Recurrent):
             x = torch.cat([x, self.position(batch["position"])], -1)
         real = batch["source"] != PAD
         *directions, s = self.passage_encoder(x, real)  # (3), (4)
-        memory = self.attention.remember(self.state_dropout(torch.cat(directions, -1)), real)  # (5)
+        memory = self.attention.remember(self.dropout(torch.cat(directions, -1)), real)  # (5)
 
         if self.settings.answer_start or self.settings.keyword_layers:
             x, real = self.dropout(self.embedding(batch["answer"])), batch["answer"] != PAD
@@ -99,13 +98,15 @@ class Seq2seq(Recurrent):
                 o = keyword_weights(o, memory).to(memory["answer"].dtype) @ memory["answer"]  # (16)
             contexts.append(o)
         s, cell = self.decoder(word_share, contexts, s, cell, linear)  # (6) or (17)
-        if self.settings.attend == "after":
+        if (
+            self.settings.attend == "after"
+        ):  # the same equations, for the generator and the next step
             _, c = self.attention(memory, s, linear)
         return s, cell, c
 
     def _generator(self, s: Tensor, c: Tensor) -> tuple[Tensor, Tensor]:
         """A query and a matrix with a row per word, whose product scores the words."""
-        s = self.state_dropout(s)
+        s = self.dropout(s)
         if not self.settings.retrieval:
             return s, self.W_o.weight
         q = self.W_q(torch.cat([s, c], -1)).tanh()  # (18)

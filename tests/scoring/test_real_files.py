@@ -1,0 +1,260 @@
+"""Predictions and references as people really have them."""
+
+import json
+import random
+
+import pandas as pd
+import pytest
+
+import qgbench
+from qgbench import QGBenchError
+from tests.helpers import qa, write_lines
+
+GOLD = [
+    "Who rang the old bell?",
+    "When did ships leave Oslo?",
+    "How many owls live here?",
+    "Why did rain fall?",
+]
+OURS = [
+    "Who rang the bell?",
+    "When did the ships leave?",
+    "How many owls are there?",
+    "Why did rain come?",
+]
+ANSWERS = ["the bell", "1901", "two", "clouds"]
+IDS = ["q0", "q1", "q2", "q3"]
+TABLE = pd.DataFrame({"id": IDS, "question": GOLD})
+
+
+def saved(folder, name, content):
+    content = "\n".join(content) + "\n" if isinstance(content, list) else content
+    (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return folder / name
+
+
+@pytest.fixture
+def scored(tmp_path):
+    gold = saved(tmp_path, "gold.txt", GOLD)
+
+    def score(lines, references=gold, **options):
+        given = lines if isinstance(lines, dict) else saved(tmp_path, "ours.txt", lines)
+        return qgbench.score(given, references, metrics="bleu", **options)
+
+    return score
+
+
+REFERENCES = {
+    "x.jsonl": TABLE.to_json(orient="records", lines=True),
+    "x.json": json.dumps(dict(zip(IDS, GOLD, strict=True))),
+    "lists.json": json.dumps(
+        [{"qid": k, "references": [v]} for k, v in zip(IDS, GOLD, strict=True)]
+    ),
+    "beside.csv": TABLE.assign(reference=GOLD, question="Ours?").to_csv(sep=";"),
+    "printed.csv": TABLE.assign(question=[[text] for text in GOLD]).to_csv(),
+    "x.tsv": TABLE.to_csv(sep="\t", index=False).encode("utf-16"),
+    "x.parquet": TABLE.to_parquet(),
+    "named-wrongly.txt": TABLE.to_json(orient="records", lines=True),
+}
+
+
+@pytest.mark.parametrize("name", REFERENCES)
+def test_references_come_in_every_format_and_join_by_id(scored, tmp_path, name):
+    path, backwards = (
+        saved(tmp_path, name, REFERENCES[name]),
+        dict(zip(IDS[::-1], OURS[::-1], strict=True)),
+    )
+    assert scored(OURS, path) == scored(backwards, path) == scored(OURS)
+    with pytest.raises(QGBenchError, match="1 unknown id: q9"):
+        scored(backwards | {"q9": ""}, path)
+
+
+def test_sources_and_answers_join_by_id(scored, tmp_path):
+    sentences = ["one", "one", "two", "three"]
+    table = TABLE.assign(sentence=sentences, answer=ANSWERS)
+    more, gold = (
+        saved(tmp_path, "more.csv", table[::-1].to_csv()),
+        saved(tmp_path, "x.csv", TABLE.to_csv()),
+    )
+    expected = scored(OURS, sources=sentences, answers=ANSWERS)
+    assert scored(OURS, gold, sources=more, answers=more) == expected
+    assert expected.answer_inclusion.complete == 25
+    with pytest.raises(QGBenchError, match="lacks 1 id: q3"):
+        scored(OURS, gold, answers=saved(tmp_path, "short.csv", table[:3].to_csv()))
+
+
+def test_a_repeated_id_has_several_references(tmp_path):
+    gold = write_lines(tmp_path / "x.jsonl", [{"id": "a", "question": q} for q in GOLD])
+    assert qgbench.score({"a": GOLD[2]}, gold).protocols["row"].bleu4 == 100
+
+
+def test_a_file_may_hold_its_own_references(scored, cli, tmp_path):
+    rows = pd.DataFrame({"answer": ANSWERS, "reference": GOLD, "asked": GOLD, "prediction": OURS})
+    both = saved(tmp_path, "both.jsonl", rows.to_json(orient="records", lines=True))
+    expected = scored(OURS, answers=ANSWERS).to_dict()
+    for options in (["--reference-field=asked"], ["--references", both], []):
+        found = json.loads(cli("score", both, "--metric=bleu", "--json", *options).stdout)
+        assert found | {"warnings": []} == expected
+    assert "own field 'reference'" in found["warnings"][0]
+    assert (
+        "beside the predictions"
+        in cli("score", both, "--reference-field=prediction", status=1).stderr
+    )
+
+
+def test_lists_of_words_are_not_taken_in_silence():
+    words = [text.split() for text in GOLD]
+    assert any("list of words" in warning for warning in qgbench.score(OURS, words).warnings)
+    for predictions, references in ((OURS, [[each] for each in words]), (words, GOLD)):
+        with pytest.raises(QGBenchError, match="Join its words"):
+            qgbench.score(predictions, references)
+
+
+RESIDUES = [
+    (lambda _, q: f"question: {q}", "prefix"),
+    (lambda _, q: f"**Generated question:** {q}", "prefix"),
+    (lambda _, q: f"Sure! Here it is: {q}", "prefix"),
+    (lambda _, q: f"{q}<|endoftext|>", "special token"),
+    (lambda _, q: f"<pad> question: {q}</s><pad>", "special token"),
+    (lambda _, q: "▁" + q.replace(" ", " ▁").replace("?", " ?"), "SentencePiece"),
+    (lambda _, q: q.replace(" ", " Ġ"), "byte-level"),
+    (lambda _, q: f"{q[:2]}@@ {q[2:]}", "@@"),
+    (lambda _, q: f"{q[:2]} ##{q[2:]}", "##"),
+    (lambda n, q: f"q{n}\t{q}", "ids"),
+    (lambda n, q: f"H-{n}\t-0.5\t{q}", "ids"),
+    (lambda n, q: f"{n + 1}. {q}", "id or number"),
+    (lambda n, q: f"5733be28{n},{q}", "id or number"),
+    (lambda _, q: json.dumps(q), "quotes"),
+    (lambda _, q: repr(q.encode()), "quotes"),
+    (lambda n, q: str({"id": f"q{n}", "prediction": q}), "brackets"),
+    (lambda _, q: str([{"generated_text": q}]), "brackets"),
+    (lambda _, q: f"- {q}", "Markdown"),
+]
+
+
+@pytest.mark.parametrize(("dirty", "named"), RESIDUES)
+def test_residue_is_named_and_can_be_removed(scored, dirty, named):
+    lines, clean = [dirty(n, text) for n, text in enumerate(OURS)], scored(OURS).protocols["row"]
+    assert any(named in w and "--strip-residue" in w for w in scored(lines).warnings)
+    stripped = scored(lines, strip_residue=True)
+    assert (stripped.protocols["row"].values(), stripped.warnings) == (clean.values(), [])
+    assert "|residue:stripped|" in stripped.protocols["row"].signature
+
+
+def test_residue_in_the_references_is_named_too(scored, tmp_path):
+    gold = saved(tmp_path, "ids.txt", [f"{n}\t{text}" for n, text in enumerate(GOLD)])
+    assert scored(OURS, gold).warnings[0].startswith("4 references with a leftover")
+    assert scored(GOLD, gold, strip_residue=True).protocols["row"].bleu4 == 100
+
+
+def test_real_questions_are_not_residue(scored):
+    lines = [
+        "1901 was what?",
+        '"Dawn" is whose "song"',
+        "Star Wars: who made it?",
+        "Is C## a note?",
+    ]
+    assert not any("leftover" in warning for warning in scored(lines).warnings)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\n".join(OURS).replace("rang ", "rang\r"),
+        "\r".join(OURS),
+        "\r\r\n".join(OURS),
+        "{}\r{}\n{}\r\n{}".format(*OURS),
+    ],
+)
+def test_carriage_returns(scored, text):
+    assert scored(text) == scored(OURS)
+
+
+def test_a_few_lines_out_of_order(scored):
+    assert scored(OURS).warnings == []
+    assert any("out of order" in warning for warning in scored(OURS[::-1]).warnings)
+
+
+def test_a_real_file_out_of_order(real):
+    gold, ours = (
+        (real / name).read_text().splitlines()
+        for name in ("du/tgt-test.txt", "outputs/bart.du-test.txt")
+    )
+    shuffle = random.Random(0).sample
+    in_batches = [
+        line for at in range(0, len(ours), 32) for line in sorted(ours[at : at + 32], key=len)
+    ]
+    late = ours[:9000] + shuffle(ours[9000:], len(ours) - 9000)
+    for lines in (sorted(ours), ours[::2] + ours[1::2], in_batches, late):
+        warnings = qgbench.score(lines, gold, metrics="rouge-l").warnings
+        assert any("out of order" in warning for warning in warnings)
+
+
+@pytest.mark.parametrize("with_ids", [True, False])
+def test_predictions_that_cover_a_file_are_scored_against_all_of_it(tmp_path, cli, with_ids):
+    rows = [
+        {"id": f"r{n}", "text": f"Text {n}.", "question": f"Why {n}?", "answer": "Text"}
+        for n in range(60)
+    ]
+    path, options = write_lines(tmp_path / "test.jsonl", rows), {"columns": {"context": "text"}}
+    asked = {row["id"]: row["question"] for row in rows}
+    whole = qgbench.score(asked if with_ids else list(asked.values()), data=path, **options)
+    assert (whole.split, whole.rows, whole.protocols["row"].rouge_l) == ("all", 60, 100)
+    test = qgbench.load(qgbench.prepare(path, out=tmp_path / "out", **options), "test")
+    part = qgbench.score(
+        test[["id", "question"]].rename(columns={"question": "output"}), data=path, **options
+    )
+    assert (part.split, part.rows) == ("test", 6)
+
+
+def test_a_data_files_bad_rows_are_counted_when_scoring(tmp_path):
+    path = write_lines(tmp_path / "x.jsonl", [qa("Rain.", "Rain", id="a"), qa("Snow.", "", id="b")])
+    assert "1 bad row" in qgbench.score({"a": "Why?"}, data=path).warnings[0]
+
+
+def test_rows_have_a_smoothed_bleu(tmp_path):
+    qgbench.score(OURS, GOLD, per_row=tmp_path / "rows.csv")
+    rows = pd.read_csv(tmp_path / "rows.csv")
+    assert rows["bleu4"].min() == 0 < rows["sentence_bleu"].min()
+
+
+def test_compare_keeps_an_entrys_mark(cli, board):
+    entries = sorted((board / "sample").glob("p*/"))
+    for options in ([], ["--brief"]):
+        printed = cli("compare", *entries, "--data=sample", "--split=test", *options).stdout
+        assert "plain † " in printed
+        assert "† plain: " in printed
+        assert "seed1 †" not in printed
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: qgbench.score(None),
+        lambda: qgbench.score(5, GOLD),
+        lambda: qgbench.score(b"Who?", GOLD),
+        lambda: qgbench.score(OURS, 5),
+        lambda: qgbench.score(OURS, GOLD, metrics=[5]),
+        lambda: qgbench.score(OURS, GOLD, metric="bleu"),
+        lambda: qgbench.score(OURS, GOLD, per_row=True),
+        lambda: qgbench.score(OURS, GOLD, sources=[1, 2, 3, 4]),
+        lambda: qgbench.score(OURS, data=["squad"]),
+        lambda: qgbench.score(),
+        lambda: qgbench.score("a\0b"),
+        lambda: qgbench.compare([OURS, OURS], GOLD, examples="3"),
+        lambda: qgbench.compare(None),
+        lambda: qgbench.prepare([{"context": "a"}]),
+        lambda: qgbench.prepare("sample", workers="2"),
+        lambda: qgbench.prepare("sample", workers=-1),
+        lambda: qgbench.prepare("sample", columns=["context"]),
+        lambda: qgbench.prepare("sample", source=[5]),
+        lambda: qgbench.load(5),
+        lambda: qgbench.run_baseline(seed="1"),
+        lambda: qgbench.run_baseline(settings="beam=1"),
+        lambda: qgbench.generate(["Text."], None),
+        lambda: qgbench.generate(["Text."], "run", questions="2"),
+    ],
+)
+def test_a_wrong_argument_is_a_qgbench_error(call):
+    with pytest.raises(QGBenchError):
+        call()
