@@ -35,7 +35,8 @@ class Bench(Decoder):
         self.batches = self.typical_batches(
             self.scale * (rows or (768 if preset == "cpu" else 512))
         )
-        self.train(self.batches[:2])
+        # On a GPU, each shape is captured when it comes for the second time.
+        self.train(self.batches * 2 if self.trainer.graphs else self.batches[:2])
 
     def typical_batches(self, rows: int) -> list[list[int]]:
         """Batches from an epoch, evenly spaced from its shortest to its longest."""

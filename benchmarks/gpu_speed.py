@@ -45,7 +45,7 @@ def step_times(bench: Decoder) -> list[float]:
     milliseconds(eager)
     began = time.perf_counter()
     milliseconds(graphed), milliseconds(graphed)  # a shape is captured when it comes again
-    set_up = (time.perf_counter() - began) / len(graphed.graphs.captured)
+    set_up = (time.perf_counter() - began) / max(1, len(graphed.graphs.captured))
     return [*in_turns(lambda: milliseconds(eager), lambda: milliseconds(graphed)), set_up]
 
 

@@ -30,7 +30,7 @@ once() {
 
 mkdir -p "$runs"
 once tests.txt "$python" -m pytest --noconftest "$root/tests/training/test_gpu.py"
-once benchmark.txt "$python" "$root/benchmarks/engine_speed.py" "$data" --device cuda --compile
+once benchmark.txt "$python" "$root/benchmarks/gpu_speed.py" "$data" pointer-wt pointer ass2s seq2seq-ap
 for baseline in "$@"; do
     "$python" -m qgbench run-baseline "$baseline" --preset paper --device cuda \
         --data "$data" --set "vectors=$vectors" --out "$runs/$baseline"

@@ -100,7 +100,12 @@ def headline_rows() -> Iterator[list[str]]:
             row, last = (entry.figures.protocols[name] for name in ("row", "sentence-last"))
             figures = (row.bleu4, row.meteor, row.rouge_l, last.bleu4)
             name = entry.run["baseline"] + " †" * bool(entry.overlap)
-            yield [name, entry.run["initial_weights"], *(f"{value:.2f}" for value in figures)]
+            yield [
+                name,
+                entry.run["preset"],
+                entry.run["initial_weights"],
+                *(f"{value:.2f}" for value in figures),
+            ]
 
 
 def main() -> None:
@@ -110,6 +115,7 @@ def main() -> None:
     options = parser.parse_args()
     headline = [
         "baseline",
+        "preset",
         "initial weights",
         "BLEU-4",
         "METEOR",
@@ -118,7 +124,7 @@ def main() -> None:
     ]
     claims = ["claim", "systems", "measure", "the paper", "ours", "p", "at our budget"]
     tables = {
-        "README.md": Table(headline, list(headline_rows()), 2),
+        "README.md": Table(headline, list(headline_rows()), 3),
         "docs/results.md": Table(claims, list(claim_rows(tuple(options.source))), 7),
     }
     for name, table in tables.items():

@@ -25,7 +25,10 @@ def locate(paragraph: str, answer: str, start: Any, free: bool = False) -> Locat
     if start is not None and paragraph.startswith(answer, start):
         return Located(answer, start)
     if start is None and answer.strip(" .").lower() in ("yes", "no"):
-        return Located(answer, None, "yes/no answer")
+        # Unless it is a name in the text, as the gas NO and the band Yes are.
+        is_name = not answer.islower() and len(_occurrences(paragraph, answer, False)) == 1
+        if free or not is_name:
+            return Located(answer, None, "yes/no answer")
     found, note = _occurrences(paragraph, answer, inside_words=not free), None
     if start is not None or not found:  # with its white space, it may match only the wrong place
         note = "white space around the answer" if answer != answer.strip() else None

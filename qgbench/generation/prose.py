@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import groupby, islice, pairwise
+from itertools import chain, groupby, islice, pairwise
 from pathlib import Path
 
 from qgbench.base import limits
@@ -21,13 +21,15 @@ def joined_lines(records: Iterable[Record]) -> Iterator[Record]:
     """Join plain text's lines, up to a blank one. Other records pass as they are."""
 
     def is_wrapped(record: Record) -> bool:
-        short = isinstance(record, Line) and 0 < len(record.value.strip()) <= _WRAPPED
-        return short and len(HIGHLIGHT.findall(record.value)) < 2  # which makes a line a row
+        return isinstance(record, Line) and 0 < len(record.value.strip()) <= _WRAPPED
 
     for wrapped, run in groupby(records, is_wrapped):
         if wrapped:
             lines = list(islice(run, limits.MAX_PARAGRAPH))  # any more are refused later
-            yield Record(lines[0].place, " ".join(line.value.strip() for line in lines))
+            if all(len(HIGHLIGHT.findall(line.value)) > 1 for line in lines):  # a row on each
+                yield from (Record(line.place, line.value.strip()) for line in chain(lines, run))
+            else:
+                yield Record(lines[0].place, " ".join(line.value.strip() for line in lines))
             continue
         for record in run:
             if not isinstance(record, Line):
@@ -46,7 +48,7 @@ def markdown_paragraphs(path: Path) -> Iterator[Record]:
                 f"{path} is over the limit of {limits.MAX_LINE:,} characters. Split it."
             )
     text = re.sub(r"(?s)\A---\r?\n.*?\n---", lambda found: "\n" * found[0].count("\n"), text)
-    tokens = MarkdownIt().enable(["table", "strikethrough"]).parse(text)
+    tokens = MarkdownIt().enable(["table", "strikethrough"]).parse(text.replace("\xa0", " "))
     for opening, inline in pairwise(tokens):
         if opening.type == "paragraph_open":
             parts = (

@@ -19,10 +19,13 @@ _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _TABLE_SUFFIXES = (".csv", ".tsv")
 
 
-def read_records(path: Path, fields: Iterable[str], prose: bool = False) -> Iterator[Record]:
+def read_records(
+    path: Path, fields: Iterable[str], prose: bool = False, bare: bool = False
+) -> Iterator[Record]:
     """`fields` are the names that the caller looks for. Plain text gives a string per line.
 
     Where `prose` is likely, only a table's suffix lets a header come after the first line.
+    With `bare`, a file with such a suffix and no header is plain text.
     """
     known = {plain_name(field) for field in fields}
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
@@ -46,7 +49,7 @@ def read_records(path: Path, fields: Iterable[str], prose: bool = False) -> Iter
             plausible = header and header.known > 1 and not (prose and header.line > 1)
             if header and (plausible or suffix in _TABLE_SUFFIXES):
                 yield from delimited_records(text, path, header)
-            elif suffix in _TABLE_SUFFIXES:
+            elif suffix in _TABLE_SUFFIXES and not bare:
                 raise QGBenchError(
                     f"{path}: no header row names a known column. The file starts with "
                     f"{start.strip()[:60]!r}. Add a header, or name its columns: with --column "

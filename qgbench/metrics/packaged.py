@@ -35,13 +35,17 @@ class RougeScore(Metric):
     outputs, text = {"rouge_score": Output("rouge-score")}, "natural"
 
     def count(self, segments: Sequence[Segment]) -> Array:
-        from rouge_score.rouge_scorer import RougeScorer
-        from rouge_score.tokenizers import DefaultTokenizer
+        from rouge_score import rouge_scorer
 
-        # Naming the default tokeniser stops the package from logging that it chose it.
-        scorer = RougeScorer(["rougeL"], tokenizer=DefaultTokenizer())
-        scored = (scorer.score_multi(s.references, s.prediction) for s in segments)
-        return np.array([(scores["rougeL"].fmeasure, 1) for scores in scored], float)
+        # Naming the default tokeniser stops the package from logging that it chose it. Version
+        # 0.0.4, the last with a wheel, has no other.
+        tokenizers = getattr(rouge_scorer, "tokenizers", None)
+        options = {"tokenizer": tokenizers.DefaultTokenizer()} if tokenizers else {}
+        score = rouge_scorer.RougeScorer(["rougeL"], **options).score
+        scored = (
+            [score(r, s.prediction)["rougeL"].fmeasure for r in s.references] for s in segments
+        )
+        return np.array([(max(scores), 1) for scores in scored], float)
 
     def signature(self) -> str:
         return f"rouge-score:{metadata.version('rouge-score')}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,14 @@ class RunFolder(TrainingFiles):
         for path in (self.tables, self.predictions):  # either may have been left behind
             require_unchanged(path, record.checksums.get(path.name) if path.exists() else None)
         return record
+
+    def begun_with(self, wanted: Plan, defaults: Mapping[str, Any]) -> dict[str, Any] | None:
+        """The settings of a run that the same command began here, if its preset has changed."""
+        record = RUN.read(self.record, RunRecord) if self.record.exists() else None
+        if record and record.same_command(wanted) and record.differences(wanted, defaults):
+            as_begun = replace(wanted, settings=record.settings)
+            return None if record.differences(as_begun, defaults) else record.settings
+        return None
 
     def check(self, wanted: Plan, defaults: Mapping[str, Any]) -> RunRecord | None:
         """The record of the same run, if it was begun here. Refuses anything else in the folder."""

@@ -80,6 +80,12 @@ def run_baseline(
     folder = RunFolder(Path(out or f"runs/{prepared.name}/{name}.{preset}.seed{seed}"))
     used = DataUsed.of(prepared.manifest)
     plan = Plan(name, baseline.model, preset, seed, settings, resolved.flat(), used)
+    if begun := folder.begun_with(plan, resolved.defaults()):
+        log.warning(
+            "The preset has changed since %s began, so it keeps its own settings.", folder.path
+        )
+        resolved = resolve(baseline.model, begun | settings, str(folder.record))
+        plan = replace(plan, settings=resolved.flat())
     with running_on(chosen_device) as hardware:
         earlier = folder.check(plan, resolved.defaults())
         if earlier and earlier.finished:

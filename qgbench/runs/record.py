@@ -64,6 +64,13 @@ class Plan:
         facts["source checksum"] = " ".join(each[:8] for each in checksums(data.sources))
         return dict(json.loads(json.dumps(facts)))
 
+    def same_command(self, other: "Plan") -> bool:
+        own, others = (
+            {k: v for k, v in plan.overrides.items() if k not in _FREE_SETTINGS}
+            for plan in (self, other)
+        )
+        return bool(own == json.loads(json.dumps(others, default=str)))
+
     def differences(self, wanted: "Plan", defaults: Mapping[str, Any]) -> list[str]:
         """A setting that is newer than this run had its default here."""
         old, new = self._identity(defaults), wanted._identity(defaults)

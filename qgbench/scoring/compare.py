@@ -1,7 +1,7 @@
 """Several systems on the same rows, each tested against the first."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +23,7 @@ from qgbench.scoring.significance import p_value
 
 @checked
 def compare(
-    systems: Sequence[Given] | Mapping[str, Given],
+    systems: Collection[Given] | Mapping[str, Given],
     references: Given | None = None,
     *,
     sources: Given | None = None,
@@ -49,7 +49,7 @@ def compare(
     """
     if isinstance(systems, str | os.PathLike) or len(systems) < 2:
         raise QGBenchError("Comparing takes at least two systems. Use `score` for one.")
-    names = list(systems) if isinstance(systems, Mapping) else _names(systems)
+    names = list(systems) if isinstance(systems, Mapping) else _names(list(systems))
     items = systems.values() if isinstance(systems, Mapping) else systems
     scorer, given = Scorer(metrics, protocols, reader, strip_residue), _read_all(list(items), field)
     surest = max(given, key=lambda each: (bool(each.data), bool(each.ids)))  # of its split

@@ -1,6 +1,7 @@
 """A data set's gold rows: from a prepared folder if there is one, else from its source files."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -34,11 +35,20 @@ class DataSet:
         if self._prepared:
             rules = self._prepared.manifest.recipe
         elif is_recipe:
+            self._given = source
             self._source = Splits(SourceFiles(rules := load_recipe(data, columns), source))
         else:
             raise not_prepared(data)
         self.splits: list[str] = [name for name in ("test", "dev", "train") if name in rules.splits]
         self.splits += [WHOLE] * (rules.one_file and not self._prepared)
+
+    def spans_only(self) -> "DataSet | None":
+        """A data file without its answers that aren't spans, which may be split otherwise."""
+        if self._prepared or not (recipe := self._source.recipe).one_file:
+            return None
+        other = copy(self)
+        other._source = Splits(SourceFiles(replace(recipe, non_spans="drop"), self._given))
+        return other
 
     def gold(self, split: str, labels: bool = False) -> Gold:
         if split not in self.splits:

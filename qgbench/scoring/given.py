@@ -54,12 +54,12 @@ class GivenRows:
         return [as_id(value) or "" for _, value in cells]
 
 
-def read_given(given: Given, role: str, fields: Sequence[str]) -> GivenRows:
+def read_given(given: Given, role: str, fields: Sequence[str], bare: bool = False) -> GivenRows:
     """`fields` tell a header from a line of text, and a record from a mapping of ids."""
     origin, fields, from_file = role, [*_ID_FIELDS, *fields], isinstance(given, str | os.PathLike)
     if isinstance(given, str | os.PathLike):
         origin = "standard input" if str(given) == "-" else str(given)
-        records = all_rows(read_records(Path(given), fields), origin)
+        records = all_rows(read_records(Path(given), fields, bare=bare), origin)
     else:
         records = list(records_of([given] if isinstance(given, Mapping) else given, origin))
     if not records or records[0].value == {}:

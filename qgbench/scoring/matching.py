@@ -73,7 +73,7 @@ def align(predictions: Predictions, gold: Gold, subset: bool) -> tuple[list[int]
     # A model that needs spans is tested on the rows that have one.
     starts = gold.answer_starts or [0] * len(gold.ids)
     spanless = {key for key, start in zip(gold.ids, starts, strict=True) if start is None}
-    subset |= bool(predictions.data) and {*gold.ids} - {*predictions.ids} == spanless
+    subset = subset or (bool(predictions.data) and {*gold.ids} - {*predictions.ids} == spanless)
     times, known = Counter(predictions.ids), set(gold.ids)
     faults = {
         "repeated": [row_id for row_id, count in times.items() if count > 1],

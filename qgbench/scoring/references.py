@@ -1,7 +1,7 @@
 """Gold questions, sentences and answers that are given directly, in any format of predictions."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from qgbench.base.errors import QGBenchError, counted, some
@@ -46,7 +46,7 @@ def given_gold(
     if isinstance(references, Iterator):
         references = list(references)
     files = references if isinstance(references, list | tuple) else []
-    several = files and all(isinstance(file, os.PathLike) for file in files)
+    several = files and isinstance(files[0], os.PathLike)
     tables = [_read("references", each, field) for each in (files if several else [references])]
     columns = [_column("references", rows, field) for rows in tables]
     keyed = next((column.ids for column in columns if column.ids), None)
@@ -79,6 +79,7 @@ def given_gold(
         paragraphs=paragraphs,
         answers=spans,
         answers_digest=digest(map(_spaced, [*spans, *(paragraphs or ())]))[:8] if spans else None,
+        notes=() if field else tuple(note for table in tables for note in _choices(table)),
         tokenize=not tables[0].from_file if tokenize is None else tokenize,
     )
 
@@ -89,7 +90,27 @@ def _spaced(text: str) -> str:
 
 def _read(role: str, given: Given | GivenRows, field: str | None = None) -> GivenRows:
     known = [*FIELDS["references"], *FIELDS["sources"], *FIELDS["answers"], *filter(None, [field])]
-    return given if isinstance(given, GivenRows) else read_given(given, role, known)
+    return given if isinstance(given, GivenRows) else read_given(given, role, known, bare=True)
+
+
+def _filled(rows: GivenRows, names: list[str]) -> list[str]:
+    """Those of its fields that aren't null throughout, as a prepared table's `reference` may be."""
+    present = filter(None, map(rows.field, names))
+    return [
+        name
+        for name in present
+        if any(isinstance(v, Mapping) and v.get(name) for _, v in rows.records)
+    ]
+
+
+def _choices(table: GivenRows) -> Iterator[str]:
+    """Some tools keep the answer under `target` or `ground_truth`, and the gold question beside."""
+    taken, *others = _filled(table, FIELDS["references"]) or [""]
+    if others and not taken.lower().startswith("ref"):
+        yield (
+            f"The references are the field {taken!r} of {table.origin}, and not {others[-1]!r}. "
+            "--reference-field chooses."
+        )
 
 
 def _column(role: str, rows: GivenRows, field: str | None = None) -> Column:
@@ -98,7 +119,8 @@ def _column(role: str, rows: GivenRows, field: str | None = None) -> Column:
         if field:
             raise QGBenchError(f"{rows.origin} has no fields. Leave out --reference-field.")
         return Column(rows.origin, rows.records, rows.keys)
-    if not (name := rows.field(*([field] if field else FIELDS[role]))):
+    names = [field] if field else _filled(rows, FIELDS[role]) or FIELDS[role]
+    if not (name := rows.field(*names)):
         remedy = "Name it with --reference-field." if role == "references" else "Rename its field."
         raise QGBenchError(
             f"{first.place}: there is no {field or FIELDS[role][0]!r} field, only "

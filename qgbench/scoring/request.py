@@ -1,6 +1,7 @@
 """What `score` and `compare` are asked for: the gold rows, and how to measure against them."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from operator import eq
 
@@ -20,10 +21,11 @@ from qgbench.scoring.references import GOLD_FIELDS, given_gold
 from qgbench.scoring.residue import strip_residue
 
 _SQUAD_SIZES = 11_877, 10_570, 75_722
+_SPANS_ONLY = ("The predictions fit the data only without its answers that aren't spans.",)
 Names = str | Iterable[str] | None
 
 
-@dataclass(frozen=True)
+@dataclass
 class GoldRequest:
     references: Given | GivenRows | None
     sources: Given | None
@@ -35,8 +37,11 @@ class GoldRequest:
     source: StrPath | Iterable[StrPath]
     columns: Mapping[str, str] | None
 
+    def __post_init__(self) -> None:
+        self.source = listed(self.source)  # it may be an iterator
+
     def find(self, predictions: Predictions, labels: bool = False) -> Gold:
-        names_data = self.data is not None or self.split or listed(self.source) or self.columns
+        names_data = self.data is not None or self.split or self.source or self.columns
         if self.references is not None or self.reference_field:
             if names_data:
                 raise QGBenchError(
@@ -78,11 +83,19 @@ class GoldRequest:
     def _of_data(self, predictions: Predictions, labels: bool) -> Gold:
         from qgbench.scoring.data_sets import DataSet
 
+        columns = self.columns
+        if isinstance(self.data, Mapping):  # a DatasetDict has its own splits
+            columns = {"split": "split", **(columns or {})}
         with as_file(predictions.data or "squad" if self.data is None else self.data) as data:
-            found = DataSet(data, listed(self.source), self.columns)
-            return find_gold(
-                found, predictions, self.split or (predictions.data and "test"), labels
-            )
+            found = DataSet(data, listed(self.source), columns)
+            split = self.split or (predictions.data and "test")
+            # 0.1.0 left non-spans out of an MS MARCO file, and predictions for that still fit.
+            other = found.spans_only()
+            for each, notes in [(found, ()), (other, _SPANS_ONLY)] if other else ():
+                with suppress(QGBenchError):
+                    align(predictions, gold := find_gold(each, predictions, split, labels), False)
+                    return replace(gold, notes=gold.notes + notes)
+            return find_gold(found, predictions, split, labels)
 
 
 class Scorer:
@@ -121,7 +134,7 @@ class Scorer:
         ]
         protocols, had_ids = choose_protocols(self._protocols, gold), predictions.ids is not None
         if self._strip:
-            texts, gold = strip_residue(texts)[0], _stripped(gold)
+            texts, gold = strip_residue(texts, strict=True)[0], _stripped(gold)
         return Evaluation(gold.select(rows), texts, self._metrics, protocols, had_ids)
 
 

@@ -7,12 +7,18 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from qgbench.base.errors import QGBenchError
+
 
 class Residue(NamedTuple):
     name: str
     sign: str
     remove: Callable[[str], str] | str = ""  # a string replaces the sign
     share: float = 0  # of the lines that must show it, where a real question might too
+
+
+class TwoQuestions(Exception):
+    """One of them may be the gold question, so neither can be taken."""
 
 
 def _inner_text(line: str) -> str:
@@ -33,11 +39,14 @@ def _inner_text(line: str) -> str:
 
 
 def _wordiest(cells: Sequence[str]) -> str:
+    if len({cell.strip() for cell in cells if cell.rstrip().endswith("?")}) > 1:
+        raise TwoQuestions
     return max(cells, key=lambda cell: (cell.rstrip().endswith("?"), len(cell.split())), default="")
 
 
 def _joined_pieces(line: str) -> str:
-    return re.sub("[▁ĠĊ]", " ", line.replace(" ", ""))
+    is_split = len(re.findall("[▁ĠĊ]", line)) > 1  # and not a whole question with one stray mark
+    return re.sub("[▁ĠĊ]", " ", line.replace(" ", "") if is_split else line)
 
 
 _WRAPPED = r"""^\s*(?:b?["'“].*["'”]|[\[{(].*[\]})]),?\s*$"""
@@ -51,6 +60,8 @@ _LABEL = r"(?:generated[ _])?(?:question|query|q|output|prediction|assistant)"
 RESIDUES = [
     Residue("tab-separated ids or scores", r"\S *\t *\S", lambda x: _wordiest(x.split("\t")), 0.5),
     Residue("quotes or Python's brackets", _WRAPPED, _inner_text, 0.5),
+    Residue("CSV's quotes", r'^".*[,"].*\?"$', lambda x: x[1:-1].replace('""', '"')),
+    Residue("a terminal's colour codes", r"\x1b\[[\d;]*m"),
     Residue("a special token", _SPECIAL, " "),
     Residue("SentencePiece's or byte-level BPE's space marks", "[▁ĠĊ]", _joined_pieces),
     Residue("BPE's @@ marks", r"@@(?: |$)"),
@@ -62,7 +73,9 @@ RESIDUES = [
 ]
 
 
-def strip_residue(texts: Sequence[str]) -> tuple[list[str], dict[str, list[int]]]:
+def strip_residue(
+    texts: Sequence[str], strict: bool = False
+) -> tuple[list[str], dict[str, list[int]]]:
     """The texts without it, and the rows that had each kind."""
     stripped, found, filled = list(texts), {}, sum(map(bool, texts))
     for name, sign, remove, share in RESIDUES:
@@ -75,7 +88,13 @@ def strip_residue(texts: Sequence[str]) -> tuple[list[str], dict[str, list[int]]
             found[name] = rows
             for row in rows:
                 text = stripped[row]
-                stripped[row] = (
-                    pattern.sub(remove, text) if isinstance(remove, str) else remove(text)
-                ).strip()
+                try:
+                    text = pattern.sub(remove, text) if isinstance(remove, str) else remove(text)
+                except TwoQuestions:
+                    if strict:
+                        raise QGBenchError(
+                            f"--strip-residue: row {row + 1:,} has two questions: {text!r:.80}. "
+                            "Give the file a header, and name the column with --field."
+                        ) from None
+                stripped[row] = text.strip()
     return stripped, found

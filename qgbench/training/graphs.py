@@ -4,6 +4,7 @@ A step is thousands of tiny kernels. Launched one by one from Python, they leave
 most of the time.
 """
 
+import gc
 import logging
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -26,6 +27,7 @@ class GraphedSteps:
     def __init__(
         self, update: Callable[[Tensors], Tensor], examples: Sequence[Example], device: torch.device
     ) -> None:
+        gc.collect()  # an earlier trainer's graphs must not be freed in the middle of a capture
         self._update, self._table = update, PaddedTable(examples, device)
         self._rows = torch.zeros(len(examples), dtype=torch.long, device=device)
         self._stream = torch.cuda.Stream(device)  # the default stream can't be captured

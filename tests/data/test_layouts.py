@@ -46,6 +46,7 @@ def spans(rows):
         (TEXT, "the owner", None, ("the owner", None, "answer not in the paragraph")),
         (TEXT, "the owner", -1, ("the owner", None, "answer not in the paragraph")),
         (TEXT, "the owner", 4, "answer not found"),
+        ("Cells release NO.", "NO", None, ("NO", 14, None)),
         ("I know no more.", "no", None, ("no", None, "yes/no answer")),
         ("I know no more.", "no", 7, ("no", 7, None)),
     ],

@@ -77,6 +77,12 @@ def test_a_highlighted_span_is_the_answer(tmp_path):
     assert found == [("It rose in 1904.", "1904"), (left, "Ships"), (left, "Oslo")]
 
 
+def test_wrapped_text_keeps_its_lines_around_a_highlight(tmp_path):
+    (tmp_path / "a.txt").write_text("Lena built\nit in <hl> 1842 <hl> at\nOster.")
+    (found,) = read_passages(tmp_path / "a.txt", {})
+    assert found.paragraph == "Lena built it in 1842 at Oster."
+
+
 def test_only_the_prose_of_markdown_is_read(tmp_path):
     (tmp_path / "a.md").write_text(
         "---\ntitle: Notes 7\n---\n# 1. Mills 🏭\n\n2. **Ingrid** built it 🎉\n   in *1904*.\n"

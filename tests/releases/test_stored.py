@@ -46,6 +46,15 @@ def test_a_run_gives_its_predictions_and_scores(name, cli):
     cli("leaderboard", "add", run, "--data", "prepared", "--board", "new")
 
 
+def test_a_run_outlives_a_change_of_its_preset(caplog):
+    path = Path("runs/pointer-wt/run.json")
+    record = json.loads(path.read_text())
+    path.write_text(json.dumps(record | {"settings": record["settings"] | {"no_repeat": 7}}))
+    options = {"data": "prepared", "preset": "smoke", "device": "cpu", "out": path.parent}
+    assert qgbench.run_baseline("pointer-wt", settings=record["overrides"], **options).scores
+    assert "keeps its own settings" in caplog.text
+
+
 def test_an_unfinished_run_resumes():
     before = read_lines(Path("unfinished/log.jsonl"))
     after = read_lines(resume().folder / "log.jsonl")

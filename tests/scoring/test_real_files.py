@@ -258,3 +258,52 @@ def test_compare_keeps_an_entrys_mark(cli, board):
 def test_a_wrong_argument_is_a_qgbench_error(call):
     with pytest.raises(QGBenchError):
         call()
+
+
+def test_stripping_never_takes_the_gold_question_beside_a_prediction(scored):
+    lines = [f"{ours}\t{gold}" for ours, gold in zip(OURS, GOLD, strict=True)]
+    with pytest.raises(QGBenchError, match="row 1 has two questions"):
+        scored(lines, strip_residue=True)
+
+
+@pytest.mark.parametrize(
+    "left", ["▁Who rang, then?", '"Who rang, then?"', "\x1b[1mWho rang, then?"]
+)
+def test_residue_on_one_line_is_named_and_removed(scored, left):
+    clean, lines = scored(["Who rang, then?", *OURS[1:]]), [left, *OURS[1:]]
+    assert any("--strip-residue" in warning for warning in scored(lines).warnings)
+    assert scored(lines, strip_residue=True).protocols["row"].bleu4 == clean.protocols["row"].bleu4
+
+
+def test_the_field_that_is_taken_for_the_references_is_named(scored, tmp_path):
+    clean = qgbench.score(OURS, GOLD, metrics="bleu").protocols["row"].bleu4
+    assert scored(OURS, TABLE.assign(reference=None)).protocols["row"].bleu4 == clean
+    doubtful = scored(OURS, TABLE.assign(ground_truth=ANSWERS))
+    assert any("'ground_truth'" in warning for warning in doubtful.warnings)
+
+
+def test_lines_under_a_tables_suffix_are_references(scored, tmp_path):
+    assert scored(OURS, saved(tmp_path, "x.tsv", GOLD)).protocols == scored(OURS).protocols
+
+
+def test_looser_arguments_are_taken(tmp_path):
+    gold, ours = saved(tmp_path, "gold.txt", GOLD), dict(zip(IDS, OURS, strict=True))
+    assert qgbench.score(ours, TABLE, subset=None, metrics="bleu").rows == 4
+    assert qgbench.score(OURS, [gold, str(gold)], metrics="bleu").rows == 4
+    assert len(qgbench.compare({1: OURS, 2: GOLD}.values(), GOLD, metrics="bleu").systems) == 2
+    with pytest.raises(QGBenchError, match=r"nowhere\.json"):
+        qgbench.score(OURS, source=iter([tmp_path / "nowhere.json"]))
+
+
+def test_predictions_for_a_marco_files_spans_alone_fit(tmp_path):
+    passages = [{"is_selected": 1, "passage_text": "Owls rang the bell."}]
+    answers = "Owls", "Yes", "bell", "a bird"
+    records = [
+        {"query": q, "answers": [a], "passages": passages}
+        for q, a in zip(GOLD, answers, strict=True)
+    ]
+    scores = qgbench.score(
+        GOLD[::2], data=write_lines(tmp_path / "x.jsonl", records), split="all", metrics="bleu"
+    )
+    assert scores.protocols["row"].bleu4 == pytest.approx(100)
+    assert any("aren't spans" in warning for warning in scores.warnings)

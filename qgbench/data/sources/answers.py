@@ -45,7 +45,9 @@ def _parsed(cell: str) -> Any:
         warnings.catch_warnings(action="ignore"),
     ):
         parts: list[str] = []
-        for token in re.findall(rf"{_STRING}|,\s*dtype=[^)]*|np\.\w+|[-\w.]+|\S", cell):
+        # One at a time: an unclosed quote ends it, where each later one would scan to the end.
+        for found in re.finditer(rf"{_STRING}|,\s*dtype=[^)]*|np\.\w+|[-\w.]+|\S", cell):
+            token = found[0]
             if token in ("array", "(", ")") or re.match(r",\s*dtype=|np\.", token):
                 continue
             is_value = token[0] in "'\"-" or token[0].isalnum()

@@ -26,7 +26,7 @@ def layout_of(value: dict[str, Any]) -> str:
         return "MS MARCO"
     if "supporting_facts" in value and isinstance(value.get("context"), list | dict):
         return "HotpotQA"
-    if value.keys() >= set(subjqa.FIELDS):
+    if subjqa.fits(value):
         return "SubjQA"
     return "MRQA" if mrqa.fits(value) else "SQuAD" if "qas" in value else "table"
 

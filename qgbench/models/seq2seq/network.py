@@ -98,9 +98,7 @@ class Seq2seq(Recurrent):
                 o = keyword_weights(o, memory).to(memory["answer"].dtype) @ memory["answer"]  # (16)
             contexts.append(o)
         s, cell = self.decoder(word_share, contexts, s, cell, linear)  # (6) or (17)
-        if (
-            self.settings.attend == "after"
-        ):  # the same equations, for the generator and the next step
+        if self.settings.attend == "after":  # for the generator and the next step
             _, c = self.attention(memory, s, linear)
         return s, cell, c
 
