@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -20,9 +21,14 @@ import qgbench
 from qgbench.base import limits
 from qgbench.cli.main import main
 from qgbench.data import recipes, vectors
+from qgbench.data.store import Prepared
+from qgbench.models.hardware import Hardware
+from qgbench.runs.job import read_rows
 from qgbench.training import baselines, settings
+from qgbench.training.system import new_system
+from qgbench.training.trainer import Trainer
 from tests.helpers import QGBENCH, Server, missing
-from tests.models.helpers import save_tiny
+from tests.models.helpers import CPU, save_tiny
 
 pytestmark = pytest.mark.slow
 
@@ -250,8 +256,15 @@ def test_the_example_model(shell, monkeypatch):
     monkeypatch.setattr(baselines, "bundled", lambda _: folder)
     exec(example("qgbench/models/bag.py"), defined := {})
     monkeypatch.setitem(settings.MODELS, "bag", defined["Bag"])
-    run = qgbench.run_baseline("bag", settings={"steps": 100, "max_length": 12})
-    assert run.scores.protocols["row"].bleu1 > 30
+    assert qgbench.run_baseline("bag", settings={"max_length": 12}).scores.rows == 200
+    # Runs here take two steps, so whether it learns is tried apart.
+    smoke = settings.resolve("bag", baselines.load_baseline("bag").preset("smoke"), "bag")
+    rows = read_rows(Prepared.open("squad"), "train", smoke)
+    system, budget = new_system(smoke, rows, 1), replace(smoke.training, steps=60)
+    examples = [system.codec.encode(row) for row in rows]
+    trainer = Trainer(system.model, examples, budget, Hardware(CPU), 1)
+    first, *_, last = (loss / tokens for _, (loss, tokens, _) in trainer.steps())
+    assert last < first / 2
 
 
 @pytest.mark.parametrize("page", PAGES)

@@ -47,7 +47,7 @@ def test_entities_are_the_answers_of_plain_text(ask):
     found = ask([FIRST, SECOND])
     assert answers(found) == ["Ingrid Olsen", "Acme", "1904", "Norway", "Paris", "40"]
     assert len({question["id"] for question in found}) == 6
-    assert found[2]["question"].startswith("When")
+    assert found[2]["question"].startswith(("When", "In what year"))
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,8 @@ def overfitting(name):
 def distinct_rows(rows):
     """Sixteen that even a model that sees no answer and no name can tell apart."""
     by_shape = {re.sub(r"[A-Z]\w+|\d[\d,]*", "", row["passage"]): row for row in rows}
-    return list(by_shape.values())[:16]
+    masked = {tuple(row["passage_placeholders"]): row for row in by_shape.values()}
+    return list(masked.values())[:16]
 
 
 def batch_of(system, rows):

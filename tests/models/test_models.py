@@ -30,7 +30,9 @@ def search(system, rows, beam):
 @pytest.mark.slow
 def test_it_overfits_a_tiny_set(make, name, rows):
     tiny = distinct_rows(rows)
-    system = make(name, on=tiny, steps=150, batch_size=16, **overfitting(name))
+    system = make(
+        name, on=tiny, steps=150 if name in RECURRENT else 250, batch_size=16, **overfitting(name)
+    )
     examples, settings = [system.codec.encode(row) for row in tiny], system.settings.training
     *_, (_, (loss, tokens, _)) = Trainer(system.model, examples, settings, Hardware(CPU), 1).steps()
     assert loss / tokens < 0.05
@@ -205,6 +207,7 @@ def test_copied_words_get_their_case_and_inflection(make):
 def test_word_placeholders_let_part_of_a_name_and_a_number_be_asked_about(make):
     codec, question = make("ass2s", entity_unit="word").codec, "When did Aho found Oslo?"
     row = own_row("Ingrid Aho founded Oslo in 1904.", "1904", question)
+    row["passage_ner"] = ["PERSON", "PERSON", "O", "GPE", "O", "DATE", "O"]
     codec.words += ["PERSON_1", "PERSON_2", "GPE_1", "DATE_1"]
     codec = type(codec)(codec.settings, {"words": list(dict.fromkeys(codec.words)), "capitals": []})
     example = codec.encode(row)

@@ -316,7 +316,7 @@ def test_a_damaged_checkpoint_is_reported(train, break_after_a_checkpoint, tmp_p
             ["--set=hiden=8", "--set=beam=0", "--set=dropout=high"],
             ["'hidden'?", "beam must", "dropout must"],
         ),
-        (["ass2s", "--preset=best"], ["ass2s has no best preset"]),
+        (["t5", "--preset=best"], ["t5 has no best preset"]),
         (["--device=cuda:99"], ["--device cpu"]),
         (["--data=marco"], ["qgbench prepare marco"]),
         (["--set=vectors=nothing.txt"], ["no word vectors 'nothing.txt'"]),

@@ -179,7 +179,8 @@ def test_a_source_is_parsed_once_for_all_its_splits(tmp_path, monkeypatch):
     opened, read = [], dispatch.read_records
     monkeypatch.setattr(dispatch, "read_records", lambda *a: opened.append(a) or read(*a))
     data = DataSet(write_lines(tmp_path / "x.jsonl", rows))
-    assert sum(len(data.gold(split).ids) for split in data.splits) == 1200
+    assert sum(len(data.gold(split).ids) for split in ("train", "dev", "test")) == 1200
+    assert len(data.gold("all").ids) == 1200
     assert len(opened) == 1
 
 

@@ -26,9 +26,9 @@ def context_rows(record: Record, number: int) -> Iterator[Row | Drop]:
         )
         try:
             first = qa["detected_answers"][0]
-            start, last = first["char_spans"][0]
+            start, last = (int(float(edge)) for edge in first["char_spans"][0])
             answer = context[start : last + 1]  # their end is inclusive
-        except (KeyError, IndexError, TypeError, ValueError):
+        except (KeyError, IndexError, TypeError, ValueError, OverflowError):
             fault = f"{place}: its context or detected_answers aren't in MRQA's shape"
             yield Drop(row_id, "malformed record", fault, paragraph=context)
             continue
