@@ -22,6 +22,8 @@ from tests.models.helpers import save_tiny
 FIRST = "Ingrid Olsen founded Acme in 1904. It stands in Norway."
 SECOND = "The mill in Paris employs 40 people."
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def ask(smoke_run):
@@ -240,7 +242,6 @@ def test_a_hugging_face_model_needs_the_highlight(tmp_path):
         qgbench.generate(rows, save_tiny(tmp_path / "plain", highlight=False))
 
 
-@pytest.mark.slow
 def test_a_reader_filters_questions(ask):
     rows = [qa("Ingrid Olsen founded Harwick in 1904.", "1904"), qa(SECOND, "in")]
     everything, kept = ask(rows, min_f1=0), ask(rows, min_f1=50)

@@ -30,6 +30,8 @@ from tests.models.helpers import CPU, best_questions
 
 SHORT = {"steps": 20, "evaluations": 2}
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def train(sample, tmp_path):
@@ -83,7 +85,6 @@ def test_gold_words_that_cannot_be_produced_are_counted(tmp_path):
     assert shares == pytest.approx({"tokens": 100 / 6, "questions": 50})
 
 
-@pytest.mark.slow
 def test_the_logged_dev_score_is_the_scorers(train, sample):
     folder = train(steps=60).folder
     scores = qgbench.score(folder / "dev-predictions.jsonl", data=sample, subset=True)
@@ -119,7 +120,6 @@ def test_every_preset_is_valid(name):
     assert (budget.steps, budget.batch_size) == (family["steps"], family["batch_size"])
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", ["unilm", "unilm-wt", "t5"])
 def test_a_transformer_run_is_whole_in_its_folder(train, sample, name):
     run = train(name, steps=300, evaluations=1, input="paragraph")
@@ -134,7 +134,6 @@ def test_a_transformer_run_is_whole_in_its_folder(train, sample, name):
     assert run.scores.warnings == []
 
 
-@pytest.mark.slow
 def test_a_killed_run_resumes_with_the_same_losses(train, sample, tmp_path):
     settings, out = {"steps": 120, "evaluations": 4}, tmp_path / "killed"
     with subprocess.Popen([*QGBENCH, *arguments(sample, out, **settings)]) as process:
@@ -156,7 +155,6 @@ def in_two_processes(*command):
     return json.loads(done.stdout)
 
 
-@pytest.mark.slow
 def test_two_processes_train_several_seeds_and_stop_together(sample, tmp_path):
     # At this rate nothing is learnt, so the second evaluation uses up the patience.
     settings = {"steps": 8, "evaluations": 4, "patience": 1, "learning_rate": 1e-12, "dev_rows": 4}
@@ -185,7 +183,6 @@ def test_questions_of_an_odd_length_get_a_warning(train, caplog, settings, remed
     assert re.search(f"times as long as the references.* {remedy} penalties", caplog.text)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", ["pointer-wt", "ass2s", "unilm-wt"])
 def test_two_processes_train_as_one(train, sample, tmp_path, name):
     # 480 rows leave a last batch of one, in which the second process has nothing to do.
@@ -195,7 +192,6 @@ def test_two_processes_train_as_one(train, sample, tmp_path, name):
     assert dict(losses(tmp_path / "two")) == pytest.approx(alone, rel=1e-3)
 
 
-@pytest.mark.slow
 def test_training_needs_no_spacy(sample, tmp_path):
     python(
         "import sys; sys.modules.update(spacy=None, thinc=None, pycocoevalcap=None)\n"
@@ -204,7 +200,6 @@ def test_training_needs_no_spacy(sample, tmp_path):
     assert "meteor" not in json.loads((tmp_path / "scores.json").read_text())["protocols"]["row"]
 
 
-@pytest.mark.slow
 def test_several_seeds_give_a_mean_and_deviation(cli, sample, tmp_path):
     result = json.loads(cli(*arguments(sample, tmp_path), "--seed=1", "--seed=2", "--json").stdout)
     first, second = (result["seeds"][seed]["protocols"]["row"]["rouge_l"] for seed in "12")
@@ -276,7 +271,6 @@ def break_after_a_checkpoint(monkeypatch, tmp_path):
     return install
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "message"),
     [
@@ -294,7 +288,6 @@ def test_a_fault_keeps_the_last_good_checkpoint(
     assert losses(train().folder) == losses(train(out=tmp_path / "clean").folder)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("damage", [lambda b: b[:-9], lambda b: b[:-1] + bytes([b[-1] ^ 1])])
 def test_a_damaged_checkpoint_is_reported(train, break_after_a_checkpoint, tmp_path, damage):
     break_after_a_checkpoint(lambda log_p: log_p * torch.nan)

@@ -32,6 +32,7 @@ def saved(folder, name, content):
     return folder / name
 
 
+@pytest.mark.slow
 def test_gold_against_gold_is_perfect(tiny, gold):
     for scores in qgbench.score(gold, data=tiny, protocols="all").protocols.values():
         assert (scores.bleu4, scores.meteor, scores.rouge_l) == pytest.approx((100, 100, 100))
@@ -200,6 +201,7 @@ def test_the_ids_choose_the_split(sample):
         qgbench.score(list(dev["question"]), data=sample)
 
 
+@pytest.mark.slow
 def test_prepared_and_source_data_score_alike(sample, smoke_run, empty_home):
     assert qgbench.score(
         smoke_run.folder / "predictions.jsonl", data="sample", metrics=["bleu", "rouge-l"]
