@@ -13,18 +13,26 @@ from qgbench.version import __version__
 if TYPE_CHECKING:
     from qgbench.data.prepare import prepare
     from qgbench.data.store import load
+    from qgbench.generation.annotations import annotate_passage, restore_question
     from qgbench.generation.generate import generate
+    from qgbench.models.base import Codec, Model
     from qgbench.runs.job import run_baseline
     from qgbench.scoring.compare import compare
     from qgbench.scoring.score import score
+    from qgbench.studies.correlate import correlate
 
 __all__ = [
+    "Codec",
+    "Model",
     "QGBenchError",
     "__version__",
+    "annotate_passage",
     "compare",
+    "correlate",
     "generate",
     "load",
     "prepare",
+    "restore_question",
     "run_baseline",
     "score",
 ]
@@ -35,8 +43,13 @@ _MODULES = {
     "load": "data.store",
     "score": "scoring.score",
     "compare": "scoring.compare",
+    "correlate": "studies.correlate",
     "run_baseline": "runs.job",
     "generate": "generation.generate",
+    "annotate_passage": "generation.annotations",
+    "restore_question": "generation.annotations",
+    "Model": "models.base",
+    "Codec": "models.base",
 }
 
 logging.getLogger(__name__).addHandler(logging.NullHandler())

@@ -69,7 +69,7 @@ def train(reader: Reader, rows: list[Row], batch_size: int, rate: float, seed: i
     for step in range(1, steps + 1):
         windows, *places = zip(*(examples[index] for index in next(order)), strict=True)
         gold = torch.tensor(places, device=reader.network.device)
-        sum(map(cross_entropy, reader.logits(windows), gold)).backward()
+        sum(map(cross_entropy, reader.logits(windows)[:2], gold)).backward()
         torch.nn.utils.clip_grad_norm_(reader.network.parameters(), 1.0)
         optimizer.param_groups[0]["lr"] = rate * min(10 * step / steps, (1 - step / steps) / 0.9)
         optimizer.step()

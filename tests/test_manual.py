@@ -23,7 +23,7 @@ from qgbench.cli.main import main
 from qgbench.data import recipes, vectors
 from qgbench.data.store import Prepared
 from qgbench.models.hardware import Hardware
-from qgbench.runs.job import read_rows
+from qgbench.runs.trained import read_rows
 from qgbench.training import baselines, settings
 from qgbench.training.system import new_system
 from qgbench.training.trainer import Trainer

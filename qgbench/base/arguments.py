@@ -52,6 +52,8 @@ def _fits(value: Any, kind: Any) -> bool:
         return isinstance(value, number) or type(value).__name__ == kind.__name__  # NumPy's bool
     if kind is Any or origin is Literal:
         return kind is Any or isinstance(value, str)
+    if origin is Callable:
+        return callable(value)
     if not isinstance(value, origin) or isinstance(value, bytes):
         return False
     if isinstance(value, str | os.PathLike):

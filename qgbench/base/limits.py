@@ -8,6 +8,7 @@ MAX_QUESTION, MAX_QUESTION_WORDS = 10_000, 1000
 MAX_CANDIDATES = 100  # a query's answers, or its selected passages; each meets all the others
 MAX_FUZZY_PAIRS = 1_000_000  # the tokens of a query's answers, times those of its passages
 MAX_METEOR_MATCHES = 50_000  # between one prediction and one reference; its time grows with them
+MAX_QUESTIONS, MAX_DISTRACTORS = 50, 20  # that `generate` gives for an answer
 MAX_NESTING = 100
 MAX_ROWS = 1_000_000  # of what is held whole: predictions, references and bad rows
 MAX_PIPED_BYTES = 1 << 28

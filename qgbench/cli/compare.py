@@ -14,6 +14,14 @@ from qgbench.cli.output import print_blocks, print_json, print_warnings
 @click.option(
     "--name", "names", multiple=True, help="What to call each system, in order. Repeatable."
 )
+@click.option(
+    "--entry",
+    "entries",
+    multiple=True,
+    metavar="NAME",
+    help="Add a system of the bundled leaderboard, such as pointer-wt.cpu, or all. Repeatable.",
+)
+@click.option("--published", is_flag=True, help="Add published figures of the same protocol.")
 @click.option("--brief", is_flag=True, help="Print only the scores, with a * where p < 0.05.")
 @click.option(
     "--examples",
@@ -39,15 +47,18 @@ def compare(
 ) -> None:
     """Compare systems, with paired tests against the first.
 
+    A system's seeds are a folder of them, a quoted pattern, or files with commas between.
+
     \b
     Examples:
       qgbench compare baseline.jsonl ours.jsonl --name Baseline --name Ours --brief --format latex
       qgbench compare baseline.jsonl ours.jsonl --protocol all --html comparison.html
+      qgbench compare 'ours-seed*.jsonl' --entry t5.cpu --published --brief
     """
     from qgbench.reports.comparison_page import check_page_file, write_page
-    from qgbench.reports.score_tables import brief_blocks, comparison_blocks
+    from qgbench.reports.comparison_tables import brief_blocks, comparison_blocks
 
-    if len(files) < 2:
+    if len(files) < 2 and not (options["entries"] or options["published"]):
         raise click.UsageError("Give at least two prediction files, before the options.")
     if names and not len(files) == len(names) == len(set(names)):
         raise click.UsageError(f"Give each of the {len(files)} files its own --name, or give none.")

@@ -12,6 +12,7 @@ from qgbench.base import progress
 from qgbench.base.errors import QGBenchError
 from qgbench.cli.attention import attention
 from qgbench.cli.compare import compare
+from qgbench.cli.correlate import correlate
 from qgbench.cli.demo import demo
 from qgbench.cli.generate import generate
 from qgbench.cli.leaderboard import leaderboard
@@ -82,6 +83,7 @@ class _Group(click.Group):
         trim_vectors,
         score,
         compare,
+        correlate,
         leaderboard,
         generate,
         attention,

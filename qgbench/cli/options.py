@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 import tomllib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 from pathlib import Path
 from typing import Any, TypeVar
@@ -125,26 +125,52 @@ _SCORING_OPTIONS = [
         "[default: row, sentence-last]",
     ),
     click.option(
+        "--by",
+        multiple=True,
+        type=click.Choice(["question-type", "passage-length", "answer-length", "entity-type"]),
+        help="Break the scores down. Repeatable.",
+    ),
+    click.option("--per-row", metavar="FILE", help="Write each row's scores to .parquet or .csv."),
+    click.option(
+        "--worst",
+        type=click.IntRange(0),
+        default=0,
+        metavar="N",
+        help="Show the N worst rows, by the first --metric or else by ROUGE-L.",
+    ),
+]
+_METRIC_OPTIONS = [
+    click.option(
         "--metric",
         "metrics",
         multiple=True,
         metavar="NAME",
         help="bleu, meteor, rouge-l, sacrebleu, rouge-score or all; or, besides those, "
-        "sentence-bleu or answerability, which is slow. Repeatable.  "
-        "[default: bleu, meteor, rouge-l]",
+        "sentence-bleu, q-bleu, FILE.py:FUNCTION, or the slow bertscore, qa-consistency and "
+        "answerability. Repeatable.  [default: bleu, meteor, rouge-l]",
     ),
     reader_option,
+    click.option("--bertscore-model", metavar="MODEL", help="[default: FacebookAI/roberta-large]"),
+    click.option("--bertscore-layer", type=int, help="[default: the usual one for that model]"),
     format_option,
     json_option,
 ]
 
 
+def _all_of(options: Sequence[Any], command: F) -> F:
+    return reduce(lambda made, option: option(made), reversed(options), command)
+
+
 def gold_options(command: F) -> F:
-    return reduce(lambda made, option: option(made), reversed(_GOLD_OPTIONS), command)
+    return _all_of(_GOLD_OPTIONS, command)
+
+
+def metric_options(command: F) -> F:
+    return _all_of(_METRIC_OPTIONS, command)
 
 
 def scoring_options(command: F) -> F:
-    return gold_options(reduce(lambda made, add: add(made), reversed(_SCORING_OPTIONS), command))
+    return _all_of([*_GOLD_OPTIONS, *_SCORING_OPTIONS, *_METRIC_OPTIONS], command)
 
 
 class ScoringCommand(click.Command):

@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Any
 
 import click
@@ -8,22 +9,15 @@ from qgbench.cli.output import print_blocks, print_json, print_warnings
 
 
 @click.command(cls=ScoringCommand)
-@click.argument("file")
+@click.argument("files", nargs=-1, required=True, metavar="FILE...")
 @scoring_options
 @click.option("--intervals", is_flag=True, help="Add 95% bootstrap intervals.")
-@click.option(
-    "--by",
-    multiple=True,
-    type=click.Choice(["question-type", "passage-length", "entity-type"]),
-    help="Break the scores down. Repeatable.",
-)
-@click.option("--per-row", metavar="FILE", help="Write each row's scores to .parquet or .csv.")
-def score(file: str, style: str, as_json: bool, **options: Any) -> None:
+def score(files: tuple[str, ...], style: str, as_json: bool, **options: Any) -> None:
     """Score predicted questions.
 
     FILE is JSON Lines with `id` and `prediction`, or JSON, CSV, TSV, Parquet, or plain text in data
     set order. It may be gzipped, or - for standard input, or a run's folder. No earlier
-    `prepare` is needed.
+    `prepare` is needed. Several files, or a folder of seeds, count as the seeds of one system.
 
     \b
     Examples:
@@ -32,7 +26,7 @@ def score(file: str, style: str, as_json: bool, **options: Any) -> None:
     """
     from qgbench.reports.score_tables import score_blocks
 
-    scores = qgbench.score(file, **options)
+    scores = qgbench.score(list(map(Path, files)) if files[1:] else files[0], **options)
     if as_json:
         print_json(scores.to_dict())
     else:

@@ -41,7 +41,8 @@ def export(files: tuple[str, str], out: Path, size: int, seed: int, **options: A
 
     click.get_current_context().with_resource(claiming(out))
     both = qgbench.compare(files, metrics="rouge-l", protocols="row", **options)
-    key = write(both._gold, [s.name for s in both.systems], both._questions, size, seed, out)
+    runs, names = [system.first for system in both._measured], [s.name for s in both.systems]
+    key = write(runs[0].gold, names, [run.natural for run in runs], size, seed, out)
     click.echo(
         f"Give each rater a copy of {out}, and keep {key} from them.\nUnder fluency, completeness "
         "and answerability they write which question is better: A, B or tie."

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from qgbench.models.base import PAD, Model, Tensors
+from qgbench.models.base import PAD, Searchable, Tensors, of_rows
 
 # Looking at which rows are done makes a GPU wait for the host, so it does so seldom.
 _CHECK_EVERY = {"cpu": 1, "cuda": 8}
@@ -28,7 +28,7 @@ def _penalty(length: int, strength: float) -> float:
 
 @torch.inference_mode()
 def beam_search(
-    model: Model,
+    model: Searchable,
     batch: Tensors,
     *,
     beam: int,
@@ -56,13 +56,7 @@ def beam_search(
 
     for length in range(1, max_length + 1):
         log_p, state = model.step(memory, state, history[..., -1])  # [B, K, V]
-        log_p.index_fill_(-1, never, -torch.inf)
-        if no_repeat and length > no_repeat:
-            _forbid_repeats(log_p, history[..., 1:], no_repeat)
-        if length == 1:
-            log_p[..., end] = -torch.inf
-        if length == max_length:
-            log_p[..., :end] = log_p[..., end + 1 :] = -torch.inf
+        constrain(log_p, history[..., 1:], max_length, end, never, no_repeat)
 
         scores, chosen = _top(log_p.add_(scores[..., None]).flatten(1), beam)
         # Ids that the model rules out can't make up the numbers.
@@ -85,11 +79,24 @@ def beam_search(
                 break
             if len(kept) < len(rows):
                 rows, history, scores, best = rows[kept], history[kept], scores[kept], best[kept]
-                memory = {name: tensor[kept] for name, tensor in memory.items()}
-                each, parents = kept[:, None], parents[kept]
+                memory, each, parents = of_rows(memory, kept), kept[:, None], parents[kept]
         if beam > 1 or len(each) < len(tokens):  # else every state is where it was
             state = {name: tensor[each, parents] for name, tensor in state.items()}
     return _collect(finished, size)
+
+
+def constrain(
+    log_p: Tensor, history: Tensor, max_length: int, end: int, never: Tensor, no_repeat: int
+) -> None:
+    """Rule out, in `log_p` itself, what may not follow the tokens so far."""
+    length = history.size(-1) + 1
+    log_p.index_fill_(-1, never, -torch.inf)
+    if no_repeat and length > no_repeat:
+        _forbid_repeats(log_p, history, no_repeat)
+    if length == 1:
+        log_p[..., end] = -torch.inf
+    if length == max_length:
+        log_p[..., :end] = log_p[..., end + 1 :] = -torch.inf
 
 
 def _top(values: Tensor, k: int) -> tuple[Tensor, Tensor]:

@@ -1,11 +1,14 @@
-"""Named entities as answers."""
+"""Named entities or key phrases as answers."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 
 from qgbench.annotate.tagger import Tagger, Tokenized
 from qgbench.base.errors import counted, some
 from qgbench.generation.passages import Passage
+from qgbench.generation.phrases import Phrase, ranked
 from qgbench.text.sentences import sentence_spans
 from qgbench.text.tokens import Span
 
@@ -55,6 +58,33 @@ def with_answers(
         log.info(
             "No entity to ask about in %s: %s", counted(len(barren), "paragraph"), some(barren)
         )
+
+
+def with_key_phrases(
+    document: Sequence[Passage],
+    phrases: Mapping[str, Sequence[Phrase]],
+    keep: bool,
+    most: int | None,
+) -> Iterator[Passage]:
+    """Each paragraph's best, the best first. With `keep`, a passage that has an answer keeps it.
+
+    With `most`, the paragraphs share about so many by their length, and none comes up twice.
+    """
+    spread = Counter(phrase.key for each in phrases.values() for phrase in each)
+    total, words, seen, used = sum(len(text.split()) for text in phrases), 0, set(), set[str]()
+    for passage in document:
+        if passage.answer and keep:
+            yield passage
+        elif (text := passage.paragraph) not in seen:
+            seen.add(text)
+            before, words = words, words + (size := len(text.split()))
+            count = max(min(5, 1 + size // 8), size // 30)
+            if most:
+                count = most * words // total - most * before // total
+            new = (each for each in ranked(text, phrases[text], spread) if each.key not in used)
+            for phrase in list(islice(new, count)):
+                used.update([phrase.key] if most else [])
+                yield passage._replace(id=f"{passage.id}@{phrase.span[0]}", answer=phrase.span)
 
 
 def _is_new(paragraph: str, span: Span, known: Sequence[Span]) -> bool:

@@ -9,6 +9,7 @@ import torch
 
 from qgbench.base.errors import QGBenchError
 from qgbench.decoding.beam_generator import BeamGenerator
+from qgbench.decoding.generator import Generator
 from qgbench.generation.annotating import Annotator
 from qgbench.generation.passages import Passage, answer_span
 from qgbench.models.base import Row, WordCodec, collate
@@ -23,9 +24,11 @@ class AttentionMap(NamedTuple):
 
 
 def attention_maps(
-    generator: BeamGenerator, passage: str, answers: Sequence[str], starts: Sequence[int] = ()
+    generator: Generator, passage: str, answers: Sequence[str], starts: Sequence[int] = ()
 ) -> list[AttentionMap]:
-    if not isinstance(codec := generator.codec, WordCodec):
+    if not (
+        isinstance(generator, BeamGenerator) and isinstance(codec := generator.codec, WordCodec)
+    ):
         raise QGBenchError("Attention maps are for the recurrent models. Choose a run of one.")
     if starts and len(starts) != len(answers):
         raise QGBenchError("Give an --answer-start for every --answer, or for none.")

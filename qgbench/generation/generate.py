@@ -1,46 +1,51 @@
 """Questions for any text."""
 
+import json
 import logging
 import os
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import groupby, islice
 from pathlib import Path
 from typing import Any, Literal, get_args
 
 from qgbench.base.arguments import checked
-from qgbench.base.errors import QGBenchError, counted, unknown_name
-from qgbench.base.progress import progress_bar
+from qgbench.base.errors import QGBenchError, unknown_name
+from qgbench.base.limits import MAX_DISTRACTORS, MAX_QUESTIONS
 from qgbench.data.recipes import is_bundled
 from qgbench.data.sources.fairytale import question_files
 from qgbench.data.store import Prepared, not_prepared
+from qgbench.decoding.function import Asker
 from qgbench.decoding.generator import Generator
-from qgbench.generation.annotating import Annotator
-from qgbench.generation.answers import with_answers
+from qgbench.generation.answers import with_answers, with_key_phrases
+from qgbench.generation.asking import OF_A_SPLIT, Asking
+from qgbench.generation.distractors import warn_of_lacking, with_distractors
+from qgbench.generation.journal import Journal
 from qgbench.generation.passages import Passage, PassagesLike, read_passages
+from qgbench.generation.phrases import find_phrases
+from qgbench.generation.quiz import Question, best, without_faults
 from qgbench.io.files import StrPath
 from qgbench.io.spool import Spool
-from qgbench.metrics.answerability import READER, answer_scores
+from qgbench.metrics.answerability import READER
 from qgbench.metrics.extractive_qa import Reader
 from qgbench.models.base import Row
 from qgbench.models.hardware import Hardware, choose_device
-from qgbench.runs.loading import load_generator
+from qgbench.runs.loading import identity, load_generator
 
 log = logging.getLogger(__name__)
 
-Answers = Literal["given", "entities", "new-entities"]
-Question = dict[str, Any]
+Answers = Literal["given", "entities", "new-entities", "key-phrases"]
 
-MAX_QUESTIONS = 50
-# Rows are decoded so many at a time. A test split fits in one go, and so is batched as in its run.
-_OF_TEXT, _OF_A_SPLIT = 256, 16_384
+DEFAULT_MODEL = "flan-t5"
+CANDIDATES = 5  # key phrases that are asked about, for each question that --limit keeps
+_DOCUMENT = 1000  # paragraphs with one title count as a document, so many at most
 _SOURCE_COLUMNS = "id title paragraph question answer answer_start passage passage_start".split()
 
 
 @checked
 def generate(
     passages: PassagesLike,
-    model: StrPath,
+    model: StrPath | Asker | None = None,
     *,
     split: str | None = None,
     answers: Answers = "given",
@@ -50,17 +55,28 @@ def generate(
     columns: Mapping[str, str] | None = None,
     settings: Mapping[str, Any] | None = None,
     device: str | None = None,
+    limit: int | None = None,
+    distractors: int = 0,
+    seed: int = 1,
+    resume: StrPath | None = None,
 ) -> Iterator[Question]:
     """Yield a dict per question: id, title, context, answer, answer_start, question and rank.
 
     `passages` is a file, prepared data, or an iterable of paragraphs or of dicts such as
-    `{"context": …, "answer": …}`. `model` is a run's folder, or a Hugging Face model that was
-    trained with `<hl>`. The other arguments are the options of `qgbench generate`.
+    `{"context": …, "answer": …}`. `model` is a run's folder, a prompted baseline, a Hugging Face
+    model, or a function from a passage and an answer to a question. `resume` names a file that
+    keeps the questions made so far. The other arguments are the options of `qgbench generate`.
     """
     if answers not in get_args(Answers):
         raise unknown_name("kind of answers", answers, get_args(Answers))
-    if not 1 <= questions <= MAX_QUESTIONS:
-        raise QGBenchError(f"--questions takes a number from 1 to {MAX_QUESTIONS}.")
+    for name, value, least, most in [
+        ("questions", questions, 1, MAX_QUESTIONS),
+        ("distractors", distractors, 0, MAX_DISTRACTORS),
+        ("limit", 1 if limit is None else limit, 1, _DOCUMENT),
+        ("seed", seed, 0, 2**32 - 1),
+    ]:
+        if not least <= value <= most:
+            raise QGBenchError(f"--{name} takes a number from {least} to {most:,}.")
     if (min_f1 is None and reader) or not 0 <= (min_f1 or 0) <= 100:
         raise QGBenchError("To filter with a reader, give --min-f1 a number from 0 to 100.")
     data, hardware = _prepared(passages, split), Hardware(choose_device(device))
@@ -70,16 +86,60 @@ def generate(
     )
     if not data and isinstance(passages, str | os.PathLike) and Path(passages).is_file():
         deque(given := Spool(given), 0)  # read through, so that a fault stops it at once
-    generator = load_generator(model, settings or {}, hardware)
+    if by_default := model is None:
+        log.info(
+            "Asking with google/flan-t5-base, a download of 1 GB the first time. It has seen "
+            "SQuAD's train set."
+        )
+    model, settings = DEFAULT_MODEL if model is None else model, settings or {}
+    generator = load_generator(model, settings, hardware, int(seed))
     checker = None if min_f1 is None else Reader.trained(str(reader or READER), hardware.device)
-    annotator = Annotator(generator)
-    if data and answers == "given":
-        rows, size = _split_rows(data, split or "test", generator), _OF_A_SPLIT
+    journal = (
+        Journal(Path(resume), json.dumps([identity(model, settings), int(seed)]))
+        if resume
+        else None
+    )
+    asking = Asking(generator, questions, journal, checker, min_f1 or 0)
+    by_phrases = answers == "key-phrases" or (answers == "given" and by_default)
+    if data and answers == "given" and not distractors:
+        made = asking(_split_rows(data, split or "test", generator), OF_A_SPLIT)
     else:
-        chosen = with_answers(given, answers, lambda: annotator.tagger)
-        rows, size = map(Passage.columns, chosen), _OF_TEXT
-    parts = map(annotator, iter(lambda: list(islice(rows, size)), []))
-    return _ask(generator, parts, questions, checker, min_f1 or 0)
+        made = _of_text(
+            given, asking, answers, by_phrases, limit and CANDIDATES * limit, distractors
+        )
+    made = asking.reported(made)
+    if limit:
+        made = iter(best(made, limit, distractors, hardware.device))
+    elif by_default and not data:
+        made = without_faults(made)
+    return warn_of_lacking(made, distractors) if distractors else made
+
+
+def _of_text(
+    given: Iterable[Passage],
+    asking: Asking,
+    answers: str,
+    by_phrases: bool,
+    most: int | None,
+    distractors: int,
+) -> Iterator[Question]:
+    if not (by_phrases or distractors):
+        yield from asking(map(Passage.columns, with_answers(given, answers, asking.tagger)))
+        return
+    if most:  # the limit is for the whole input
+        given = list(given)
+        total = sum(len(passage.paragraph) for passage in given)
+    for _, titled in groupby(given, lambda passage: passage.title):
+        while document := list(islice(titled, _DOCUMENT)):
+            texts = dict.fromkeys(passage.paragraph for passage in document)
+            phrases = {text: find_phrases(text, asking.tagger()) for text in texts}
+            if by_phrases:
+                share = most and -(-most * sum(len(p.paragraph) for p in document) // total)
+                chosen = with_key_phrases(document, phrases, answers == "given", share)
+            else:
+                chosen = with_answers(document, answers, asking.tagger)
+            made = asking(map(Passage.columns, chosen))
+            yield from with_distractors(made, phrases, distractors) if distractors else made
 
 
 def _prepared(given: PassagesLike, split: str | None) -> Prepared | None:
@@ -108,56 +168,3 @@ def _split_passages(data: Prepared, split: str) -> Iterator[Passage]:
     for row in data.span_rows(split, _SOURCE_COLUMNS):
         answer = row["answer_start"], row["answer_start"] + len(row["answer"])
         yield Passage(row["id"], row["title"], row["paragraph"], answer)
-
-
-def _ask(
-    generator: Generator,
-    parts: Iterable[Sequence[Row]],
-    wanted: int,
-    reader: Reader | None,
-    min_f1: float,
-) -> Iterator[Question]:
-    asked = kept = 0
-    with progress_bar("Generating", None, " answers") as bar:
-        for rows in parts:
-            found: dict[int, list[str]] = {}
-            for batch in generator.ask(rows, wanted):
-                found |= batch
-                bar.update(len(batch))
-            made = [
-                _question(row, text, rank)
-                for index, row in enumerate(rows)
-                for rank, text in enumerate(found[index], 1)
-            ]
-            asked += len(made)
-            if reader:
-                made = _answerable(made, reader, min_f1)
-            kept += len(made)
-            yield from made
-    if not asked:
-        raise QGBenchError(
-            "There is nothing to ask about: the text has no name, date or number to take as an "
-            "answer, or no new one. Give a table with the columns context and answer."
-        )
-    if reader:
-        log.info("The reader's check kept %s of %s.", f"{kept:,}", counted(asked, "question"))
-
-
-def _question(row: Row, text: str, rank: int) -> Question:
-    return {
-        "id": row["id"] if rank == 1 else f"{row['id']}#{rank}",
-        "title": row["title"],
-        "context": row["paragraph"],
-        "answer": row["answer"],
-        "answer_start": row["answer_start"],
-        "question": text,
-        "rank": rank,
-    }
-
-
-def _answerable(made: list[Question], reader: Reader, min_f1: float) -> list[Question]:
-    found = reader.answer([item["question"] for item in made], [item["context"] for item in made])
-    scored = (
-        q | {"f1": answer_scores(a, [q["answer"]])[1]} for q, a in zip(made, found, strict=True)
-    )
-    return [item for item in scored if item["f1"] >= min_f1]

@@ -17,7 +17,8 @@ from qgbench.data.sources.answers import answer_pairs
 from qgbench.data.sources.dispatch import FIELDS, SourceReader, layout_of
 from qgbench.data.sources.flat import COLUMNS, column_for, require_fields
 from qgbench.data.sources.squad import objects
-from qgbench.generation.prose import HIGHLIGHT, MARKDOWN_SUFFIXES, joined_lines, markdown_paragraphs
+from qgbench.generation.documents import html_paragraphs, pdf_paragraphs
+from qgbench.generation.prose import HIGHLIGHT, joined_lines, markdown_paragraphs
 from qgbench.io.fields import Record, as_id
 from qgbench.io.files import StrPath
 from qgbench.io.formats import read_records
@@ -29,6 +30,11 @@ log = logging.getLogger(__name__)
 PassagesLike = StrPath | Iterable[Any] | Frame
 
 _ROLES = ("id", "title", "context", "answer", "answer_start")
+_DOCUMENTS = {
+    **dict.fromkeys([".md", ".markdown"], markdown_paragraphs),
+    **dict.fromkeys([".html", ".htm", ".xhtml"], html_paragraphs),
+    ".pdf": pdf_paragraphs,
+}
 
 
 class Passage(NamedTuple):
@@ -78,8 +84,8 @@ def _items(given: PassagesLike, columns: Mapping[str, str]) -> Iterator[Passage 
     elif stories := fairytale.question_files(path := Path(given)):
         yield from chain.from_iterable(map(fairytale.story_rows, stories))
         return
-    elif path.suffix.lower() in MARKDOWN_SUFFIXES:
-        records = markdown_paragraphs(path)
+    elif paragraphs := _DOCUMENTS.get(path.suffix.lower()):
+        records = paragraphs(path)
     else:
         records = joined_lines(read_records(path, [*FIELDS, *columns.values()], prose=True))
     reader, number = SourceReader(Rules(name="", splits={})), 0

@@ -11,7 +11,6 @@ from qgbench.io.fields import Line, Record
 from qgbench.io.streams import open_text
 
 HIGHLIGHT = re.compile(r"</?hl>|\[HL\]")
-MARKDOWN_SUFFIXES = (".md", ".markdown")
 # Wrapped text has shorter lines than this, so a longer one is a whole paragraph.
 _WRAPPED = 200
 _EMOJI = re.compile("[\U0001f000-\U0001faff\u2600-\u27bf\u2b50\u2b55\ufe0f\u20e3]\u200d?")

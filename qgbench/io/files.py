@@ -26,9 +26,9 @@ def home() -> Path:
 
 
 def bundled(folder: str) -> Path:
-    """`recipes` or `baselines`: inside the package in a wheel, beside it in a checkout."""
-    package = Path(__file__).parents[1]
-    return package / folder if (package / folder).is_dir() else package.parent / folder
+    """A folder of the repository: inside the package in a wheel, beside it in a checkout."""
+    inside = Path(__file__).parents[1] / "bundled"
+    return (inside if inside.is_dir() else inside.parents[1]) / folder
 
 
 def sha256(path: Path) -> str:

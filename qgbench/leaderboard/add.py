@@ -18,8 +18,8 @@ from qgbench.leaderboard.provenance import provenance_of
 from qgbench.runs.folder import RunFolder
 from qgbench.scoring.data_sets import DataSet
 from qgbench.scoring.predictions import read_predictions
-from qgbench.scoring.request import Scorer
 from qgbench.scoring.result import Scores
+from qgbench.scoring.scorer import Scorer
 from qgbench.version import __version__
 
 

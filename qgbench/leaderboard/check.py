@@ -14,7 +14,7 @@ from qgbench.leaderboard.overlap import find_overlap, find_training, training_pa
 from qgbench.scoring.data_sets import DataSet
 from qgbench.scoring.gold import Gold
 from qgbench.scoring.predictions import read_predictions
-from qgbench.scoring.request import Scorer
+from qgbench.scoring.scorer import Scorer
 
 
 def check_entries(

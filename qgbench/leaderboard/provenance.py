@@ -4,6 +4,7 @@ import json
 import shlex
 
 from qgbench.base.stored import RUN
+from qgbench.decoding.untrained import UNTRAINED
 from qgbench.leaderboard.entries import Provenance
 from qgbench.runs.record import FinishedRun
 from qgbench.training.baselines import load_baseline
@@ -15,14 +16,16 @@ def provenance_of(run: FinishedRun) -> Provenance:
         options += ["--set", f"{key}={value if isinstance(value, str) else json.dumps(value)}"]
     vectors = f", with the vectors of {run.vectors.origin}" if run.vectors else ""
     overridden = " with overrides" * bool(run.overrides)
+    trained, shots = run.model not in UNTRAINED, run.settings.get("examples", 0)
+    seen = f"{run.trained.examples:,} examples" if trained else f"{shots}-shot"
     return Provenance(
         name=f"{run.baseline}.{run.preset}.seed{run.seed}",
-        description=load_baseline(run.baseline).description,
-        training_data=run.data.name,
+        description=run.description or run.file or load_baseline(run.baseline).description,
+        training_data=run.data.name if trained or shots else None,
         initial_weights=run.initial_weights + vectors,
-        budget=f"{run.preset} preset{overridden}, {run.trained.examples:,} examples",
-        training_time=_training_time(run),
-        command=shlex.join(["qgbench", "run-baseline", run.baseline, *options]),
+        budget=f"{run.preset} preset{overridden}, {seen}",
+        training_time=_training_time(run) if trained else None,
+        command=shlex.join(["qgbench", "run-baseline", run.file or run.baseline, *options]),
         run=RUN.table(run),
     )
 

@@ -44,7 +44,7 @@ class ReaderAgreement(Metric):
         return Reader.trained(self.reader or READER)
 
     def count(self, segments: Sequence[Segment]) -> Array:
-        asked = [text for s in segments for text in (s.prediction, s.references[0])]
+        asked = [text for s in segments for text in (s.prediction, *s.references, "")[:2]]
         found = self._model.answer(asked, [s.paragraph for s in segments for _ in range(2)])
         scores = [answer_scores(text, [segments[at // 2].answer]) for at, text in enumerate(found)]
         return np.column_stack([np.reshape(scores, (-1, 4)) / 100, np.ones(len(segments))])
@@ -53,9 +53,8 @@ class ReaderAgreement(Metric):
         return f"reader:{self._model.name}"
 
     def details(self, segments: Sequence[Segment], counts: Array) -> dict[str, Any]:
-        return {
-            "answerability": Answerability(self._model.name, *(100 * counts.mean(0)[:4]).tolist())
-        }
+        found = Answerability(self._model.name, *(100 * counts.mean(0)[:4]).tolist())
+        return {"answerability": found} if segments[0].references else {}
 
 
 def answer_scores(found: str, expected: Sequence[str]) -> tuple[float, float]:

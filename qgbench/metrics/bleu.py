@@ -47,6 +47,17 @@ def _count(segments: Sequence[Segment]) -> Array:
     return counts
 
 
+def smoothed(counts: Array, order: int) -> Array:
+    """Each segment's own BLEU, from 0 to 1, as sacreBLEU smooths it."""
+    matches, grams = counts[:, :order], counts[:, ORDER : ORDER + order]
+    # The k-th order without a match gets 1 / 2^k of one. Orders that don't fit are left out.
+    credited = np.where(matches > 0, matches, 0.5 ** (matches == 0).cumsum(1))
+    logs = np.log(np.where(grams > 0, ratio(credited, grams), 1))
+    brevity = np.minimum(0, 1 - ratio(counts[:, -1], grams[:, 0]))
+    scores: Array = np.exp(brevity + ratio(logs.sum(1), (grams > 0).sum(1))) * (matches[:, 0] > 0)
+    return scores
+
+
 class Bleu(Metric):
     outputs = {f"bleu{n}": Output(f"BLEU-{n}", compared=n == ORDER) for n in range(1, ORDER + 1)}
     outputs["length_ratio"] = Output("length ratio", better=None)
@@ -64,3 +75,8 @@ class Bleu(Metric):
         means = (precisions[..., :n].prod(-1) ** (1 / n) for n in range(1, ORDER + 1))
         scores = *(100 * brevity * mean for mean in means), ratio(predicted, reference)
         return dict(zip(self.outputs, scores, strict=True))
+
+    def merits(self, counts: Array) -> dict[str, Array]:
+        """Unsmoothed, most questions would tie at zero."""
+        own = {f"bleu{n}": 100 * smoothed(counts, n) for n in range(1, ORDER + 1)}
+        return self.formula(counts) | own

@@ -53,6 +53,8 @@ class Inclusion(Metric):
         return {"answer_inclusion": kinds.tolist()}
 
     def details(self, segments: Sequence[Segment], counts: Array) -> dict[str, Any]:
+        if not segments[0].references:
+            return {}
         gold = [inclusion(s.references[0], s.answer) for s in segments]
         sides = self.labels(segments, counts)["answer_inclusion"], gold
         rates = (100 * s.count(kind) / len(s) for s in sides for kind in ("complete", "partial"))

@@ -20,7 +20,7 @@ class Recall:
 
 class InterrogativeRecall(Metric):
     outputs = {"same_interrogative": Output("interrogative recall")}
-    needs, text, runs = frozenset(), "tokenised", "always"
+    needs, text, runs = frozenset({"reference"}), "tokenised", "always"
 
     def count(self, segments: Sequence[Segment]) -> Array:
         return np.array([(hit, 1) for hit in map(eq, *self.labels(segments).values())], float)

@@ -36,9 +36,12 @@ class Metric(ABC):
 
     reader: str | None = None
     keyword_queries: bool = False
+    bertscore_model: str | None = None
+    bertscore_layer: int | None = None
 
     outputs = dict[str, Output]()  # by their keys in JSON
-    # Of a segment's fields. Without "references", it sees only its row's own under any protocol.
+    # Of a segment's fields. With "reference" for "references", it sees only its row's own under
+    # any protocol. With neither, it also runs where there are none.
     needs = frozenset({"references"})
     # Tokenised unless the user says otherwise, always tokenised, or as written.
     text = "scored"
@@ -52,6 +55,10 @@ class Metric(ABC):
     def formula(self, sums: Array) -> dict[str, Array]:
         """From [..., numbers]. By default each output is a mean, and the last number is 1."""
         return {k: 100 * ratio(sums[..., at], sums[..., -1]) for at, k in enumerate(self.outputs)}
+
+    def merits(self, counts: Array) -> dict[str, Array]:
+        """What single questions are ranked by."""
+        return self.formula(counts)
 
     def signature(self) -> str:
         """Whatever else could change its scores, as `name:value`."""

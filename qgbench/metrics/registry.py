@@ -1,14 +1,17 @@
 """Every metric by its name."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from qgbench.base.errors import unknown_name
 from qgbench.metrics import (
     answerability,
+    bertscore,
     bleu,
     inclusion,
     interrogatives,
     packaged,
+    q_bleu,
+    qa_consistency,
     rouge,
     sentence_bleu,
 )
@@ -22,6 +25,9 @@ METRICS: dict[str, type[Metric]] = {
     "sentence-bleu": sentence_bleu.SentenceBleu,
     "sacrebleu": packaged.SacreBleu,
     "rouge-score": packaged.RougeScore,
+    "q-bleu": q_bleu.QBleu,
+    "bertscore": bertscore.BertScore,
+    "qa-consistency": qa_consistency.QAConsistency,
     "answer-inclusion": inclusion.Inclusion,
     "interrogative-recall": interrogatives.InterrogativeRecall,
     "answerability": answerability.ReaderAgreement,
@@ -38,6 +44,15 @@ def choose_metrics(names: Sequence[str]) -> list[str]:
 
 
 def outputs() -> dict[str, Output]:
-    """In the order of a table's columns, where those that are neither good nor bad come last."""
-    every = [item for metric in METRICS.values() for item in metric.outputs.items()]
-    return dict(sorted(every, key=lambda item: not item[1].better))
+    return {key: each for metric in METRICS.values() for key, each in metric.outputs.items()}
+
+
+def output(key: str) -> Output:
+    """A user's own metric goes by its key."""
+    return outputs().get(key) or Output(key)
+
+
+def in_order(keys: Iterable[str]) -> list[str]:
+    """As a table's columns are, where those that are neither good nor bad come last."""
+    places = {key: at for at, key in enumerate(outputs())}
+    return sorted(keys, key=lambda key: (not output(key).better, places.get(key, len(places))))

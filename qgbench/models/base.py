@@ -2,6 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
+from dataclasses import replace
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -11,6 +13,7 @@ from torch import Tensor, nn
 # Padding is also the token that a question starts from.
 PAD, UNK, END = 0, 1, 2
 SPECIALS = ("<pad>", "<unk>", "</s>")
+SHARED = "shared "  # starts the name of a tensor that all rows of a batch have in common
 
 Row = Mapping[str, Any]  # the prepared columns of one row
 Example = dict[str, list[int]]  # always with "source" and "target"; padded with 0 into a batch
@@ -26,6 +29,10 @@ def collate(examples: Sequence[Example], device: torch.device) -> Tensors:
             row[: len(example[name])] = example[name]
         batch[name] = torch.from_numpy(padded).to(device, non_blocking=True)
     return batch
+
+
+def of_rows(tensors: Tensors, rows: Tensor) -> Tensors:
+    return {name: each if name.startswith(SHARED) else each[rows] for name, each in tensors.items()}
 
 
 class InitialWeights(NamedTuple):
@@ -58,27 +65,19 @@ class Positions:
         return tensor.flatten(0, 1) if self._index is None else tensor[self._index]
 
 
-class Codec(ABC):
-    """Turns prepared rows into examples, and generated ids into natural text."""
+class SearchCodec(ABC):
+    """Turns rows into examples, and generated ids into natural text."""
 
     settings: Any
-    words: Sequence[str]  # the vocabulary, in the order of the embedding's rows
     end: int = END
-    unknown: int = UNK
     banned: Sequence[int] = (PAD, UNK)  # never generated
+    needs_spans = True
     dropped_placeholders = 0  # how many `decode` has left out, for want of an entity
-
-    @abstractmethod
-    def __init__(self, settings: Any, tables: Tables) -> None: ...
+    cut_passages = 0  # how many of those that were searched didn't fit
 
     @classmethod
     @abstractmethod
     def columns_for(cls, settings: Any) -> Sequence[str]: ...
-
-    @classmethod
-    @abstractmethod
-    def fit(cls, settings: Any, rows: Sequence[Row]) -> Tables:
-        """The tables that the constructor takes, from the training rows."""
 
     @abstractmethod
     def encode(self, row: Row) -> Example: ...
@@ -87,8 +86,32 @@ class Codec(ABC):
         """A row that is decoded or counted more than once can bring its encoding along."""
         return row.get("example") or self.encode(row)
 
+    def is_cut(self, row: Row, example: Example) -> bool:
+        """Whether more of its passage would be read with more room."""
+        size = len(example["source"])
+        if not 0 < getattr(self.settings, "max_source", 0) <= size:
+            return False
+        roomier = copy(self)
+        roomier.settings = replace(self.settings, max_source=size + 1)
+        return len(roomier.encode(row)["source"]) > size
+
     @abstractmethod
     def decode(self, row: Row, ids: Sequence[int]) -> str: ...
+
+
+class Codec(SearchCodec):
+    """One for training, which learns its tables from the training rows."""
+
+    words: Sequence[str]  # the vocabulary, in the order of the embedding's rows
+    unknown: int = UNK
+
+    @abstractmethod
+    def __init__(self, settings: Any, tables: Tables) -> None: ...
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, settings: Any, rows: Sequence[Row]) -> Tables:
+        """The tables that the constructor takes."""
 
 
 class WordCodec(Codec, ABC):
@@ -97,13 +120,26 @@ class WordCodec(Codec, ABC):
         """The source's tokens and the generated ones, as the model has them."""
 
 
-class Model(nn.Module, ABC):
+class Searchable(nn.Module, ABC):
     """Shapes: B rows, K hypotheses, S source tokens, T target tokens, V output ids, H hidden."""
+
+    gpu_decode_rows: ClassVar[int] = 512  # how many a GPU searches at once, by default
+
+    @abstractmethod
+    def start(self, batch: Tensors) -> tuple[Tensors, Tensors]:
+        """The memory [B, …], which hypotheses share, and the first state [B, 1, …]."""
+
+    @abstractmethod
+    def step(self, memory: Tensors, state: Tensors, tokens: Tensor) -> tuple[Tensor, Tensors]:
+        """After `tokens` [B, K]: log-probabilities [B, K, V] and the next state [B, K, …]."""
+
+
+class Model(Searchable):
+    """One that can be trained too."""
 
     Settings: ClassVar[type]
     Codec: ClassVar[type[Codec]]
     embedding: nn.Embedding
-    gpu_decode_rows: ClassVar[int] = 512  # how many a GPU searches at once, by default
 
     @abstractmethod
     def __init__(self, settings: Any, codec: Any) -> None:
@@ -119,14 +155,6 @@ class Model(nn.Module, ABC):
 
         In training, a model may smooth them, or count only some.
         """
-
-    @abstractmethod
-    def start(self, batch: Tensors) -> tuple[Tensors, Tensors]:
-        """The memory [B, …], which hypotheses share, and the first state [B, 1, …]."""
-
-    @abstractmethod
-    def step(self, memory: Tensors, state: Tensors, tokens: Tensor) -> tuple[Tensor, Tensors]:
-        """After `tokens` [B, K]: log-probabilities [B, K, V] and the next state [B, K, …]."""
 
 
 class Recurrent(Model, ABC):

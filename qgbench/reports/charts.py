@@ -13,9 +13,10 @@ def charts(systems: Sequence[tuple[str, Figures | Scores]]) -> Iterator[Block]:
         [name, *(f"{s.interrogative_recall[w].recall or 0:.1f}" for w in words)]
         for name, s in systems
     ]
-    yield Heading("Interrogative recall", 3)
-    yield "Of the gold questions with each word, the percentage whose prediction has it too."
-    yield Table(["system", *(f"{word} ({n:,})" for word, n in words.items())], rows, bars=100)
+    if words:
+        yield Heading("Interrogative recall", 3)
+        yield "Of the gold questions with each word, the percentage whose prediction has it too."
+        yield Table(["system", *(f"{word} ({n:,})" for word, n in words.items())], rows, bars=100)
     if known := [(name, rates) for name, each in systems if (rates := each.answer_inclusion)]:
         pairs = [(name, rates.complete, rates.partial) for name, rates in known]
         pairs.append(("gold questions", known[0][1].gold_complete, known[0][1].gold_partial))

@@ -1,18 +1,25 @@
 """A comparison as one HTML file: its tables, the diagnostics and every row's questions."""
 
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from qgbench.base.errors import QGBenchError
 from qgbench.io.files import write_text
+from qgbench.metrics.registry import in_order
 from qgbench.reports.charts import charts
-from qgbench.reports.score_tables import (
+from qgbench.reports.comparison_tables import (
+    analyses,
     comparison_table,
-    gold_answerability,
-    heading,
+    footnotes,
     marked,
-    overlaps,
+    the_test,
 )
+from qgbench.reports.score_tables import gold_answerability, heading, labels
 from qgbench.reports.web import Part, page
+from qgbench.scoring.breakdowns import BREAKDOWNS, row_labels
 from qgbench.scoring.gold import Gold
 from qgbench.scoring.result import Comparison
 
@@ -28,8 +35,8 @@ def check_page_file(path: Path) -> None:
 
 
 def write_page(comparison: Comparison, path: Path) -> None:
-    systems, gold, first = comparison.systems, comparison._gold, comparison.systems[0].scores
-    test = f"p is from a two-sided paired bootstrap test against {systems[0].name}."
+    systems, first = comparison.systems, comparison.systems[0].scores
+    test = f"p is from {the_test(comparison)}."
     parts: list[Part] = [
         heading(first),
         *(f"Warning: {s.name}: {warning}" for s in systems for warning in s.scores.warnings),
@@ -37,16 +44,44 @@ def write_page(comparison: Comparison, path: Path) -> None:
             k: [comparison_table(comparison, k, False), test, v.signature]
             for k, v in first.protocols.items()
         },
-        *overlaps(comparison),
+        *footnotes(comparison),
         *gold_answerability(first),
+        *analyses(comparison),
         *charts([(marked(system), system.scores) for system in systems]),
     ]
+    body = page("Comparison", first.protocols, parts, _examples(comparison))
+    write_text(path, f"{_GENERATED}\n{body}\n")
+
+
+def _examples(comparison: Comparison) -> dict[str, Any]:
+    """Of several seeds, the first one's questions are shown, with their own scores."""
+    runs = [system.first for system in comparison._measured]
+    gold, outputs, merits = runs[0].gold, runs[0].outputs, [run.per_row(True) for run in runs]
+    keys = [key for key in in_order(outputs) if outputs[key].compared and outputs[key].better]
+    scores = np.array([[each[key] for key in keys] for each in merits]).transpose(2, 0, 1).round(2)
+    groups = {}
+    for kind in BREAKDOWNS:
+        with suppress(QGBenchError):  # the data doesn't allow it
+            groups[kind] = row_labels(gold, kind)
     rows = [
-        [key, _passage(gold, at), [" | ".join(gold.questions[at]), *questions]]
-        for at, (key, *questions) in enumerate(zip(gold.ids, *comparison._questions, strict=True))
+        [
+            key,
+            _passage(gold, at),
+            " | ".join(gold.questions[at]),
+            [run.natural[at] for run in runs],
+            scores[at].tolist(),
+            [f"{kind}: {each[at]}" for kind, (each, _) in groups.items()],
+        ]
+        for at, key in enumerate(gold.ids)
     ]
-    examples = {"names": ["reference", *(system.name for system in systems)], "rows": rows}
-    write_text(path, f"{_GENERATED}\n{page('Comparison', first.protocols, parts, examples)}\n")
+    return {
+        "names": [system.name for system in comparison.systems],
+        "metrics": [
+            "smoothed " * (k == "bleu4") + t for k, t in zip(keys, labels(keys), strict=True)
+        ],
+        "groups": [f"{k}: {n}" for k, (each, order) in groups.items() for n in order if n in each],
+        "rows": rows,
+    }
 
 
 def _passage(gold: Gold, row: int) -> tuple[str, str, str]:

@@ -1,16 +1,16 @@
-"""Scores and comparisons as tables. Their rows and columns are those that the metrics declare."""
+"""A system's scores as tables. Their rows and columns are those that the metrics declare."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from statistics import mean, stdev
 
 from qgbench.base.errors import counted
-from qgbench.metrics.registry import outputs
+from qgbench.metrics.registry import output
 from qgbench.reports.tables import Block, Table
-from qgbench.scoring.result import ComparedSystem, Comparison, ProtocolScores, Scores
+from qgbench.scoring.result import ProtocolScores, Scores
 
 
 def labels(keys: Iterable[str]) -> list[str]:
-    return [outputs()[key].label for key in keys]
+    return [output(key).label for key in keys]
 
 
 def score_blocks(scores: Scores) -> Iterator[Block]:
@@ -25,78 +25,34 @@ def score_blocks(scores: Scores) -> Iterator[Block]:
         rows = [["predictions", *cells[:2]], ["gold questions", *cells[2:]]]
         yield Table(["answer inclusion, %", "complete", "partial"], rows)
     yield from gold_answerability(scores)
-    types = scores.interrogative_recall
-    recalls = ("-" if t.recall is None else f"{t.recall:.1f}" for t in types.values())
-    rows = [["recall, %", *recalls], ["support", *(f"{t.support:,}" for t in types.values())]]
-    yield Table(["interrogative", *types], rows)
+    if types := scores.interrogative_recall:
+        recalls = ("-" if t.recall is None else f"{t.recall:.1f}" for t in types.values())
+        rows = [["recall, %", *recalls], ["support", *(f"{t.support:,}" for t in types.values())]]
+        yield Table(["interrogative", *types], rows)
+    yield from several_blocks(scores)
     for kind, parts in scores.breakdowns.items():
         rows = [[k, f"{v['rows']:,}", *(f"{v[key]:.2f}" for key in keys)] for k, v in parts.items()]
         yield Table([f"{kind} (row)", "rows", *labels(keys)], rows)
+    yield from worst_table(scores)
     yield "\n".join(protocol.signature for protocol in protocols)
 
 
-def comparison_table(comparison: Comparison, name: str, p_below: bool = True) -> Table:
-    """Of one protocol. A table that can be sorted needs each p beside its score."""
-    protocol = comparison.systems[0].scores.protocols[name]
-    keys, rows = [key for key in protocol.values() if outputs()[key].compared], []
-    for system in comparison.systems:
-        cells = [with_interval(system.scores.protocols[name], key) for key in keys]
-        tests = [_p_text(system.p_values[name][key]) for key in keys if system.p_values]
-        if tests and not p_below:
-            cells, tests = list(map(", ".join, zip(cells, tests, strict=True))), []
-        rows += [[marked(system), *cells], *[["", *tests]] * bool(tests)]
-    return Table([f"{name} ({protocol.groups:,} groups)", *labels(keys)], rows)
+def several_blocks(scores: Scores, prefix: str = "") -> Iterator[Block]:
+    if found := scores.several:
+        rows = [[f"best-of-n {output(k).label}", f"{v:.2f}"] for k, v in found.oracle.items()]
+        varied = {"distinct-1": found.distinct_1, "distinct-2": found.distinct_2}
+        rows += [[k, f"{v:.2f}"] for k, v in (varied | {"self-BLEU": found.self_bleu}).items()]
+        yield Table([f"{prefix}{found.questions:.2f} questions per answer", "row"], rows)
+        yield "The other figures are those of each answer's first question."
 
 
-def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
-    first, *others = comparison.systems
-    yield heading(first.scores)
-    yield from (comparison_table(comparison, name) for name in first.scores.protocols)
-    yield f"p is from a two-sided paired bootstrap test against {first.name}."
-    yield from overlaps(comparison)
-    yield from gold_answerability(first.scores)
-    for system in others:
-        rows = []
-        for row in system.differences:
-            rows += [[row.id, "reference", row.reference, ""], ["", first.name, row.first, ""]]
-            rows.append(["", system.name, row.prediction, f"{row.rouge_l:+.0f}"])
-        if rows:
-            yield Table(["largest differences", "from", "question", "ROUGE-L"], rows, 3)
-    yield "\n".join(protocol.signature for protocol in first.scores.protocols.values())
-
-
-def brief_blocks(comparison: Comparison) -> Iterator[Block]:
-    """A line per system, as a paper has it."""
-    first = comparison.systems[0]
-    for name, protocol in first.scores.protocols.items():
-        keys, rows = (
-            [k for k in protocol.values() if outputs()[k].compared and outputs()[k].better],
-            [],
-        )
-        for system in comparison.systems:
-            values, p = system.scores.protocols[name].values(), system.p_values.get(name, {})
-            rows.append(
-                [marked(system), *(f"{values[k]:.2f}" + "*" * (p.get(k, 1) < 0.05) for k in keys)]
-            )
-        yield Table(["System", *labels(keys)], rows)
-        yield protocol.signature
-    yield f"* p < 0.05 in a two-sided paired bootstrap test against {first.name}."
-    yield from overlaps(comparison)
-
-
-def marked(system: ComparedSystem) -> str:
-    return system.name + " †" * bool(system.overlap)
-
-
-def overlaps(comparison: Comparison) -> Iterator[str]:
-    return (
-        f"† {system.name}: {system.overlap}." for system in comparison.systems if system.overlap
-    )
-
-
-def _p_text(p: float) -> str:
-    """The resamples can't tell apart any smaller ones."""
-    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+def worst_table(scores: Scores, prefix: str = "") -> Iterator[Block]:
+    if worst := scores.worst:
+        rows = [
+            [w.id, w.answer or "", w.reference or "", w.prediction, f"{w.score:.2f}"] for w in worst
+        ]
+        header = [f"{prefix}worst rows", "answer", "reference", "prediction"]
+        yield Table([*header, *labels([worst[0].metric])], rows, 4)
 
 
 def gold_answerability(scores: Scores) -> Iterator[str]:
@@ -124,10 +80,17 @@ def seeds_table(summary: Mapping[str, dict[str, dict[str, float]]], seeds: int) 
 
 def heading(scores: Scores) -> str:
     what = f"{scores.data}, {scores.split} split" if scores.data else "Given references"
+    what = what if scores.interrogative_recall else "No references"
+    seeds = f" Mean ± standard deviation of {len(scores.seeds)} seeds." if scores.seeds else ""
     intervals = any(protocol.intervals for protocol in scores.protocols.values())
-    return f"{what}, {counted(scores.rows, 'row')}." + " Brackets hold 95% intervals." * intervals
+    brackets = " Brackets hold 95% intervals." * intervals
+    return f"{what}, {counted(scores.rows, 'row')}.{seeds}{brackets}"
+
+
+def shown(protocol: ProtocolScores, key: str) -> str:
+    return f"{protocol.values()[key]:.2f}" + (f" ± {protocol.std[key]:.2f}" if protocol.std else "")
 
 
 def with_interval(protocol: ProtocolScores, key: str) -> str:
     bounds = " [{:.2f}, {:.2f}]".format(*protocol.intervals[key]) if protocol.intervals else ""
-    return f"{protocol.values()[key]:.2f}{bounds}"
+    return shown(protocol, key) + bounds

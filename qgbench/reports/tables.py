@@ -9,12 +9,27 @@ _LATEX = {
     "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
     "<": r"\textless{}", ">": r"\textgreater{}", **{symbol: f"\\{symbol}" for symbol in "&%$#_{}"},
     "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}", "†": r"\dag{}",
+    "±": r"$\pm$",
 }  # fmt: skip
+_BOLD = {"markdown": "**%s**", "latex": r"\textbf{%s}"}
 _STYLES = {
     "table": ("simple", {}),
     "markdown": ("pipe", str.maketrans({mark: f"\\{mark}" for mark in "\\`*_[]<>|&~$#!"})),
     "latex": ("latex_raw", str.maketrans(_LATEX)),
 }
+
+
+class Best(str):
+    """A cell that holds its column's best value. It is bold, except in a terminal."""
+
+    best = True
+
+
+def with_best(cells: Sequence[str], values: Sequence[float | None]) -> list[str]:
+    """The highest value is the best. Where all are equal, none is."""
+    known = {value for value in values if value is not None}
+    top = [max(known)] if len(known) > 1 else []
+    return [Best(cell) if value in top else cell for cell, value in zip(cells, values, strict=True)]
 
 
 class Table(NamedTuple):
@@ -38,11 +53,13 @@ def render(blocks: Iterable[Block], style: str = "table") -> str:
 
     layout, escapes = _STYLES[style]
 
+    def written(cell: str) -> str:
+        text = one_line(cell).translate(escapes)
+        return _BOLD.get(style, "%s") % text if isinstance(cell, Best) else text
+
     def rendered(block: Block) -> str:
         if isinstance(block, Table):
-            header, *rows = (
-                [one_line(c).translate(escapes) for c in row] for row in (block.header, *block.rows)
-            )
+            header, *rows = (list(map(written, row)) for row in (block.header, *block.rows))
             sides = ["left" if at < block.text_columns else "right" for at in range(len(header))]
             return tabulate(rows, header, layout, disable_numparse=True, colalign=sides)
         text, level = block if isinstance(block, Heading) else (block, 0)

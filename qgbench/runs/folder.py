@@ -1,6 +1,7 @@
 """A run's folder: its files, and the rule that it holds one run only."""
 
-from collections.abc import Iterator, Mapping
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -10,9 +11,18 @@ from filelock import FileLock, Timeout
 
 from qgbench.base.errors import QGBenchError, some
 from qgbench.base.stored import RUN
-from qgbench.io.files import remove_leftovers, require_unchanged
-from qgbench.runs.record import FinishedRun, Plan, RunRecord
-from qgbench.training.loop import TrainingFiles
+from qgbench.io.files import (
+    as_json,
+    remove_leftovers,
+    require_unchanged,
+    sha256,
+    write_bytes,
+    write_json,
+)
+from qgbench.models.base import Row, Tables
+from qgbench.runs.predicting import Decoded
+from qgbench.runs.record import Clock, FinishedRun, Plan, RunRecord, Trained
+from qgbench.training.loop import LogLine, TrainingFiles, write_predictions
 
 
 class RunFolder(TrainingFiles):
@@ -35,27 +45,52 @@ class RunFolder(TrainingFiles):
             require_unchanged(path, record.checksums.get(path.name) if path.exists() else None)
         return record
 
-    def begun_with(self, wanted: Plan, defaults: Mapping[str, Any]) -> dict[str, Any] | None:
-        """The settings of a run that the same command began here, if its preset has changed."""
-        record = RUN.read(self.record, RunRecord) if self.record.exists() else None
-        if record and record.same_command(wanted) and record.differences(wanted, defaults):
-            as_begun = replace(wanted, settings=record.settings)
-            return None if record.differences(as_begun, defaults) else record.settings
+    def earlier(self) -> RunRecord | None:
+        """The record of the run that was begun here. Refuses a folder with anything else."""
+        if self.record.exists():
+            return RUN.read(self.record, RunRecord)
+        if self.path.is_file() or any(self.path.glob("[!.]*")):
+            raise QGBenchError(f"{self.path} holds other files. Give --out a new folder.")
         return None
 
-    def check(self, wanted: Plan, defaults: Mapping[str, Any]) -> RunRecord | None:
-        """The record of the same run, if it was begun here. Refuses anything else in the folder."""
-        if not self.record.exists():
-            if self.path.is_file() or any(self.path.glob("[!.]*")):
-                raise QGBenchError(f"{self.path} holds other files. Give --out a new folder.")
-            return None
-        record = RUN.read(self.record, RunRecord)
-        if changes := record.differences(wanted, defaults):
+    def require_same(self, earlier: RunRecord, wanted: Plan, defaults: Mapping[str, Any]) -> None:
+        if changes := earlier.differences(wanted, defaults):
             raise QGBenchError(
                 f"{self.path} holds a run with other settings or data: its {some(changes)}. "
                 "Give --out a new folder, or delete that one."
             )
-        return record
+
+    def begin(self, record: RunRecord, tables: Tables, earlier: RunRecord | None) -> None:
+        """For the process that has claimed the folder."""
+        if self.earlier() != earlier:
+            raise QGBenchError(f"Another process has just trained in {self.path}. Run again.")
+        text = as_json(tables).encode(errors="replace")
+        record.checksums[self.tables.name] = hashlib.sha256(text).hexdigest()
+        write_json(self.record, RUN.table(record))
+        write_bytes(self.tables, text)
+
+    def finish(
+        self,
+        record: RunRecord,
+        rows: Sequence[Row],
+        decoded: Decoded,
+        last: LogLine,
+        selected: dict[str, Any],
+    ) -> None:
+        """`last` is the training log's last line."""
+        write_predictions(self.predictions, {r["id"]: decoded.questions[r["id"]] for r in rows})
+        record.checksums[self.predictions.name] = sha256(self.predictions)
+        clocks = {name: Clock(last[name], decoded.clocks[name]) for name in decoded.clocks}
+        finished = FinishedRun(
+            **vars(replace(record, finished=True)),
+            seconds=clocks["seconds"],
+            processor_seconds=clocks["processor_seconds"],
+            dropped_placeholders=decoded.dropped_placeholders,
+            cut_passages=decoded.cut_passages,
+            trained=Trained(last["step"], last["examples"]),
+            selected=selected,
+        )
+        write_json(self.record, RUN.table(finished))
 
     @contextmanager
     def claimed(self) -> Iterator[None]:

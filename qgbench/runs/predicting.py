@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from qgbench.base.errors import QGBenchError, counted
 from qgbench.base.progress import progress_bar, stopwatch
 from qgbench.base.stored import DECODED
-from qgbench.decoding.generator import Generator
+from qgbench.decoding.generator import CUT, Generator
 from qgbench.io.files import write_json
 from qgbench.models.base import Row
 
@@ -23,6 +24,7 @@ class Decoded:
     questions: dict[str, str]  # by id
     dropped_placeholders: int
     clocks: dict[str, float]
+    cut_passages: int = 0
 
 
 def predict(generator: Generator, rows: Sequence[Row], checkpoint: str, path: Path) -> Decoded:
@@ -31,16 +33,26 @@ def predict(generator: Generator, rows: Sequence[Row], checkpoint: str, path: Pa
         log.info("Resuming after test row %d.", len((done := earlier).questions))
     left = [row for row in rows if row["id"] not in done.questions]
     dropped = done.dropped_placeholders - generator.dropped_placeholders
-    elapsed, saved_at = stopwatch(**done.clocks), time.monotonic()
-    with progress_bar("Decoding", len(rows), "row", len(done.questions)) as bar:
-        for batch in generator.ask(left):
-            done.questions |= {left[at]["id"]: best for at, (best, *_) in batch.items()}
-            done.dropped_placeholders, done.clocks = (
-                dropped + generator.dropped_placeholders,
-                elapsed(),
-            )
-            bar.update(len(batch))
-            if len(done.questions) < len(rows) and time.monotonic() - saved_at >= SAVE_SECONDS:
-                write_json(path, DECODED.table(done))
-                saved_at = time.monotonic()
+    cut, elapsed = done.cut_passages - generator.cut_passages, stopwatch(**done.clocks)
+    due, unsaved = time.monotonic() + min(SAVE_SECONDS, generator.seconds_at_risk), False
+    try:
+        with progress_bar("Decoding", len(rows), "row", len(done.questions)) as bar:
+            for batch in generator.ask(left):
+                done.questions |= {left[at]["id"]: best for at, (best, *_) in batch.items()}
+                done.dropped_placeholders = dropped + generator.dropped_placeholders
+                done.cut_passages, done.clocks = cut + generator.cut_passages, elapsed()
+                bar.update(len(batch))
+                unsaved |= bool(batch)
+                if unsaved and len(done.questions) < len(rows) and time.monotonic() >= due:
+                    unsaved, began = False, time.monotonic()
+                    write_json(path, DECODED.table(done))
+                    # At most a tenth of the time goes into saving.
+                    pause = max(generator.seconds_at_risk, 9 * (time.monotonic() - began))
+                    due = time.monotonic() + min(SAVE_SECONDS, pause)
+    except (QGBenchError, KeyboardInterrupt):
+        if unsaved:
+            write_json(path, DECODED.table(done))
+        raise
+    if done.cut_passages:
+        log.warning(CUT, counted(done.cut_passages, "passage"))
     return done

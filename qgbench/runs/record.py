@@ -2,16 +2,26 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, Literal
+
+import torch
 
 from qgbench.annotate.taggers import Annotation
 from qgbench.data.manifest import Manifest, SourceFile, checksums
 from qgbench.models.hardware import Machine
 from qgbench.training.system import Origin
+from qgbench.version import __version__
 
 # These change how a run is computed, not what it computes.
-_FREE_SETTINGS = ("decode_batch_size", "compile", "cuda_graphs")
+FREE_SETTINGS = (
+    "decode_batch_size",
+    "compile",
+    "cuda_graphs",
+    "concurrency",
+    "retries",
+    "timeout",
+)
 
 
 @dataclass(frozen=True)
@@ -52,24 +62,33 @@ class Plan:
     overrides: dict[str, Any]
     settings: dict[str, Any]
     data: DataUsed
+    _: KW_ONLY
+    description: str = ""
+    file: str = ""  # the name of the user's own TOML file, if the baseline is one
 
     def _identity(self, defaults: Mapping[str, Any]) -> dict[str, Any]:
         """Not the data's key, which changes when a newer qgbench prepares the same rows again."""
         data, settings = self.data, {**defaults, **self.settings}
         facts = {"baseline": self.baseline, "preset": self.preset, "seed": self.seed}
-        facts |= {key: value for key, value in settings.items() if key not in _FREE_SETTINGS}
+        facts |= {key: value for key, value in settings.items() if key not in FREE_SETTINGS}
         facts |= {"data": data.name, "entities setting": data.entities, "tagger": data.tagger}
         facts |= {f"{name} split": split.fingerprint for name, split in data.splits.items()}
         facts |= {tool: version for tool, version in data.versions.items() if tool != "qgbench"}
         facts["source checksum"] = " ".join(each[:8] for each in checksums(data.sources))
         return dict(json.loads(json.dumps(facts)))
 
-    def same_command(self, other: "Plan") -> bool:
+    def began_under_older_preset(self, wanted: "Plan", defaults: Mapping[str, Any]) -> bool:
+        """The command is the same, and only a bundled preset has changed since."""
         own, others = (
-            {k: v for k, v in plan.overrides.items() if k not in _FREE_SETTINGS}
-            for plan in (self, other)
+            {k: v for k, v in plan.overrides.items() if k not in FREE_SETTINGS}
+            for plan in (self, wanted)
         )
-        return bool(own == json.loads(json.dumps(others, default=str)))
+        return (
+            not (self.file or wanted.file)
+            and own == json.loads(json.dumps(others, default=str))
+            and bool(self.differences(wanted, defaults))
+            and not self.differences(replace(wanted, settings=self.settings), defaults)
+        )
 
     def differences(self, wanted: "Plan", defaults: Mapping[str, Any]) -> list[str]:
         """A setting that is newer than this run had its default here."""
@@ -106,3 +125,8 @@ class FinishedRun(RunRecord):
     dropped_placeholders: int
     trained: Trained
     selected: dict[str, int | float]
+    cut_passages: int | None = None  # test rows too long for the model; 0.1.0 didn't count
+
+
+def versions() -> dict[str, str]:
+    return {"qgbench": __version__, "torch": str(torch.__version__)}

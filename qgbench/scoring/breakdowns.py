@@ -1,37 +1,59 @@
-"""Scores for parts of a split, under the `row` protocol."""
+"""Scores for parts of a split, and its worst rows, under the `row` protocol."""
 
 from bisect import bisect_right
 from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
 
 from qgbench.base.errors import QGBenchError, unknown_name
-from qgbench.scoring.evaluation import Evaluation
+from qgbench.scoring.gold import Gold
+from qgbench.scoring.result import Scores, WorstRow
+from qgbench.scoring.seeds import Seeds
 from qgbench.text.normalize import normalize
-from qgbench.text.question_words import type_names
+from qgbench.text.question_words import question_type, type_names
 
-BREAKDOWNS = ("question-type", "passage-length", "entity-type")
-_LENGTH_EDGES = (20, 30, 40, 60)
-_LENGTH_NAMES = ("0-19", "20-29", "30-39", "40-59", "60+")
+BREAKDOWNS = ("question-type", "passage-length", "answer-length", "entity-type")
+# In tokens: where each group but the first starts, and their names.
+_LENGTHS = {
+    "passage-length": ((20, 30, 40, 60), ["0-19", "20-29", "30-39", "40-59", "60+"]),
+    "answer-length": ((2, 3, 5, 10), ["1", "2", "3-4", "5-9", "10+"]),
+}
 
 
-def breakdown(evaluation: Evaluation, kind: str) -> dict[str, dict[str, float]]:
-    labels, order = _labels(evaluation, kind)
+def analysed(system: Seeds, intervals: bool, kinds: Sequence[str], worst: int, key: str) -> Scores:
+    """With the breakdowns of those kinds, and so many of the worst rows by the score `key`."""
+    breakdowns = {kind: _breakdown(system, kind) for kind in kinds}
+    rows = _worst_rows(system, worst, key) if worst > 0 else []
+    return replace(system.result(intervals), breakdowns=breakdowns, worst=rows)
+
+
+def _breakdown(system: Seeds, kind: str) -> dict[str, dict[str, float]]:
+    labels, order = row_labels(system.first.gold, kind)
     rows: dict[str, list[int]] = {label: [] for label in order}
     for row, label in enumerate(labels):
         rows.setdefault(label, []).append(row)
-    return {k: {"rows": len(v), **evaluation.scores("row", v)} for k, v in rows.items() if v}
+    return {k: {"rows": len(v), **system.scores("row", v)} for k, v in rows.items() if v}
 
 
-def _labels(evaluation: Evaluation, kind: str) -> tuple[list[str], list[str]]:
-    gold = evaluation.gold
+def row_labels(gold: Gold, kind: str) -> tuple[list[str], Sequence[str]]:
+    """Each row's group, and the groups in order."""
     if kind == "question-type":
-        return evaluation.gathered("labels")["reference_type"], list(
-            type_names(gold.keyword_queries)
-        )
-    if kind == "passage-length":
-        if not gold.passages:
-            raise QGBenchError("--by passage-length needs the passages. Give them with --sources.")
-        lengths = (len(normalize(passage).split()) for passage in gold.passages)
-        return [_LENGTH_NAMES[bisect_right(_LENGTH_EDGES, n)] for n in lengths], list(_LENGTH_NAMES)
+        if not gold.offers(["references"]):
+            raise QGBenchError("--by question-type needs gold questions. Give --references.")
+        types = [question_type(texts[0], gold.keyword_queries) for texts in gold.normalized]
+        return types, type_names(gold.keyword_queries)
+    if kind in _LENGTHS:
+        of_answers, (edges, names) = kind == "answer-length", _LENGTHS[kind]
+        if not (texts := gold.answers if of_answers else gold.passages):
+            wanted = (
+                "answers. Give them with --answers"
+                if of_answers
+                else "passages. Give them with --sources"
+            )
+            raise QGBenchError(f"--by {kind} needs the {wanted}.")
+        return [names[bisect_right(edges, len(normalize(text).split()))] for text in texts], names
     if kind != "entity-type":
         raise unknown_name("breakdown", kind, BREAKDOWNS)
     if not gold.answer_labels:
@@ -40,3 +62,20 @@ def _labels(evaluation: Evaluation, kind: str) -> tuple[list[str], list[str]]:
             "prepared data, without --source or --references."
         )
     return gold.answer_labels, [label for label, _ in Counter(gold.answer_labels).most_common()]
+
+
+def _worst_rows(system: Seeds, limit: int, key: str) -> list[WorstRow]:
+    """Of several seeds, it is by their mean, and the first one's question is shown."""
+    gold, values = system.first.gold, system.per_row(merits=True)[key]
+    lower = system.first.outputs[key].better == "lower"
+    return [
+        WorstRow(
+            id=gold.ids[row],
+            answer=gold.answers[row] if gold.answers else None,
+            reference=next(iter(gold.questions[row]), None),
+            prediction=system.first.natural[row],
+            metric=key,
+            score=float(values[row]),
+        )
+        for row in np.argsort(-values if lower else values, kind="stable")[:limit]
+    ]

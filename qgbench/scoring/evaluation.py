@@ -1,6 +1,6 @@
 """One system's predictions beside their gold rows, with each metric's numbers computed once."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import chain
 from typing import Any
 
@@ -9,7 +9,8 @@ import numpy as np
 from qgbench.metrics.metric import Array, Metric, Segment
 from qgbench.scoring.gold import Gold
 from qgbench.scoring.protocols import group_rows
-from qgbench.scoring.result import ProtocolScores, Scores
+from qgbench.scoring.result import ProtocolScores, Scores, Several
+from qgbench.scoring.several import oracle, several
 from qgbench.scoring.significance import interval, resampled_sums
 from qgbench.scoring.warning_signs import find_warnings
 from qgbench.text.normalize import normalize
@@ -26,10 +27,13 @@ class Evaluation:
         metrics: Sequence[Metric],
         protocols: Sequence[str],
         had_ids: bool = True,
+        further: Sequence[Sequence[str]] = (),
     ) -> None:
+        """`further` holds each row's questions after its first, if any row has more."""
         self.gold, self.natural, self.metrics = gold, predictions, metrics
         self.cleaned = list(map(gold.clean, predictions))
-        self.protocols, self._had_ids = protocols, had_ids
+        self.protocols, self._had_ids, self._further = protocols, had_ids, further
+        self.outputs = {key: each for metric in metrics for key, each in metric.outputs.items()}
         self._groups = {name: group_rows(name, gold) for name in protocols if name != "row"}
         self.segments = list(map(self._rows, metrics))
         # Metric by metric, for each protocol.
@@ -77,8 +81,10 @@ class Evaluation:
         sums = [counts[groups].sum(0) for counts in self.counts[protocol]]
         return {key: float(value) for key, value in self._formulas(sums).items()}
 
-    def per_row(self) -> dict[str, Array]:
-        return self._formulas(self.counts["row"])
+    def per_row(self, merits: bool = False) -> dict[str, Array]:
+        each = zip(self.metrics, self.counts["row"], strict=True)
+        parts = ((metric.merits if merits else metric.formula)(counts) for metric, counts in each)
+        return {key: values for part in parts for key, values in part.items()}
 
     def samples(self, protocol: str) -> dict[str, Array]:
         if protocol not in self._samples:
@@ -90,10 +96,10 @@ class Evaluation:
         each = zip(self.metrics, self.segments, self.counts["row"], strict=True)
         return {k: v for metric, *seen in each for k, v in getattr(metric, method)(*seen).items()}
 
-    def result(self, intervals: bool, breakdowns: Mapping[str, Any] | None = None) -> Scores:
+    def result(self, intervals: bool) -> Scores:
         details = self.gathered("details")
         warnings = list(find_warnings(self.gold, self.natural, self.cleaned, self._had_ids))
-        if "answerability" in details and self.gold.in_squad_train:
+        if self.gold.in_squad_train and {"answerability_f1", "qa_consistency"} & {*self.outputs}:
             warnings.append(
                 "These rows come from SQuAD's train set. A reader that was trained on SQuAD, as "
                 "the default one was, has seen their paragraphs, gold questions and answers."
@@ -103,15 +109,28 @@ class Evaluation:
             split=self.gold.split,
             rows=len(self.cleaned),
             protocols={name: self._protocol_scores(name, intervals) for name in self.protocols},
-            breakdowns=dict(breakdowns or {}),
+            several=self._several() if any(self._further) else None,
             warnings=warnings,
             **details,
         )
 
-    def _protocol_scores(self, protocol: str, intervals: bool) -> ProtocolScores:
+    def _several(self) -> Several:
+        rows = [row for row, texts in enumerate(self._further) for _ in texts]
+        more = Evaluation(self.gold.take(rows), [*chain(*self._further)], self.metrics, ["row"])
+        owners, oracles = [*range(len(self.natural)), *rows], dict[str, float]()
+        for metric, *counts in zip(
+            self.metrics, self.counts["row"], more.counts["row"], strict=True
+        ):
+            oracles |= oracle(metric, np.concatenate(counts), owners)
+        asked = zip(self.natural, self._further, strict=True)
+        return several([list(map(normalize, [first, *rest])) for first, rest in asked], oracles)
+
+    def signature(self, protocol: str) -> str:
         gold = self.gold
         fields = {
-            "data": f"{gold.data}(nonstandard)" if gold.difference else gold.data or "references",
+            "data": f"{gold.data}(nonstandard)"
+            if gold.difference
+            else gold.data or ("references" if gold.questions[0] else "passages"),
             "fingerprint": gold.fingerprint,
             "answers": gold.answers_digest,
             "split": gold.split,
@@ -122,7 +141,9 @@ class Evaluation:
             "qgbench-scorer": SCORER_VERSION,
         }
         parts = [f"{key}:{value}" for key, value in fields.items() if value]
-        signature = "|".join([*parts, *filter(None, (m.signature() for m in self.metrics))])
+        return "|".join([*parts, *filter(None, (m.signature() for m in self.metrics))])
+
+    def _protocol_scores(self, protocol: str, intervals: bool) -> ProtocolScores:
         bounds = {k: interval(v) for k, v in self.samples(protocol).items()} if intervals else None
         groups = len(self.counts[protocol][0])
-        return ProtocolScores._of(groups, signature, self.scores(protocol), bounds)
+        return ProtocolScores._of(groups, self.signature(protocol), self.scores(protocol), bounds)

@@ -25,6 +25,7 @@ class GivenRows:
     records: list[Record]  # never empty
     from_file: bool
     keys: list[str] | None = None  # of a mapping from id to text, whose values are the records
+    renamed: list[str] | None = None  # ids that replace the records' own
 
     @property
     def has_fields(self) -> bool:
@@ -42,6 +43,8 @@ class GivenRows:
         return [Record(place, value[field]) for place, value in self.records]
 
     def ids(self) -> list[str] | None:
+        if self.renamed:
+            return self.renamed
         objects = (r for r in self.records if self.has_fields and isinstance(r.value, Mapping))
         fields = (
             find_field(record, [name], "a rename") for record in objects for name in _ID_FIELDS

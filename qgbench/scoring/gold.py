@@ -19,7 +19,7 @@ class Gold:
     split: str | None
     fingerprint: str
     ids: list[str]
-    questions: list[tuple[str, ...]]  # as written
+    questions: list[tuple[str, ...]]  # as written; empty where there are no references
     has_ids: bool = True  # or else they are line numbers
     answers_digest: str | None = None  # covers what the fingerprint leaves out
     passages: list[str] | None = None
@@ -51,7 +51,7 @@ class Gold:
         )
 
     def offers(self, needs: Collection[str]) -> bool:
-        return all(name == "references" or self._column(name) for name in needs)
+        return all(self.questions[0] if "reference" in n else self._column(n) for n in needs)
 
     def column(self, name: str, metric: Metric) -> Iterable[str]:
         """A field of every row's segment, in the form that the metric takes."""
@@ -66,13 +66,16 @@ class Gold:
     def select(self, rows: Sequence[int]) -> Self:
         if len(rows) == len(self.ids):
             return self
+        subset = f"{len(rows)}/{len(self.ids)}@{digest(map(str, rows))[:8]}"
+        return replace(self.take(rows), subset=subset)
+
+    def take(self, rows: Sequence[int]) -> Self:
         columns: dict[str, Any] = {
             field.name: [column[row] for row in rows]
             for field in fields(self)
             if isinstance(column := getattr(self, field.name), list)
         }
-        subset = f"{len(rows)}/{len(self.ids)}@{digest(map(str, rows))[:8]}"
-        return replace(self, subset=subset, **columns)
+        return replace(self, **columns)
 
 
 def digest(texts: Iterable[str]) -> str:

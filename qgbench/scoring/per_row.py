@@ -1,14 +1,16 @@
 """Each row's scores as a table, under the `row` protocol."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from qgbench.base.errors import QGBenchError
 from qgbench.io.delimited import as_text
 from qgbench.io.files import replacing
 from qgbench.io.formats import read_records
-from qgbench.scoring.evaluation import Evaluation
+from qgbench.scoring.seeds import Seeds
+
+_OURS = "reference_type", "answer_inclusion"  # columns, of which each such file has one
 
 
 def check_rows_file(path: Path) -> None:
@@ -17,25 +19,32 @@ def check_rows_file(path: Path) -> None:
         raise QGBenchError(f"{path}: per-row scores go to a .csv or a .parquet file. Rename it.")
     if path.is_file() and path.stat().st_size:
         with suppress(QGBenchError, StopIteration):
-            if "reference_type" in next(read_records(path, ["id", "reference_type"])).value:
+            if {*_OURS} & {*next(read_records(path, ["id", *_OURS])).value}:
                 return
         raise QGBenchError(f"{path} holds other data than per-row scores. Choose another name.")
 
 
-def write_rows(evaluation: Evaluation, path: Path) -> None:
+def write_rows(systems: Sequence[tuple[str, Seeds]], path: Path) -> None:
+    """Several systems, or several seeds, come one below the other, with a column to name them."""
     import pandas as pd
 
-    gold = evaluation.gold
-    columns: dict[str, Any] = {
-        "id": gold.ids,
-        "prediction": evaluation.natural,
-        "reference": [texts[0] for texts in gold.questions],
-        **({"answer": gold.answers} if gold.answers else {}),
-        **evaluation.gathered("labels"),
-    }
-    if as_csv := path.suffix.lower() == ".csv":
-        columns = {name: list(map(as_text, texts)) for name, texts in columns.items()}
-    frame = pd.DataFrame(columns | evaluation.per_row())
+    frames, as_csv = [], path.suffix.lower() == ".csv"
+    has_seeds = any(len(system.runs) > 1 for _, system in systems)
+    for name, system in systems:
+        for seed, run in system.runs.items():
+            gold, size = run.gold, len(run.natural)
+            texts = {
+                "system": [name] * size * (len(systems) > 1),
+                "seed": [seed] * size * has_seeds,
+                "id": gold.ids,
+                "prediction": run.natural,
+                "reference": [text for each in gold.questions for text in each[:1]],
+                "answer": gold.answers,
+                **run.gathered("labels"),
+            }
+            columns = {k: [*map(as_text, v)] if as_csv else v for k, v in texts.items() if v}
+            frames.append(pd.DataFrame(columns | run.per_row()))
+    frame = pd.concat(frames)
     with replacing(path) as temporary:
         if as_csv:
             frame.to_csv(temporary, index=False, lineterminator="\r\n")

@@ -2,13 +2,14 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from qgbench.base.errors import QGBenchError, some
 from qgbench.base.stored import ENTRY, RUN
-from qgbench.io.fields import Record, find_field, plain_name
+from qgbench.io.fields import Record, as_id, find_field, plain_name
 from qgbench.io.files import require_unchanged
 from qgbench.scoring.given import Given, GivenRows, checked_text, read_given
 
@@ -34,11 +35,16 @@ class _Run:
     data: _Data
     initial_weights: str
     checksums: dict[str, str] = field(default_factory=dict)
+    baseline: str = ""
+    preset: str = ""
+    overrides: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class _Entry:
     overlap: str | None
+    fingerprint: str
+    data: str
 
 
 @dataclass(frozen=True)
@@ -53,6 +59,9 @@ class Predictions:
     fingerprint: str | None = None
     initial_weights: str | None = None
     overlap: str | None = None  # for an entry: how it may have seen the test split
+    plan: Any = None  # for a run: all that its seeds have in common
+    further: Mapping[str, list[str]] | None = None  # by id: the questions after the first
+    unranked: "Predictions | None" = None  # with each of those as a row of its own
 
     @property
     def origin(self) -> str:
@@ -75,7 +84,30 @@ def read_predictions(given: Given | GivenRows, field: str | None = None) -> Pred
     name, ids = _text_field(rows, field), rows.ids()
     guessed = not field and plain_name(name) == "question"
     others = [other for other in rows.records[0].value if guessed and other not in (name, "id")]
-    return Predictions(rows, [checked_text(*cell) for cell in rows.cells(name)], ids, name, others)
+    found = Predictions(rows, [checked_text(*cell) for cell in rows.cells(name)], ids, name, others)
+    return _by_rank(found, ids, rank) if ids and (rank := rows.field("rank")) else found
+
+
+def _by_rank(flat: Predictions, ids: Sequence[str], field: str) -> Predictions:
+    """An answer's questions have one id, to which `generate` adds #2, #3 and so on."""
+    ranked: dict[str, dict[int, int]] = {}
+    for at, (key, (_, value)) in enumerate(zip(ids, flat.rows.records, strict=True)):
+        rank = as_id(value.get(field)) or ""
+        own = ranked.setdefault(key.removesuffix(f"#{rank}"), {})
+        if not re.fullmatch(r"\d{1,9}", rank) or own.setdefault(int(rank), at) != at:
+            return flat  # it is some other kind of rank, or an id really is repeated
+    if list(ranked) == ids:
+        return flat
+    places = {key: [own[rank] for rank in sorted(own)] for key, own in ranked.items()}
+    firsts = [flat.rows.records[first] for first, *_ in places.values()]
+    return replace(
+        flat,
+        rows=replace(flat.rows, records=firsts, renamed=list(places)),
+        texts=[flat.texts[first] for first, *_ in places.values()],
+        ids=list(places),
+        further={key: [flat.texts[at] for at in rest] for key, (_, *rest) in places.items()},
+        unranked=flat,
+    )
 
 
 def _from_folder(path: Path) -> Predictions:
@@ -86,15 +118,16 @@ def _from_folder(path: Path) -> Predictions:
         )
     found = read_predictions(files[0])
     if (path / "entry.json").exists():
-        return replace(found, overlap=ENTRY.read(path / "entry.json", _Entry).overlap)
+        entry = ENTRY.read(path / "entry.json", _Entry)
+        return replace(found, overlap=entry.overlap, data=entry.data, fingerprint=entry.fingerprint)
     if not (path / "run.json").exists():
         return found
     run = RUN.read(path / "run.json", _Run)
     require_unchanged(files[0], run.checksums.get(files[0].name))
     test = run.data.splits.get("test", _Split(""))
-    return replace(
-        found, data=run.data.name, fingerprint=test.fingerprint, initial_weights=run.initial_weights
-    )
+    found = replace(found, data=run.data.name, fingerprint=test.fingerprint)
+    plan = run.baseline, run.preset, run.overrides, run.initial_weights
+    return replace(found, initial_weights=run.initial_weights, plan=plan)
 
 
 def _text_field(rows: GivenRows, field: str | None) -> str:

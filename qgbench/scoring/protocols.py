@@ -17,7 +17,7 @@ class Group(NamedTuple):
 
 def choose_protocols(names: Sequence[str] | None, gold: Gold) -> list[str]:
     if not names:
-        return ["row", "sentence-last"] if gold.passages else ["row"]
+        return ["row", "sentence-last"] if gold.passages and gold.questions[0] else ["row"]
     for name in names:
         if name not in (*PROTOCOLS, "all"):
             raise unknown_name("protocol", name, (*PROTOCOLS, "all"))

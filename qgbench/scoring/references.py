@@ -84,6 +84,32 @@ def given_gold(
     )
 
 
+def without_references(own: GivenRows, sources: Given | None, answers: Given | None) -> Gold | None:
+    """Only passages and answers, which are given or else stand beside the predictions."""
+    ids, found = own.ids(), []
+    for role, given in (("sources", sources), ("answers", answers)):
+        beside = (
+            own.field(*FIELDS["paragraphs"], *FIELDS[role])
+            if role == "sources"
+            else own.field(*FIELDS[role])
+        )
+        if given is None and not beside:
+            return None
+        column = _column(role, own, beside) if given is None else _column(role, _read(role, given))
+        found.append([_text(role, cells[0]) for cells in _joined(column, ids, len(own.records))])
+    passages, spans = found
+    return Gold(
+        data=None,
+        split=None,
+        fingerprint=digest(map(_spaced, [*passages, *spans])),
+        ids=ids or [str(number) for number in range(1, len(spans) + 1)],
+        has_ids=bool(ids),
+        questions=[()] * len(spans),
+        passages=passages,
+        answers=spans,
+    )
+
+
 def _spaced(text: str) -> str:
     return " ".join(text.split())
 

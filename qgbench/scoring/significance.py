@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 
@@ -32,6 +33,38 @@ def p_value(observed: float, differences: Array) -> float:
     """Two-sided: how often resampled differences, centred on zero, are as large as the real one."""
     extreme = np.abs(differences - differences.mean()) >= abs(observed)
     return float((1 + extreme.sum()) / (1 + len(differences)))
+
+
+class Spread(NamedTuple):
+    deviation: float  # the sample standard deviation between seeds
+    seeds: int
+
+
+def welch_interval(mean: float, samples: Array, spread: Spread) -> list[float]:
+    """Of a mean over seeds, whose `samples` come from resampling rows."""
+    from scipy.special import stdtrit
+
+    error, freedom = _error(samples, [spread])
+    reach = float(stdtrit(freedom, 0.975)) * error
+    return [mean - reach, mean + reach]
+
+
+def welch_p_value(observed: float, differences: Array, spreads: Sequence[Spread]) -> float:
+    """Two-sided. Resampling a handful of seeds would understate their spread, so it is a t-test."""
+    from scipy.special import stdtr
+
+    error, freedom = _error(differences, spreads)
+    return float(2 * stdtr(freedom, -abs(observed) / error)) if error else float(not observed)
+
+
+def _error(samples: Array, spreads: Sequence[Spread]) -> tuple[float, float]:
+    """The standard error from rows and from seeds, and Satterthwaite's degrees of freedom."""
+    parts = [(float(samples.var(ddof=1)), RESAMPLES - 1)]
+    parts += [
+        (each.deviation**2 / each.seeds, each.seeds - 1) for each in spreads if each.seeds > 1
+    ]
+    variance = sum(part for part, _ in parts)
+    return variance**0.5, 1 / sum((v / variance) ** 2 / n for v, n in parts) if variance else 1
 
 
 def sign_test(wins: int, losses: int) -> float:

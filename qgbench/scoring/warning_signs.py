@@ -36,13 +36,15 @@ def find_warnings(
         [row for row, text in marked if _LEFTOVER.search(text.lower())],
         "with a leftover such as <unk> or PERSON_1, scored as written",
     )
-    sides = {"prediction": natural} | (
-        {} if gold.data else {"reference": [q[0] for q in gold.questions]}
-    )
+    sides = {"prediction": natural}
+    if gold.questions[0] and not gold.data:
+        sides["reference"] = [q[0] for q in gold.questions]
     for noun, texts in sides.items():
         for name, rows in strip_residue(texts)[1].items():
             what = f"with a leftover that --strip-residue removes, scored as written: {name}"
             yield from report(rows, f"{what}, as in {texts[rows[0]][:50]!r}", noun)
+    if not gold.questions[0]:
+        return
     lone = [
         row
         for row, q in enumerate(gold.questions)

@@ -1,14 +1,15 @@
-"""The bundled baselines, and the settings that a preset and its overrides come to.
+"""Baselines, bundled or a user's own, and the settings that a preset and its overrides come to.
 
 Free of torch, so that listing baselines is instant.
 """
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from qgbench.base.errors import QGBenchError, unknown_name
 from qgbench.base.validation import build
-from qgbench.io.files import bundled
+from qgbench.io.files import StrPath, bundled
 from qgbench.io.toml import read_toml
 
 PRESETS = ("paper", "cpu", "smoke", "best")
@@ -18,19 +19,25 @@ DEFAULT = "pointer-wt"
 @dataclass(frozen=True)
 class Baseline:
     name: str
-    description: str
     model: str
-    settings: dict[str, Any]
-    cost: dict[str, str]
+    description: str = ""
+    file: str = ""  # its name, if it is a user's
+    checkpoints: str = ""  # a pattern for the hub names that its prompt suits
+    settings: dict[str, Any] = field(default_factory=dict)
+    cost: dict[str, str] = field(default_factory=dict)
     paper: dict[str, Any] = field(default_factory=dict)
     cpu: dict[str, Any] = field(default_factory=dict)
     smoke: dict[str, Any] = field(default_factory=dict)
     best: dict[str, Any] = field(default_factory=dict)  # only some have been tuned
 
+    @property
+    def trains(self) -> bool:
+        return self.model not in ("prompted", "server")
+
     def preset(self, name: str) -> dict[str, Any]:
         if name not in PRESETS:
             raise unknown_name("preset", name, PRESETS)
-        if name not in self.cost:
+        if not self.file and name not in self.cost:
             raise QGBenchError(
                 f"{self.name} has no {name} preset. Choose from: {', '.join(self.cost)}."
             )
@@ -41,8 +48,19 @@ def baseline_names() -> list[str]:
     return sorted(path.stem for path in bundled("baselines").glob("*.toml"))
 
 
-def load_baseline(name: str) -> Baseline:
-    if name not in baseline_names():
-        raise unknown_name("baseline", name, baseline_names())
-    values = read_toml(bundled("baselines") / f"{name}.toml", bundled("baselines"))
-    return build(Baseline, {"name": name, **values}, f"The baseline {name}")
+def load_baseline(name: StrPath) -> Baseline:
+    bases, path = bundled("baselines"), Path(name)
+    if path.suffix.lower() == ".toml":
+        own, values = read_toml(path), read_toml(path, bases)
+        # The base's account of itself no longer holds, and the user's settings beat its presets.
+        values |= {"cost": {}, "description": ""} | {
+            k: own[k] for k in ("cost", "description") if k in own
+        }
+        baseline = build(Baseline, values | {"name": path.stem, "file": path.name}, str(path))
+        for preset in PRESETS:
+            getattr(baseline, preset).update(own.get("settings", {}) | own.get(preset, {}))
+        return baseline
+    if str(name) not in baseline_names():
+        raise unknown_name("baseline", str(name), baseline_names())
+    values = read_toml(bases / f"{name}.toml", bases)
+    return build(Baseline, {"name": str(name), **values}, f"The baseline {name}")

@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 
 LOG_EVERY = 25
 LogLine = dict[str, Any]  # as in log.jsonl
+NO_STEPS: LogLine = dict.fromkeys(["step", "examples", "seconds", "processor_seconds"], 0)
 
 
 class TrainingFiles:
@@ -42,11 +43,7 @@ def train(
     if files.resume.exists():
         history = load_checkpoint(files.resume, trainer.model, trainer.optimizer)
         log.info("Resuming after step %d.", history[-1]["step"])
-    last = (
-        history[-1]
-        if history
-        else dict.fromkeys(["step", "examples", "seconds", "processor_seconds"], 0)
-    )
+    last = history[-1] if history else NO_STEPS
     total, settings, hardware = trainer.total_steps, trainer.settings, trainer.hardware
     evaluated_at = {
         math.ceil(total * (n + 1) / settings.evaluations) for n in range(settings.evaluations)

@@ -1,7 +1,9 @@
 """The settings of the training loop, and a run's whole configuration."""
 
+import inspect
 from collections.abc import Mapping
 from dataclasses import MISSING, asdict, dataclass, fields
+from importlib.metadata import entry_points
 from typing import Annotated, Any, Literal
 
 from annotated_types import Ge, Gt, Le
@@ -9,12 +11,14 @@ from annotated_types import Ge, Gt, Le
 from qgbench.base.errors import QGBenchError, unknown_name
 from qgbench.base.validation import Invalid, Natural, Positive, build
 from qgbench.decoding.beam_generator import SearchSettings
+from qgbench.decoding.untrained import UNTRAINED
 from qgbench.models.base import Model, Recurrent
 from qgbench.models.encoder_decoder.network import EncoderDecoder
 from qgbench.models.pointer.network import Pointer
 from qgbench.models.seq2seq.network import Seq2seq
 from qgbench.models.unilm.network import UniLM
 
+ENTRY_POINTS = "qgbench.models"
 MODELS: dict[str, type[Model]] = {
     "pointer": Pointer,
     "seq2seq": Seq2seq,
@@ -58,9 +62,8 @@ class Settings:
 
 def resolve(model: str, values: Mapping[str, Any], origin: str) -> Settings:
     """Share out a flat table between the model and the loop, with every mistake in one error."""
-    if model not in MODELS:
-        raise QGBenchError(f"{origin}: {unknown_name('model', model, MODELS)}")
-    kinds = MODELS[model].Settings, TrainingSettings
+    model_class = MODELS.get(model) or _installed(model, origin)
+    kinds = model_class.Settings, TrainingSettings
     known = [field.name for kind in kinds for field in fields(kind)]
     problems = [str(unknown_name("setting", key, known)) for key in values if key not in known]
     built: list[Any] = []
@@ -69,10 +72,26 @@ def resolve(model: str, values: Mapping[str, Any], origin: str) -> Settings:
             built.append(build(kind, values, origin, known_only=False))
         except Invalid as error:
             problems += error.problems
-    if not issubclass(MODELS[model], Recurrent):
+    if not issubclass(model_class, Recurrent):
         unset = {"vectors": "none", "compile": False}
         asked = [key for key, default in unset.items() if values.get(key, default) != default]
         problems += [f"{key} is only for the recurrent models." for key in asked]
     if problems:
         raise Invalid(origin, problems)
-    return Settings(MODELS[model], *built)
+    return Settings(model_class, *built)
+
+
+def _installed(model: str, origin: str) -> type[Model]:
+    """An architecture that another package declares."""
+    declared = entry_points(group=ENTRY_POINTS)
+    if model not in declared.names:
+        known = {*MODELS, *UNTRAINED, *declared.names}
+        raise QGBenchError(f"{origin}: {unknown_name('model', model, known)}")
+    place = f"The model '{model}', from {declared[model].value},"
+    try:
+        found = declared[model].load()
+    except (ImportError, AttributeError) as error:
+        raise QGBenchError(f"{place} can't be loaded: {error}. Install it again.") from None
+    if not (isinstance(found, type) and issubclass(found, Model)) or inspect.isabstract(found):
+        raise QGBenchError(f"{place} must subclass qgbench.Model and define all its methods.")
+    return found

@@ -24,10 +24,14 @@ class System(NamedTuple):
     codec: Codec
     model: Model
 
-    def generator(self, hardware: Hardware, penalty: float | None = None) -> BeamGenerator:
+    def generator(
+        self, hardware: Hardware, penalty: float | None = None, seed: int = 1
+    ) -> BeamGenerator:
         search = self.settings.training
         search = search if penalty is None else replace(search, length_penalties=(penalty,))
-        return BeamGenerator(self.model.to(hardware.device), self.codec, search, hardware)
+        return BeamGenerator(
+            self.model.to(hardware.device), self.codec, search, hardware, seed=seed
+        )
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,7 @@ def trim_word_vectors(name: str, data: Prepared, out: Path) -> int:
     words: dict[str, None] = {}
     read = lru_cache(1)(lambda *columns: list(data.span_rows("train", columns)))
     for baseline in map(load_baseline, baseline_names()):
-        if issubclass(model := MODELS[baseline.model], Recurrent):
+        if baseline.trains and issubclass(model := MODELS[baseline.model], Recurrent):
             for preset in ("paper", "cpu"):
                 sizes = resolve(baseline.model, baseline.preset(preset), baseline.name).model
                 tables = model.Codec.fit(sizes, read(*model.Codec.columns_for(sizes)))

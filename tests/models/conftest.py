@@ -1,7 +1,7 @@
 import pytest
 
 from qgbench.data.store import Prepared
-from qgbench.training.baselines import baseline_names, load_baseline
+from qgbench.training.baselines import load_baseline
 from qgbench.training.settings import resolve
 from qgbench.training.system import new_system
 
@@ -11,7 +11,7 @@ def rows(sample):
     return list(Prepared(sample).rows("train"))
 
 
-@pytest.fixture(params=baseline_names())
+@pytest.fixture(params=TRAINED)
 def name(request):
     return request.param
 

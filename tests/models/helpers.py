@@ -10,6 +10,7 @@ from qgbench.models.layers import previous_tokens
 from qgbench.training.baselines import baseline_names, load_baseline
 
 CPU = torch.device("cpu")
+TRAINED = [name for name in baseline_names() if load_baseline(name).trains]
 RECURRENT = [name for name in baseline_names() if "vocabulary" in load_baseline(name).settings]
 
 

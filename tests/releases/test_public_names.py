@@ -14,10 +14,12 @@ import qgbench
 from qgbench.cli.main import main
 from qgbench.data.recipes import ALIASES, Recipe, Source, Split, bundled_names
 from qgbench.data.schema import SCHEMA
+from qgbench.decoding.untrained import UNTRAINED
 from qgbench.metrics.registry import METRICS
 from qgbench.runs.job import Run
 from qgbench.scoring import result
 from qgbench.scoring.protocols import PROTOCOLS
+from qgbench.studies.correlate import Correlations
 from qgbench.training.baselines import baseline_names
 from qgbench.training.settings import MODELS, TrainingSettings
 from tests.helpers import RELEASES
@@ -45,11 +47,12 @@ JSON_COMMANDS = {
     "leaderboard check": "--data prepared --json",
     "attention": f"Rain --answer Rain --model {RUN} --out map.svg --json",
     "generate": f"one.jsonl --model {RUN}",
+    "correlate": "rated.csv --metric rouge-l --json",
     "study report": "sheet.key.json sheet.csv --json",
 }
 # The keys under these come from the data, or are listed elsewhere.
 BY_NAME = """splits sources faults seeds criteria overlap protocols p_values summary passage-length
-    interrogative_recall interrogative_confusion overrides versions""".split()
+    interrogative_recall interrogative_confusion overrides versions correlations""".split()
 
 
 def python_names():
@@ -64,8 +67,11 @@ def python_names():
                 f"{name}()",
                 [f"{p.name}={p.default!r}" for p in parameters if p.name not in required],
             )
-            yield f"{name}()", [f"requires({','.join(required)})"]
-    for kind in {Run, *filter(dataclasses.is_dataclass, vars(result).values())} - {result.Gold}:
+            # A program that gives more arguments than are now required still works.
+            names = [p.name for p in positional]
+            more = range(len(required), len(names) + 1 if name == "generate" else len(required) + 1)
+            yield f"{name}()", [f"requires({','.join(names[:n])})" for n in more]
+    for kind in {Run, Correlations, *filter(dataclasses.is_dataclass, vars(result).values())}:
         names = [*(field.name for field in dataclasses.fields(kind)), *vars(kind)]
         yield kind.__name__, [name for name in names if not name.startswith("_")]
 
@@ -87,6 +93,7 @@ def value_names():
     yield "protocols", PROTOCOLS
     yield "columns", SCHEMA.names
     tables = {f"settings of {name}": model.Settings for name, model in MODELS.items()}
+    tables |= {f"settings of {name}": kind for name, kind in UNTRAINED.items()}
     tables |= {"settings": TrainingSettings, "recipe": Recipe, "source": Source, "split": Split}
     for name, kind in tables.items():
         yield f"keys in {name}", [field.name for field in dataclasses.fields(kind)]
@@ -107,6 +114,7 @@ def key_names(value, place, by_name=False):
 def offered(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(RELEASES[-1], tmp_path / "release"))
     Path("one.jsonl").write_text('{"context": "Rain fell.", "answer": "Rain"}')
+    Path("rated.csv").write_text("question,reference,rating\nA?,A?,3\nB?,C?,1\nD?,D?,2")
     groups = [*python_names(), *command_names(), *value_names()]
     for command, arguments in JSON_COMMANDS.items():
         printed = json.loads(cli(*command.split(), *arguments.split()).stdout)

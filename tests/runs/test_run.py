@@ -14,7 +14,7 @@ from qgbench.models.hardware import Hardware
 from qgbench.models.pointer.network import Pointer
 from qgbench.runs.folder import RunFolder
 from qgbench.runs.loading import load_generator
-from qgbench.training.baselines import PRESETS, baseline_names, load_baseline
+from qgbench.training.baselines import PRESETS, load_baseline
 from qgbench.training.settings import resolve
 from tests.helpers import (
     QGBENCH,
@@ -26,7 +26,7 @@ from tests.helpers import (
     wait_for,
     write_lines,
 )
-from tests.models.helpers import CPU, best_questions
+from tests.models.helpers import CPU, TRAINED, best_questions
 
 SHORT = {"steps": 20, "evaluations": 2}
 
@@ -105,7 +105,7 @@ def test_ass2s_writes_varied_natural_questions(ass2s_run):
     assert ass2s_run.scores.warnings == []
 
 
-@pytest.mark.parametrize("name", baseline_names())
+@pytest.mark.parametrize("name", TRAINED)
 def test_every_preset_is_valid(name):
     baseline = load_baseline(name)
     resolved = {
@@ -165,9 +165,9 @@ def test_two_processes_train_several_seeds_and_stop_together(sample, tmp_path):
 
 
 def test_training_stops_when_dev_stops_improving(train, monkeypatch):
-    scores, select = iter([1, 3, 2, 4, 4, 3, 9, 9]), qgbench.runs.job.select_penalty
+    scores, select = iter([1, 3, 2, 4, 4, 3, 9, 9]), qgbench.runs.trained.select_penalty
     monkeypatch.setattr(
-        "qgbench.runs.job.select_penalty", lambda *a: select(*a)._replace(bleu4=next(scores))
+        "qgbench.runs.trained.select_penalty", lambda *a: select(*a)._replace(bleu4=next(scores))
     )
     folder = train(steps=8, evaluations=8, patience=2, dev_rows=4).folder
     record = json.loads((folder / "run.json").read_text())

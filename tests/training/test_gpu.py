@@ -9,13 +9,13 @@ from qgbench.annotate.columns import annotate
 from qgbench.annotate.tagger import Tags
 from qgbench.models.base import collate
 from qgbench.models.hardware import Hardware
-from qgbench.training.baselines import baseline_names, load_baseline
+from qgbench.training.baselines import load_baseline
 from qgbench.training.checkpoints import load_checkpoint, save_checkpoint
 from qgbench.training.settings import resolve
 from qgbench.training.system import new_system
 from qgbench.training.trainer import Trainer
 from tests.helpers import split_rows
-from tests.models.helpers import best_questions, distinct_rows, overfitting
+from tests.models.helpers import TRAINED, best_questions, distinct_rows, overfitting
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 GPU, CPU = torch.device("cuda"), torch.device("cpu")
@@ -39,7 +39,7 @@ def make(name, rows, **overrides):
     return system, [system.codec.encode(row) for row in rows]
 
 
-@pytest.mark.parametrize("name", baseline_names())
+@pytest.mark.parametrize("name", TRAINED)
 def test_the_gpu_agrees_with_the_cpu(name, rows):
     system, examples = make(name, rows)
     expected = system.model.eval()(collate(examples, CPU)).log_p
@@ -49,7 +49,7 @@ def test_the_gpu_agrees_with_the_cpu(name, rows):
 
 @pytest.mark.parametrize(
     ("name", "compiled"),
-    [*((name, False) for name in baseline_names()), ("pointer-wt", True), ("ass2s", True)],
+    [*((name, False) for name in TRAINED), ("pointer-wt", True), ("ass2s", True)],
 )
 def test_it_overfits_in_mixed_precision(name, compiled, rows):
     system, examples = make(name, rows, steps=200, compile=compiled)
@@ -70,7 +70,7 @@ def totals_of(trainer, done=0):
     return torch.stack([totals for _, totals in trainer.steps(done)]).cpu()
 
 
-@pytest.mark.parametrize("name", baseline_names())
+@pytest.mark.parametrize("name", TRAINED)
 def test_graphs_give_the_eager_losses(name, rows):
     options = {"learning_rate": 0.002, "warmup": 0.5}  # a rate frozen into a graph would show
     graphed = trainer_of(name, rows, **options)
@@ -111,7 +111,7 @@ def test_a_step_that_cannot_be_captured_runs_eagerly(rows, wait, caplog):
     assert torch.rand(3, device=GPU).min() >= 0  # the generator still works
 
 
-@pytest.mark.parametrize("name", [name for name in baseline_names() if name != "t5"])
+@pytest.mark.parametrize("name", [name for name in TRAINED if name != "t5"])
 @torch.no_grad()
 def test_a_decoding_step_never_waits_for_the_host(name, rows):
     system, examples = make(name, rows)

@@ -8,7 +8,7 @@ from typing import Any
 from qgbench.base.errors import QGBenchError
 from qgbench.base.validation import require
 from qgbench.models.base import Codec, Example, Row, Tables
-from qgbench.models.encoder_decoder.weights import describe_encoder_decoder
+from qgbench.models.encoder_decoder.weights import describe_encoder_decoder, target_opening
 from qgbench.models.pretrained import RANDOM, PretrainedSettings, read_tokenizer, stored_tokenizer
 from qgbench.models.tiny import tiny_t5
 from qgbench.models.vocabulary import by_frequency, window
@@ -57,7 +57,7 @@ class HighlightCodec(Codec):
             raise QGBenchError(f"{settings.weights} has {positions} positions. Lower max_source.")
         config.vocab_size = max(config.vocab_size, len(tokenizer))
         stored = stored_tokenizer(tokenizer, settings.weights)
-        source, target = tokenizer("a").input_ids, tokenizer(text_target="a").input_ids
+        source = tokenizer("a").input_ids
         (own, *_) = plain = tokenizer("a", add_special_tokens=False).input_ids
         return {
             "config": json.loads(config.to_json_string(use_diff=False)) | {"_name_or_path": ""},
@@ -66,7 +66,7 @@ class HighlightCodec(Codec):
             "highlight_is_new": is_new,
             "source_opens": source[: source.index(own)],
             "source_closes": source[source.index(own) + len(plain) :],
-            "target_opens": [config.decoder_start_token_id, *target[: target.index(own)]],
+            "target_opens": target_opening(config, tokenizer),
             "end": tokenizer.sep_token_id
             if tokenizer.eos_token is None
             else tokenizer.eos_token_id,

@@ -31,12 +31,16 @@ def describe_encoder_decoder(name: str) -> tuple[Any, Any]:
     return config, tokenizer
 
 
-def load_encoder_decoder(name: str) -> tuple[Any, list[str]]:
-    """The model, and the names of the weights that it leaves over."""
-    from transformers import AutoModelForSeq2SeqLM
+def target_opening(config: Any, tokenizer: Any) -> list[int]:
+    """The ids before a question's first piece."""
+    target, own = tokenizer(text_target="a"), tokenizer("a", add_special_tokens=False).input_ids[0]
+    return [config.decoder_start_token_id, *target.input_ids[: target.input_ids.index(own)]]
 
+
+def load_whole(kind: Any, name: str) -> tuple[Any, list[str]]:
+    """A model of one of the Auto classes, and the names of the weights that it leaves over."""
     with reading(name):
-        network, found = AutoModelForSeq2SeqLM.from_pretrained(
+        network, found = kind.from_pretrained(
             name,
             dtype=torch.float32,
             weights_only=True,

@@ -35,16 +35,20 @@ function element(tag, ...children) {
   return made;
 }
 
-function listExamples({ names, rows }) {
-  const [search, list, count, more] = ["search", "examples", "count", "more"].map(
-    (id) => document.getElementById(id));
-  const texts = rows.map(
-    ([id, passage, questions]) => [id, passage.join(""), ...questions].join("\n").toLowerCase());
+function listExamples({ names, metrics, rows }) {
+  const get = (id) => document.getElementById(id);
+  const [list, more] = [get("examples"), get("more")];
+  const texts = rows.map(([id, passage, reference, questions]) =>
+    [id, passage.join(""), reference, ...questions].join("\n").toLowerCase());
   let found;
 
-  function example([id, [before, answer, after], questions]) {
-    const sides = element("div", ...questions.map(
-      (question, at) => element("div", element("small", names[at]), question)));
+  function example([id, [before, answer, after], reference, questions, scores]) {
+    const sides = element("div", ...questions.map((question, at) => {
+      const own = element("small", scores[at].map((n, k) => `${metrics[k]} ${n}`).join(" · "));
+      own.className = "scores";
+      return element("div", element("small", names[at]), question, own);
+    }));
+    if (reference) sides.prepend(element("div", element("small", "reference"), reference));
     sides.className = "questions";
     const passage = element("p", before, answer && element("mark", answer), after);
     return element("article", element("small", id), passage, sides);
@@ -55,13 +59,23 @@ function listExamples({ names, rows }) {
     more.hidden = list.children.length === found.length;
   }
   function filter() {
-    const words = search.value.toLowerCase().split(/\s+/);
-    found = rows.filter((_, at) => words.every((word) => texts[at].includes(word)));
-    count.textContent = `${found.length.toLocaleString("en")} of ${rows.length.toLocaleString("en")} rows`;
+    const words = get("search").value.toLowerCase().split(/\s+/);
+    const [metric, system] = ["metric", "system"].map((id) => get(id).selectedIndex);
+    const [least, most] = ["least", "most"].map((id) => get(id).valueAsNumber);
+    const [group, order] = [get("group").value, Number(get("order").value)];
+    // After the systems, the list has each one's difference from the first.
+    const value = ([, , , , scores]) => system < names.length
+      ? scores[system][metric]
+      : scores[system - names.length + 1][metric] - scores[0][metric];
+    found = rows.filter((row, at) => words.every((word) => texts[at].includes(word))
+      && (!group || row[5].includes(group)) && !(value(row) < least || value(row) > most));
+    found.sort((a, b) => order * (value(a) - value(b)));
+    get("count").textContent =
+      `${found.length.toLocaleString("en")} of ${rows.length.toLocaleString("en")} rows`;
     list.replaceChildren();
     showMore();
   }
-  search.addEventListener("input", filter);
+  for (const line of document.querySelectorAll(".controls")) line.addEventListener("input", filter);
   more.addEventListener("click", showMore);
   filter();
 }

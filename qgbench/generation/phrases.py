@@ -1,0 +1,146 @@
+"""A paragraph's names, numbers and terms, and how well each would serve as an answer."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from qgbench.annotate.entities import NAMES
+from qgbench.annotate.tagger import Tagger, Tags, Tokenized
+from qgbench.metrics.inclusion import STOP_WORDS
+from qgbench.text.sentences import sentence_spans
+from qgbench.text.tokens import Span
+
+# Log-odds of being a crowdworker's answer, from `scripts/key_phrases.py --fit` on SQuAD's train.
+WEIGHTS = {
+    "name": 0.7,
+    "person": 0.2,
+    "number": 1.7,
+    "several words": 0.4,
+    "capitals": 0.4,
+    "long word": 0.1,
+    "plural": -0.3,
+    "is named": 2.0,
+    "is a subject": 0.3,
+    "follows a verb of being": 0.7,
+    "ends a clause": 0.2,
+    "goes on": -0.7,
+    "ends a list": -0.7,
+    "first sentence": 0.5,
+    "sentence length": -0.3,
+    "repeated": 0.4,
+}
+# Crowdworkers put a text's topic into their questions, so its weight in answers is set by hand.
+TOPIC = 0.8
+
+_VAGUE = frozenset(
+    """amount area aspect case certain different end enough example fact first form group kind last
+    less level little lot main many matter much new next number one part people percent period place
+    point rest result role same second series several side similar sort step term third thing time
+    today tomorrow type use variety various way whole yesterday year day anything everything nothing
+    something someone anyone everyone other another reason order addition half""".split()
+)
+_NUMBER_WORD = r"two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+(?:teen|ty)|hundred"
+_NUMBER = re.compile(rf"(?i)\d|\b(?:{_NUMBER_WORD}|thousand|[mb]illion)\b")
+_FIXED_DATE = re.compile(r"(?i)century|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)")
+_RELATIVE = re.compile(r"(?i)\b(?:last|next|this|past|later|earlier|following|previous)\b")
+_NAMED = re.compile(r"\b(?:called|termed|named|known as|referred to as) (?:(?:an?|the) )?[\"“]?$")
+_TAG_LETTERS = {"NN": "N", "NNS": "N", "NNP": "N", "NNPS": "N", "JJ": "A", "FW": "N"}
+
+
+class Phrase(NamedTuple):
+    span: Span
+    text: str
+    kind: str  # an entity's label, or "term"
+    plural: bool
+    sentence: Span
+
+    @property
+    def key(self) -> str:
+        return re.sub(r"(?<=[^\Ws])s\b", "", self.text.lower())
+
+
+def find_phrases(paragraph: str, tagger: Tagger) -> list[Phrase]:
+    sentences, found = sentence_spans(paragraph), []
+    texts = [Tokenized.of(paragraph[start:end]) for start, end in sentences]
+    for sentence, text, tags in zip(sentences, texts, tagger.tag(texts, True), strict=True):
+        for first, last, kind in _candidates(text.tokens, tags):
+            span = sentence[0] + text.spans[first][0], sentence[0] + text.spans[last - 1][1]
+            if _is_answer(written := paragraph[slice(*span)], kind):
+                found.append(Phrase(span, written, kind, tags.pos[last - 1] == "NNS", sentence))
+    return sorted(found)
+
+
+def _candidates(tokens: Sequence[str], tags: Tags) -> Iterator[tuple[int, int, str]]:
+    """Entities, and the runs of adjectives and nouns that aren't just part of one."""
+    plain = (token.lower() in STOP_WORDS or not token[0].isalnum() for token in tokens)
+    letters = [
+        "-" if skip else _TAG_LETTERS.get(tag, "-")
+        for skip, tag in zip(plain, tags.pos, strict=True)
+    ]
+    for at, token in enumerate(tokens):
+        if letters[at] == "A" and token.lower() in _VAGUE:
+            letters[at] = "-"
+    runs = [run.span() for run in re.finditer("[AN]{0,3}N(?!N)", "".join(letters))]
+    for first, last, label in tags.mentions:
+        first += tokens[first].lower() in ("the", "a", "an")
+        last -= tokens[last - 1] in ("'s", "’s", "'", "’")
+        within = any(a <= first and last <= b and b - a > last - first for a, b in runs)
+        if first < last and not (within and label in NAMES):
+            runs = [(a, b) for a, b in runs if b <= first or last <= a]
+            yield first, last, label
+    yield from ((first, last, "term") for first, last in runs)
+
+
+def _is_answer(text: str, kind: str) -> bool:
+    """Not a bare ordinal, a relative date, a pronoun or a vague noun."""
+    if kind == "term" or kind in NAMES:
+        word = text.lower()
+        return len(text) > 2 and not {word, word.removesuffix("s")} & (_VAGUE | STOP_WORDS)
+    fixed = _NUMBER.search(text) or (kind == "DATE" and _FIXED_DATE.search(text))
+    return kind != "ORDINAL" and bool(fixed) and not _RELATIVE.search(text)
+
+
+def features(paragraph: str, phrase: Phrase, times: int) -> dict[str, float]:
+    """`times` is how often the paragraph has it."""
+    (start, end), kind, words = phrase.span, phrase.kind, phrase.text.split()
+    before, after = (
+        paragraph[max(phrase.sentence[0], start - 30) : start],
+        paragraph[end : end + 20],
+    )
+    return {
+        "name": kind in NAMES - {"NORP"},
+        "person": kind == "PERSON",
+        "number": kind != "term" and kind not in NAMES,
+        "several words": len(words) > 1,
+        "capitals": words[-1][0].isupper() and bool(before),
+        "long word": max(map(len, words)) >= 9,
+        "plural": phrase.plural,
+        "is named": bool(_NAMED.search(before)),
+        "is a subject": bool(re.match(r" (?:is|are|was|were|refers)\b", after)),
+        "follows a verb of being": bool(
+            re.search(r"\b(?:is|are|was|were|by) (?:(?:an?|the) )?$", before)
+        ),
+        "ends a clause": bool(re.match(r"[\"”]?(?:[.;]| \(|, which|$)", after)),
+        "goes on": bool(re.match(r" (?:of|and|or)\b|['’]s", after)),
+        "ends a list": before.endswith((" and ", " or ")),
+        "first sentence": not phrase.sentence[0],
+        "sentence length": math.log(phrase.sentence[1] - phrase.sentence[0]),
+        "repeated": math.log(times),
+    }
+
+
+def ranked(paragraph: str, phrases: Sequence[Phrase], spread: Mapping[str, int]) -> list[Phrase]:
+    """The best first, each at its best place. `spread` counts a phrase in the whole document."""
+    times = Counter(phrase.key for phrase in phrases)
+
+    def merit(phrase: Phrase) -> float:
+        own = features(paragraph, phrase, times[phrase.key])
+        topic = math.log(min(spread.get(phrase.key, 1), 4)) * (phrase.kind == "term")
+        return sum(WEIGHTS[name] * value for name, value in own.items()) + TOPIC * topic
+
+    best: dict[str, Phrase] = {}
+    for phrase in sorted(phrases, key=merit, reverse=True):
+        best.setdefault(phrase.key, phrase)
+    return list(best.values())

@@ -1,0 +1,42 @@
+"""BERTScore (Zhang et al. 2020), as the `bert-score` package gives it without idf or rescaling."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from qgbench.metrics.metric import Array, Metric, Output, Segment, ratio
+
+if TYPE_CHECKING:
+    from qgbench.metrics.embeddings import Embedder
+
+MODEL = "FacebookAI/roberta-large"
+
+
+class BertScore(Metric):
+    outputs = {
+        "bertscore_precision": Output("BERTScore P", compared=False),
+        "bertscore_recall": Output("BERTScore R", compared=False),
+        "bertscore_f1": Output("BERTScore F1"),
+    }
+    text, runs = "natural", "extra"
+
+    @cached_property
+    def _embedder(self) -> "Embedder":
+        from qgbench.metrics.embeddings import Embedder
+
+        return Embedder(self.bertscore_model or MODEL, self.bertscore_layer)
+
+    def count(self, segments: Sequence[Segment]) -> Array:
+        """With several references, each of the three is the best that any gives."""
+        pairs = [(s.prediction.strip(), text.strip()) for s in segments for text in s.references]
+        precision, recall = self._embedder.matched(pairs).T
+        scores = np.column_stack(
+            [precision, recall, ratio(2 * precision * recall, precision + recall)]
+        )
+        firsts = np.cumsum([0, *(len(s.references) for s in segments[:-1])])
+        return np.column_stack([np.maximum.reduceat(scores, firsts), np.ones(len(segments))])
+
+    def signature(self) -> str:
+        return f"bertscore:{self._embedder.name},layer={self._embedder.layer}"

@@ -1,0 +1,76 @@
+"""Any Hugging Face encoder-decoder, a step at a time for our search."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from qgbench.models.base import Searchable, Tensors
+from qgbench.models.layers import log_softmax
+
+_PARTS = ("keys", "values")
+
+
+class EncoderDecoderSteps(Searchable):
+    gpu_decode_rows = 128  # each hypothesis has its own copy of a paragraph's keys and values
+    opens: Tensor
+
+    def hold(self, network: Any, opens: Sequence[int]) -> None:
+        """Every question starts from the ids of `opens`."""
+        self.network = network
+        self.register_buffer("opens", torch.tensor(opens), persistent=False)
+
+    def start(self, batch: Tensors) -> tuple[Tensors, Tensors]:
+        real = batch["real_source"]
+        states = self.network.get_encoder()(batch["source"], real).last_hidden_state
+        memory = {"states": states, "real": real}
+        # The first step is taken here, since it also makes the source's keys and values.
+        log_p, cache = self._decode(states, real, self.opens.expand(len(real), -1), None)
+        state = {name: kept[:, None] for name, kept in _unpack(cache.self_attention_cache).items()}
+        return memory | _unpack(cache.cross_attention_cache), state | {"first": log_p[:, None]}
+
+    def step(self, memory: Tensors, state: Tensors, tokens: Tensor) -> tuple[Tensor, Tensors]:
+        if "first" in state:
+            return state["first"].clone(), {k: v for k, v in state.items() if k != "first"}
+        own = {name: tensor.flatten(0, 1) for name, tensor in state.items()}  # [B K, …]
+        shared = {  # with one hypothesis a row, nothing is copied
+            name: tensor[:, None].expand(*tokens.shape, *tensor.shape[1:]).flatten(0, 1)
+            for name, tensor in memory.items()
+        }
+        cache = _pack(own, shared)
+        log_p, cache = self._decode(shared["states"], shared["real"], tokens.reshape(-1, 1), cache)
+        kept = _unpack(cache.self_attention_cache)
+        state = {name: tensor.unflatten(0, tokens.shape) for name, tensor in kept.items()}
+        return log_p.unflatten(0, tokens.shape), state
+
+    def _decode(self, states: Tensor, real: Tensor, ids: Tensor, cache: Any) -> tuple[Tensor, Any]:
+        output = self.network(
+            encoder_outputs=(states,),
+            attention_mask=real,
+            decoder_input_ids=ids,
+            cache=cache,
+            use_cache=True,
+        )
+        return log_softmax(output.logits[:, -1].contiguous()), output.cache
+
+
+def _pack(own: Tensors, shared: Tensors) -> Any:
+    from transformers import EncoderDecoderCache
+
+    layers = [
+        [kind[f"{part} {layer}"] for kind in (own, shared) for part in _PARTS]
+        for layer in range(len(own) // 2)
+    ]
+    # The constructor copies what it is given, so it gets slivers that are then replaced.
+    slivers = [tuple(part[..., :1, :] for part in layer) for layer in layers]
+    cache: Any = EncoderDecoderCache(slivers)
+    kept = zip(cache.self_attention_cache.layers, cache.cross_attention_cache.layers, strict=True)
+    for (target, source), tensors in zip(kept, layers, strict=True):
+        target.keys, target.values, source.keys, source.values = tensors
+    return cache
+
+
+def _unpack(cache: Any) -> Tensors:
+    layers = enumerate(cache.layers)
+    return {f"{part} {n}": getattr(layer, part) for n, layer in layers for part in _PARTS}

@@ -1,0 +1,1 @@
+"""Pretrained models that are prompted, and not trained."""
