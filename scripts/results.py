@@ -95,7 +95,7 @@ def claim_rows(source: tuple[str, ...]) -> Iterator[list[str]]:
 
 
 def headline_rows() -> Iterator[list[str]]:
-    for entry in Board(BOARD).entries["squad"]:
+    for entry in (system.first for system in Board(BOARD).systems["squad"]):
         if entry.run:
             row, last = (entry.figures.protocols[name] for name in ("row", "sentence-last"))
             figures = (row.bleu4, row.meteor, row.rouge_l, last.bleu4)

@@ -21,6 +21,7 @@ class Annotation:
     tagger: str = "spacy"
     entities: str = "names"
     versions: dict[str, str] = field(default_factory=dict)
+    language: str = "en"  # any other has no tagger
 
 
 def tool_versions(tagger: str) -> dict[str, str]:

@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 import qgbench
-from qgbench.cli.options import column_option, metric_options
+from qgbench.cli.options import column_option, language_option, metric_options
 from qgbench.cli.output import print_blocks, print_json, print_warnings
 
 
@@ -23,6 +23,7 @@ from qgbench.cli.output import print_blocks, print_json, print_warnings
     help="A column with a metric's scores. Repeatable.  [default: those named like one]",
 )
 @column_option("question, reference, context, answer or system")
+@language_option
 @metric_options
 def correlate(ratings: str, style: str, as_json: bool, **options: Any) -> None:
     """Measure how far metrics agree with people.

@@ -7,7 +7,14 @@ from typing import Any
 import click
 
 import qgbench
-from qgbench.cli.options import column_option, device_option, json_option, reader_option, set_option
+from qgbench.cli.options import (
+    column_option,
+    device_option,
+    json_option,
+    language_option,
+    reader_option,
+    set_option,
+)
 from qgbench.cli.output import print_json, recorded_warnings
 from qgbench.generation.writers import WRITERS
 from qgbench.io.files import claiming, replacing
@@ -49,6 +56,7 @@ _BY_SUFFIX = {".csv": "csv", ".json": "squad", ".gift": "gift"}
 )
 @reader_option
 @column_option("id, title, context, answer or answer_start")
+@language_option
 @set_option
 @device_option
 @click.option(

@@ -28,7 +28,9 @@ def leaderboard() -> None:
 
 
 @leaderboard.command()
-@click.argument("given", type=click.Path(path_type=Path), metavar="RUN_OR_FILE")
+@click.argument(
+    "given", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="RUN_OR_FILE..."
+)
 @click.option("--name", help="[default for a run: BASELINE.PRESET.seedN]")
 @click.option("--description", help="What the system is, in a line.")
 @click.option("--data", help="A data set's name or prepared folder.  [default: a run's, or squad]")
@@ -47,10 +49,10 @@ def leaderboard() -> None:
 )
 @board_option
 @json_option
-def add(given: Path, board: Path, as_json: bool, **options: Any) -> None:
+def add(given: tuple[Path, ...], board: Path, as_json: bool, **options: Any) -> None:
     """Score and store a run, or a prediction file for a test split.
 
-    The tables and the page are built again.
+    Several, or a folder of seeds, are one system's seeds. The tables and pages are built again.
 
     \b
     Examples:
@@ -58,15 +60,17 @@ def add(given: Path, board: Path, as_json: bool, **options: Any) -> None:
       qgbench leaderboard add ours.jsonl --name ours --description "BART with highlights" \\
         --training-data squad --initial-weights facebook/bart-base --budget "3 epochs"
     """
-    from qgbench.leaderboard.add import add_entry
+    from qgbench.leaderboard.add import add_system
     from qgbench.reports.leaderboard_pages import build_board
 
-    folder, warnings = add_entry(board, given, **options)
-    click.echo(f"The entry is in {folder}", err=True)
+    folders, warnings = add_system(board, given, **options)
+    click.echo("\n".join(f"The entry is in {folder}" for folder in folders), err=True)
     print_warnings(warnings)
     build_board(board)
     if as_json:
-        print_json({"folder": str(folder), "warnings": warnings})
+        print_json(
+            {"folder": str(folders[0]), "folders": list(map(str, folders)), "warnings": warnings}
+        )
 
 
 @leaderboard.command()

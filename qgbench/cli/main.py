@@ -22,6 +22,7 @@ from qgbench.cli.score import score
 from qgbench.cli.show import show
 from qgbench.cli.stats import stats
 from qgbench.cli.study import study
+from qgbench.cli.table import table
 from qgbench.cli.trim_vectors import trim_vectors
 from qgbench.version import __version__
 
@@ -84,6 +85,7 @@ class _Group(click.Group):
         score,
         compare,
         correlate,
+        table,
         leaderboard,
         generate,
         attention,

@@ -23,6 +23,9 @@ reader_option = click.option(
     help="The extractive QA model that checks answerability.  "
     "[default: distilbert/distilbert-base-cased-distilled-squad]",
 )
+language_option = click.option(
+    "--language", metavar="CODE", help="Such as de or zh.  [default: the data's own, or en]"
+)
 device_option = click.option(
     "--device", help="cpu, cuda or cuda:N.  [default: cuda if there is one]"
 )
@@ -107,6 +110,7 @@ _GOLD_OPTIONS = [
         is_flag=True,
         help="Remove ids, quotes, prefixes, special tokens and piece marks around the questions.",
     ),
+    language_option,
     click.option("--subset", is_flag=True, help="Take only the rows whose ids are given."),
 ]
 _SCORING_OPTIONS = [
@@ -146,11 +150,16 @@ _METRIC_OPTIONS = [
         multiple=True,
         metavar="NAME",
         help="bleu, meteor, rouge-l, sacrebleu, rouge-score or all; or, besides those, "
-        "sentence-bleu, q-bleu, FILE.py:FUNCTION, or the slow bertscore, qa-consistency and "
-        "answerability. Repeatable.  [default: bleu, meteor, rouge-l]",
+        "chrf, sentence-bleu, q-bleu, FILE.py:FUNCTION, or the slow bertscore, qa-consistency "
+        "and answerability. Repeatable.  "
+        "[default: bleu, meteor, rouge-l; outside English, chrf for meteor]",
     ),
     reader_option,
-    click.option("--bertscore-model", metavar="MODEL", help="[default: FacebookAI/roberta-large]"),
+    click.option(
+        "--bertscore-model",
+        metavar="MODEL",
+        help="[default: roberta-large, or else multilingual BERT]",
+    ),
     click.option("--bertscore-layer", type=int, help="[default: the usual one for that model]"),
     format_option,
     json_option,

@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 import qgbench
-from qgbench.cli.options import column_option, json_option, source_option
+from qgbench.cli.options import column_option, json_option, language_option, source_option
 from qgbench.cli.output import print_blocks, print_json
 
 
@@ -33,11 +33,13 @@ from qgbench.cli.output import print_blocks, print_json
     help="Answers that aren't a span of their text.  [default: keep; drop for the marco recipes]",
 )
 @click.option("--skip-bad-rows", is_flag=True, help="Leave out bad rows, and list them.")
+@language_option
 @json_option
 def prepare(recipe: str, as_json: bool, **options: Any) -> None:
     """Annotate a data set and write it as Parquet.
 
-    RECIPE is squad, squad-zhou, squad-zhou-seeded, squad-zhao, marco, marco-v2 or sample; a
+    RECIPE is squad, squad-zhou, squad-zhou-seeded, squad-zhao, marco, marco-v2 or sample; the
+    test-only squadshifts-new-wiki, -reddit or -amazon, fairytaleqa, subjqa-DOMAIN or xquad-LANG; a
     recipe's TOML file; or your own table, or a file of SQuAD, MRQA, HotpotQA, FairytaleQA, SubjQA,
     MS MARCO or Label Studio.
 

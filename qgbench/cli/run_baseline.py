@@ -13,6 +13,9 @@ from qgbench.training.baselines import DEFAULT, PRESETS, baseline_names, load_ba
 @click.command("run-baseline")
 @click.argument("name", default=DEFAULT)
 @click.option("--data", default="squad", show_default=True, help="A prepared name or folder.")
+@click.option(
+    "--eval-data", multiple=True, metavar="DATA", help="Test it on this data too. Repeatable."
+)
 @click.option("--preset", type=click.Choice(PRESETS), help="[default: paper on a GPU, else cpu]")
 @click.option(
     "--seed",
@@ -37,7 +40,8 @@ def run_baseline(
 ) -> None:
     """Train a baseline, then decode and score the test split.
 
-    NAME defaults to pointer-wt. Run the same command again to resume.
+    NAME is a bundled baseline, by default pointer-wt, or a TOML file of your own. A prompted model
+    isn't trained. Run the same command again to resume.
 
     \b
     Examples:
@@ -50,24 +54,34 @@ def run_baseline(
         return _list_baselines(as_json)
     load_baseline(name)  # a misspelt name needn't wait for torch to load
     seeds = tuple(dict.fromkeys(seeds))
-    results = {}
+    results, tested, folders = {}, {}, []
     for seed in seeds:
         folder = Path(out, f"seed{seed}") if out and len(seeds) > 1 else out
         run = qgbench.run_baseline(name, seed=seed, out=folder, **options)
         if run.scores:
             results[seed] = run.scores
+            more = {data: scores.to_dict() for data, scores in run.evaluations.items()}
+            tested[seed] = run.scores.to_dict() | ({"evaluations": more} if more else {})
+            folders += [run.folder] * bool(more)
             click.echo(f"The run is in {run.folder}", err=True)
             if not as_json:
                 print_blocks([*score_blocks(run.scores), *[""] * (len(seeds) > 1)])
                 print_warnings(run.scores.warnings)
+                print_warnings(f"{k}: {w}" for k, v in run.evaluations.items() for w in v.warnings)
     if len(results) > 1:
         summary = across_seeds(list(results.values()))
         if as_json:
-            print_json({"seeds": {n: s.to_dict() for n, s in results.items()}, "summary": summary})
+            print_json({"seeds": tested, "summary": summary})
         else:
             print_blocks([seeds_table(summary, len(seeds))])
     elif results and as_json:
-        print_json(results[seeds[0]].to_dict())
+        print_json(tested[seeds[0]])
+    if folders and not as_json:
+        from qgbench.leaderboard.overview import overview, results_in
+        from qgbench.reports.overview_table import overview_blocks
+
+        found = overview((each for f in folders for each in results_in(f)), "row", "bleu4")
+        print_blocks(["", *overview_blocks(found, "row", "bleu4")])
 
 
 def _list_baselines(as_json: bool) -> None:

@@ -47,9 +47,10 @@ class Manifest:
     splits: dict[str, SplitSummary]
 
     def table(self) -> dict[str, Any]:
-        """Version 2 added null offsets. Data without any still opens in an older qgbench."""
+        """Version 2 added null offsets, and 3 other languages. Other data stays at version 1."""
         has_nulls = any(split.without_span for split in self.splits.values())
-        return PREPARED.table(self) | {"format_version": 2 if has_nulls else 1}
+        version = 3 if self.recipe.language != "en" else 2 if has_nulls else 1
+        return PREPARED.table(self) | {"format_version": version}
 
     def __post_init__(self) -> None:
         used = {source for split in self.splits.values() for source in split.from_}

@@ -23,7 +23,7 @@ from qgbench.base.stored import PREPARED
 from qgbench.data import shards as sharding
 from qgbench.data.manifest import MANIFEST, Manifest, SourceFile, SplitSummary, checksums
 from qgbench.data.publish import check_target, publish
-from qgbench.data.recipes import SPLITS, Recipe, load_recipe, overridden
+from qgbench.data.recipes import SPLITS, Recipe, in_language, load_recipe, overridden
 from qgbench.data.rows import Row
 from qgbench.data.shards import Shard, annotate_shards
 from qgbench.data.source_files import SourceFiles
@@ -33,6 +33,7 @@ from qgbench.data.store import Prepared, default_folder
 from qgbench.data.tally import Tally, refuse_bad_rows
 from qgbench.io.files import StrPath, home, locked, require_writable, sha256, write_text
 from qgbench.io.frames import Frame, as_file
+from qgbench.text.language import script_warning
 
 log = logging.getLogger(__name__)
 
@@ -51,12 +52,13 @@ def prepare(
     answer_match: str | None = None,
     non_spans: str | None = None,
     skip_bad_rows: bool = False,
+    language: str | None = None,
 ) -> Path:
     """Annotate a data set, write it as Parquet, and return the folder.
 
     `recipe` is a bundled name, a recipe's TOML file, a data file, a DataFrame or a Dataset.
-    `columns`, `entities`, `answer_match` and `non_spans` override the recipe. An interrupted call
-    resumes; an unchanged one does nothing.
+    `columns`, `entities`, `answer_match`, `non_spans` and `language` override the recipe. An
+    interrupted call resumes; an unchanged one does nothing.
     """
     if (workers or 0) < 0:
         raise QGBenchError(f"workers is {workers}. Give 1 or more, or None for one per core.")
@@ -64,11 +66,13 @@ def prepare(
         columns = {"split": "split", **(columns or {})}
     with as_file(recipe) as file:
         options = {"entities": entities, "answer_match": answer_match, "non_spans": non_spans}
-        plan = overridden(load_recipe(file, columns), **options)
+        plan = overridden(in_language(load_recipe(file, columns), language), **options)
+        if plan.language != "en" and (tagger != "spacy" or entities):
+            raise QGBenchError("Only English is tagged. Leave out --tagger and --entities.")
         if file is not recipe:  # so that two tables don't take each other's folder
             plan = replace(plan, name=f"table-{sha256(Path(file))[:8]}")
         folder = Path(out) if out else default_folder(plan.name)
-        job = Annotation(tagger, plan.entities, tool_versions(tagger))
+        job = Annotation(tagger, plan.entities, tool_versions(tagger), plan.language)
         _write(
             SourceFiles(plan, source), job, folder, workers or cpu_count(), scheduler, skip_bad_rows
         )
@@ -184,6 +188,11 @@ def _kept(tallies: list[Tally], sources: SourceFiles, skip_bad_rows: bool) -> li
 def _warn(prepared: Prepared) -> None:
     for note in prepared.manifest.recipe.notes:
         log.warning("%s", note)
+    if not prepared.language.is_english:
+        log.warning("Tags, roots, types and placeholders exist only in English, and are left null.")
+    sample = islice(prepared.rows(next(iter(prepared.splits)), ["passage"]), 1000)
+    if sign := script_warning(prepared.language, "passages", [row["passage"] for row in sample]):
+        log.warning("%s", sign)
     for name, split in prepared.splits.items():
         files = [file for source in split.from_ for file in prepared.manifest.sources[source]]
         if split.standard is None and any(file.official is False for file in files):

@@ -14,6 +14,7 @@ from qgbench.base.validation import Natural, build, require
 from qgbench.data.sources.fairytale import question_files
 from qgbench.io.files import StrPath, bundled
 from qgbench.io.toml import read_toml
+from qgbench.text.language import LANGUAGES, language_of
 
 SPLITS = ("train", "dev", "test")
 ALIASES = {"squad-du": "squad"}
@@ -89,6 +90,7 @@ class Rules:
     # Answers that aren't a span of their text. By default MS MARCO's are dropped, and others kept.
     non_spans: Literal["keep", "drop"] | None = None
     keyword_queries: bool = False  # a question with no interrogative word is "other", not yes/no
+    language: str = "en"
     seed: int = 0
     one_file: bool = False  # it was made up for a data file, so a split may come out empty
 
@@ -102,6 +104,7 @@ class Recipe(Rules):
         used |= {source.comes_with for source in self.sources.values() if source.comes_with}
         require(
             (bool(re.fullmatch(r"\w[\w.-]*", self.name)), "name takes letters, digits, . - and _."),
+            (self.language in LANGUAGES, f"language must be one of: {', '.join(LANGUAGES)}."),
             (self.splits.keys() <= {*SPLITS}, "splits are train, dev and test."),
             (used <= self.sources.keys(), f"sources lacks {sorted(used - self.sources.keys())}."),
             (
@@ -141,6 +144,21 @@ def load_recipe(recipe: StrPath, columns: Mapping[str, str] | None = None) -> Re
             f"{recipe} has its own splits. Give --column split=NAME with a data file."
         )
     return overridden(found, columns=found.columns | columns) if columns else found
+
+
+def in_language(recipe: Recipe, code: str | None) -> Recipe:
+    """A data file is in whatever language its user says. A bundled recipe knows its own."""
+    if code and is_bundled(recipe.name):
+        require_language(recipe, code)
+    return replace(recipe, language=language_of(code).code) if code else recipe
+
+
+def require_language(rules: Rules, code: str) -> None:
+    if language_of(code).code != rules.language:
+        raise QGBenchError(
+            f"{rules.name} is in {LANGUAGES[rules.language].name}. Leave out --language, or "
+            f"prepare its file with --language {code}."
+        )
 
 
 def overridden(recipe: Recipe, **options: object) -> Recipe:

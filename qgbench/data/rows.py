@@ -6,7 +6,7 @@ from typing import Any
 
 from qgbench.base.limits import MAX_PARAGRAPH, question_too_long
 from qgbench.data.spans import NoSpan, locate
-from qgbench.text.sentences import passage_span
+from qgbench.text.language import ENGLISH, Language
 from qgbench.text.tokens import CHUNK, Span
 
 
@@ -26,13 +26,15 @@ class Row:
     )  # what was mended, or why there is no span
     split: str | None = field(default=None, compare=False)  # as the source names it
 
-    def passage_span(self) -> Span:
+    def passage_span(self, language: Language = ENGLISH) -> Span:
         if (start := self.answer_start) is None:
             return 0, len(self.paragraph)
-        return self.passage or passage_span(self.paragraph, start, start + len(self.answer))
+        return self.passage or language.passage_span(
+            self.paragraph, start, start + len(self.answer)
+        )
 
-    def columns(self) -> dict[str, Any]:
-        start, end = self.passage_span()
+    def columns(self, language: Language = ENGLISH) -> dict[str, Any]:
+        start, end = self.passage_span(language)
         names = "id", "title", "paragraph", "question", "answer", "answer_start", "reference"
         own = {name: getattr(self, name) for name in names}
         return own | {"passage": self.paragraph[start:end], "passage_start": start}

@@ -12,12 +12,14 @@ from qgbench.annotate.columns import annotate
 from qgbench.annotate.entities import LABELS
 from qgbench.annotate.spacy_models import find_model
 from qgbench.annotate.taggers import SPACY_MODEL, Annotation, load_tagger, tool_versions
+from qgbench.annotate.untagged import with_tokens
 from qgbench.base.errors import QGBenchError
 from qgbench.base.progress import progress_bar
 from qgbench.data.rows import Row
 from qgbench.data.schema import SCHEMA
 from qgbench.data.workers import in_parallel
 from qgbench.io.files import replacing
+from qgbench.text.language import language_of
 
 SHARD_ROWS = 1000
 
@@ -36,7 +38,7 @@ def annotate_shards(
     """Write each shard's table, unless an earlier run already has."""
     if not (waiting := [shard for shard in shards if not shard.table.exists()]):
         return
-    if job.tagger == "spacy" and not scheduler:
+    if job.tagger == "spacy" and job.language == "en" and not scheduler:
         find_model(SPACY_MODEL)  # fetch it once, where the progress can be seen
     total, left = (sum(shard.size for shard in part) for part in (shards, waiting))
     tasks = ((shard, shard.rows.read_bytes(), job) for shard in waiting)
@@ -53,6 +55,10 @@ def _annotate(shard: Shard, rows: bytes, job: Annotation) -> tuple[Shard, pa.Tab
         raise QGBenchError(
             f"A worker has {here}, and this machine {job.versions}. Install the same on both."
         )
-    columns = [Row(*values).columns() for values in json.loads(rows)]
-    annotated = annotate(columns, load_tagger(job.tagger), LABELS[job.entities])
+    language = language_of(job.language)
+    columns = [Row(*values).columns(language) for values in json.loads(rows)]
+    if language.is_english:
+        annotated = annotate(columns, load_tagger(job.tagger), LABELS[job.entities])
+    else:
+        annotated = [with_tokens(row, language) for row in columns]
     return shard, pa.Table.from_pylist(annotated, SCHEMA)

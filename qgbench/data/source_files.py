@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from qgbench.base.arguments import listed
 from qgbench.base.errors import QGBenchError, some, unknown_name
 from qgbench.data.recipes import Recipe, Source, Split, bundled_names, is_bundled, load_recipe
-from qgbench.data.sources.fairytale import question_files
+from qgbench.data.sources.fairytale import ENDING, question_files
 from qgbench.io.archives import fits, unpack, unpacked_folder
 from qgbench.io.download import DownloadError, download
 from qgbench.io.files import StrPath, home
@@ -68,7 +68,8 @@ class SourceFiles:
             # The same file, plain and gzipped, counts once.
             distinct = list({(f.parent.resolve(), _plain(f)): f for f in matches[::-1]}.values())
             several = source.several or all(_SHARD.fullmatch(file.name) for file in distinct)
-            if len(distinct) > 1 and not (several and len({f.parent for f in distinct}) == 1):
+            together = several and len({file.parent for file in distinct}) == 1
+            if len(distinct) > 1 and not (together or pattern.endswith(ENDING)):
                 raise QGBenchError(
                     f"Several files match {pattern}: {some(distinct)}. Give only one to --source."
                 )
@@ -157,6 +158,9 @@ def _plain(path: Path) -> str:
 
 def _matches(place: Path, pattern: str, source: Source) -> list[Path]:
     """In a folder, only the archive that the source would download is opened."""
+    if pattern.endswith(ENDING):  # FairytaleQA's stories, which come in a tree of their own
+        archives = sorted(place.glob("[Ff]airytale*.*")) if place.is_dir() else []
+        return next(filter(None, map(question_files, [place, *archives])), [])
     if not place.is_dir():
         if place.suffix.lower() == ".zip":
             return unpack(place, pattern)

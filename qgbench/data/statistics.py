@@ -15,8 +15,7 @@ from qgbench.data.store import Prepared
 from qgbench.io.download import DownloadError, download
 from qgbench.io.files import home
 from qgbench.io.streams import read_lines
-from qgbench.text.normalize import normalize
-from qgbench.text.question_words import question_type, type_names
+from qgbench.text.question_words import type_names
 from qgbench.text.tokens import lower
 
 log = logging.getLogger(__name__)
@@ -44,17 +43,20 @@ class _Counts:
         self.question_roots: Counter[str] = Counter()
         self.uncopyable: list[list[str]] = []  # each question's roots that its passage lacks
         self.widened = 0
-        keywords = data.manifest.recipe.keyword_queries
+        keywords, language = data.manifest.recipe.keyword_queries, data.language
         passages: set[int] = set()
         for row in data.rows(split, _COLUMNS):
-            question = normalize(row["question"])
-            self.question_types[question_type(question, keywords)] += 1
+            question = language.normalize(row["question"])
+            if language.has_question_words:
+                self.question_types[language.question_type(question, keywords)] += 1
             self.widened += row["answer_widened"]
             for name, lengths in self.lengths.items():
                 lengths.append(len(row[f"{name}_tokens"]))
             self.texts["titles"] += [hash(row["title"])] * bool(row["title"])
             self.texts["paragraphs"].append(hash(row["paragraph"]))
             self.texts["questions"].append(hash((row["paragraph"], question)))
+            if not language.is_english:
+                continue
             asked, given = lower(row["question_roots"]), set(lower(row["passage_roots"]))
             self.question_roots.update(asked)
             self.uncopyable.append([root for root in asked if root not in given])
@@ -71,7 +73,6 @@ def describe(data: Prepared, wordpieces: Path | None = None) -> dict[str, Any]:
     train = next(iter(counts.values()))  # or the first split, where there is no train
     generated = {root for root, _ in train.question_roots.most_common(QUESTION_WORDS)}
     names = type_names(data.manifest.recipe.keyword_queries)
-    top = [word for word, _ in train.words.most_common(TOP_WORDS)]
     return {
         "data": data.name,
         "splits": {
@@ -81,14 +82,7 @@ def describe(data: Prepared, wordpieces: Path | None = None) -> dict[str, Any]:
             | _split_figures(counted, generated, names)
             for split, counted in counts.items()
         },
-        "vocabulary": {
-            "split": next(iter(counts)),
-            "words": len(train.words),
-            "roots": len(train.roots),
-            "saved_by_roots": _percent(len(train.words) - len(train.roots), len(train.words)),
-            "top_words": _inflected(top),
-            "wordpieces": _wordpieces(wordpieces),
-        },
+        "vocabulary": _vocabulary(next(iter(counts)), train, wordpieces) if train.words else None,
         "overlap": {
             f"{later} in {earlier}": {
                 kind: sum(map(set(counts[earlier].texts[kind]).__contains__, hashes))
@@ -99,10 +93,23 @@ def describe(data: Prepared, wordpieces: Path | None = None) -> dict[str, Any]:
     }
 
 
-def _split_figures(counts: _Counts, generated: set[str], names: Iterable[str]) -> dict[str, Any]:
-    rows, tokens = len(counts.uncopyable), counts.types.total()
-    lacking = [[root for root in roots if root not in generated] for roots in counts.uncopyable]
+def _vocabulary(split: str, counts: _Counts, wordpieces: Path | None) -> dict[str, Any]:
     return {
+        "split": split,
+        "words": len(counts.words),
+        "roots": len(counts.roots),
+        "saved_by_roots": _percent(len(counts.words) - len(counts.roots), len(counts.words)),
+        "top_words": _inflected([word for word, _ in counts.words.most_common(TOP_WORDS)]),
+        "wordpieces": _wordpieces(wordpieces),
+    }
+
+
+def _split_figures(counts: _Counts, generated: set[str], names: Iterable[str]) -> dict[str, Any]:
+    """Outside English there are no figures for word transformation."""
+    rows, tokens = len(counts.lengths["question"]), counts.types.total()
+    lacking = [[root for root in roots if root not in generated] for roots in counts.uncopyable]
+    asked = names if counts.question_types else ()
+    figures = {
         "articles": len(set(counts.texts["titles"])),
         "paragraphs": len(set(counts.texts["paragraphs"])),
         "answers_widened": counts.widened,
@@ -110,7 +117,11 @@ def _split_figures(counts: _Counts, generated: set[str], names: Iterable[str]) -
             name: {"mean": float(np.mean(v)), "median": float(np.median(v)), "max": max(v)}
             for name, v in counts.lengths.items()
         },
-        "question_types": {name: _percent(counts.question_types[name], rows) for name in names},
+        "question_types": {name: _percent(counts.question_types[name], rows) for name in asked},
+    }
+    if not tokens:
+        return figures
+    return figures | {
         "transformation_types": {k: _percent(counts.types[k], tokens) for k in TAG_OF_TYPE},
         "unproducible": {
             "tokens": _percent(len(list(chain(*lacking))), sum(counts.lengths["question"])),

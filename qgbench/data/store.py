@@ -12,6 +12,7 @@ from qgbench.base.stored import PREPARED
 from qgbench.data.manifest import MANIFEST, Manifest, SplitSummary
 from qgbench.data.recipes import SPLITS, bundled_names, canonical_name, is_bundled, name_of
 from qgbench.io.files import StrPath, home, sha256
+from qgbench.text.language import language_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,6 +33,7 @@ class Prepared:
     def __init__(self, folder: Path) -> None:
         self.folder, self.manifest = folder, PREPARED.read(folder / MANIFEST, Manifest)
         self.name, self.splits = self.manifest.name, self.manifest.splits
+        self.language = language_of(self.manifest.recipe.language)
         self._verified: set[str] = set()
 
     @classmethod

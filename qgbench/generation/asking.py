@@ -15,6 +15,7 @@ from qgbench.generation.quiz import Question
 from qgbench.metrics.answerability import answer_scores
 from qgbench.metrics.extractive_qa import Reader
 from qgbench.models.base import Row
+from qgbench.text.language import Language
 
 log = logging.getLogger(__name__)
 
@@ -26,16 +27,21 @@ class Asking:
     def __init__(
         self,
         generator: Generator,
+        language: Language,
         wanted: int,
         journal: Journal | None,
         reader: Reader | None,
         min_f1: float,
     ) -> None:
-        self._generator, self._annotator = generator, Annotator(generator)
+        self._generator, self._annotator, self.language = generator, Annotator(generator), language
         self._ask = partial(journal.ask, generator) if journal else generator.ask
         self._wanted, self._reader, self._min_f1, self._asked = wanted, reader, min_f1, 0
 
     def tagger(self) -> Tagger:
+        if not self.language.is_english:
+            raise QGBenchError(
+                "Answers can be chosen only in English. Give them in a table, or between <hl>."
+            )
         return self._annotator.tagger
 
     def __call__(self, rows: Iterator[Row], size: int = OF_TEXT) -> Iterator[Question]:

@@ -5,14 +5,14 @@ import logging
 import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import Any, Literal, get_args
 
 from qgbench.base.arguments import checked
 from qgbench.base.errors import QGBenchError, unknown_name
 from qgbench.base.limits import MAX_DISTRACTORS, MAX_QUESTIONS
-from qgbench.data.recipes import is_bundled
+from qgbench.data.recipes import is_bundled, require_language
 from qgbench.data.sources.fairytale import question_files
 from qgbench.data.store import Prepared, not_prepared
 from qgbench.decoding.function import Asker
@@ -30,7 +30,8 @@ from qgbench.metrics.answerability import READER
 from qgbench.metrics.extractive_qa import Reader
 from qgbench.models.base import Row
 from qgbench.models.hardware import Hardware, choose_device
-from qgbench.runs.loading import identity, load_generator
+from qgbench.runs.loading import identity, load_generator, require_readable
+from qgbench.text.language import Language, language_of, script_warning
 
 log = logging.getLogger(__name__)
 
@@ -59,6 +60,7 @@ def generate(
     distractors: int = 0,
     seed: int = 1,
     resume: StrPath | None = None,
+    language: str | None = None,
 ) -> Iterator[Question]:
     """Yield a dict per question: id, title, context, answer, answer_start, question and rank.
 
@@ -80,12 +82,24 @@ def generate(
     if (min_f1 is None and reader) or not 0 <= (min_f1 or 0) <= 100:
         raise QGBenchError("To filter with a reader, give --min-f1 a number from 0 to 100.")
     data, hardware = _prepared(passages, split), Hardware(choose_device(device))
+    if data and language:
+        require_language(data.manifest.recipe, language)
+    tongue = data.language if data else language_of(language)
+    if not tongue.is_english and (
+        model is None or answers != "given" or limit or distractors or min_f1 is not None
+    ):
+        raise QGBenchError(
+            f"For {tongue.name}, give --model a multilingual one. The default model, --answers, "
+            "--limit, --distractors and --min-f1 exist only in English."
+        )
     given: Iterable[Passage]
     given = (
         _split_passages(data, split or "test") if data else read_passages(passages, columns or {})
     )
-    if not data and isinstance(passages, str | os.PathLike) and Path(passages).is_file():
+    path = Path(passages if isinstance(passages, str | os.PathLike) and not data else "-")
+    if str(path) != "-" and (path.is_file() or not path.exists()):
         deque(given := Spool(given), 0)  # read through, so that a fault stops it at once
+    given = _watched(given, tongue)
     if by_default := model is None:
         log.info(
             "Asking with google/flan-t5-base, a download of 1 GB the first time. It has seen "
@@ -93,13 +107,14 @@ def generate(
         )
     model, settings = DEFAULT_MODEL if model is None else model, settings or {}
     generator = load_generator(model, settings, hardware, int(seed))
+    require_readable(generator.columns, tongue)
     checker = None if min_f1 is None else Reader.trained(str(reader or READER), hardware.device)
     journal = (
         Journal(Path(resume), json.dumps([identity(model, settings), int(seed)]))
         if resume
         else None
     )
-    asking = Asking(generator, questions, journal, checker, min_f1 or 0)
+    asking = Asking(generator, tongue, questions, journal, checker, min_f1 or 0)
     by_phrases = answers == "key-phrases" or (answers == "given" and by_default)
     if data and answers == "given" and not distractors:
         made = asking(_split_rows(data, split or "test", generator), OF_A_SPLIT)
@@ -115,6 +130,14 @@ def generate(
     return warn_of_lacking(made, distractors) if distractors else made
 
 
+def _watched(passages: Iterable[Passage], language: Language) -> Iterator[Passage]:
+    """With a warning if the first few are in another script."""
+    first = list(islice(rest := iter(passages), 20))
+    if sign := script_warning(language, "passages", [each.paragraph for each in first]):
+        log.warning("%s", sign)
+    yield from chain(first, rest)
+
+
 def _of_text(
     given: Iterable[Passage],
     asking: Asking,
@@ -124,7 +147,8 @@ def _of_text(
     distractors: int,
 ) -> Iterator[Question]:
     if not (by_phrases or distractors):
-        yield from asking(map(Passage.columns, with_answers(given, answers, asking.tagger)))
+        chosen = with_answers(given, answers, asking.tagger)
+        yield from asking(passage.columns(asking.language) for passage in chosen)
         return
     if most:  # the limit is for the whole input
         given = list(given)

@@ -23,6 +23,7 @@ from qgbench.io.fields import Record, as_id
 from qgbench.io.files import StrPath
 from qgbench.io.formats import read_records
 from qgbench.io.frames import Frame, records_of
+from qgbench.text.language import ENGLISH, Language
 from qgbench.text.tokens import CHUNK, Span
 
 log = logging.getLogger(__name__)
@@ -30,6 +31,7 @@ log = logging.getLogger(__name__)
 PassagesLike = StrPath | Iterable[Any] | Frame
 
 _ROLES = ("id", "title", "context", "answer", "answer_start")
+_UNSPACED = re.compile("[\u0e00-\u0e7f\u3000-\u9fff\uff00-\uffef]")  # Thai, Chinese and Japanese
 _DOCUMENTS = {
     **dict.fromkeys([".md", ".markdown"], markdown_paragraphs),
     **dict.fromkeys([".html", ".htm", ".xhtml"], html_paragraphs),
@@ -44,11 +46,11 @@ class Passage(NamedTuple):
     answer: Span | None
     alternatives: tuple[Span, ...] = ()  # other answers to the question that it came with
 
-    def columns(self) -> dict[str, Any]:
+    def columns(self, language: Language = ENGLISH) -> dict[str, Any]:
         start, end = self.answer or (0, 0)
         return Row(
             self.id, self.title, self.paragraph, "?", self.paragraph[start:end], start
-        ).columns()
+        ).columns(language)
 
 
 def read_passages(given: PassagesLike, columns: Mapping[str, str]) -> Iterator[Passage]:
@@ -114,9 +116,10 @@ def _highlighted(place: str, text: str) -> tuple[str, list[Span]]:
         raise QGBenchError(f"{place}: each answer needs a <hl> on both sides. Add the missing one.")
     spans = []
     for answer, after in zip(parts[::2], parts[1::2], strict=True):
-        plain += " " * bool(plain and plain[-1] not in "(“[$")
+        plain += " " * bool(plain and plain[-1] not in "(“[$" and not _UNSPACED.match(plain[-1]))
         spans.append((len(plain), len(plain) + len(answer)))
-        plain += answer + " " * bool(re.match(r"[^,.;:!?)”%'’]", after)) + after
+        spaced = re.match(r"[^,.;:!?)”%'’]", after) and not _UNSPACED.match(after)
+        plain += answer + " " * bool(spaced) + after
     return plain, spans
 
 

@@ -89,15 +89,18 @@ def _candidates(tokens: Sequence[str], tags: Tags) -> Iterator[tuple[int, int, s
         within = any(a <= first and last <= b and b - a > last - first for a, b in runs)
         if first < last and not (within and label in NAMES):
             runs = [(a, b) for a, b in runs if b <= first or last <= a]
-            yield first, last, label
+            # The tagger takes many a rare noun for a name.
+            common = tags.pos[last - 1] in ("NN", "NNS") and not tokens[last - 1].isupper()
+            yield first, last, "term" if common and label in NAMES else label
     yield from ((first, last, "term") for first, last in runs)
 
 
 def _is_answer(text: str, kind: str) -> bool:
     """Not a bare ordinal, a relative date, a pronoun or a vague noun."""
     if kind == "term" or kind in NAMES:
-        word = text.lower()
-        return len(text) > 2 and not {word, word.removesuffix("s")} & (_VAGUE | STOP_WORDS)
+        word, crosses = text.lower(), re.search(r"\b[a-z]\. ", text)  # "vitamin c. Then"
+        vague = {word, word.removesuffix("s")} & (_VAGUE | STOP_WORDS)
+        return len(text) > 2 and not (vague or crosses)
     fixed = _NUMBER.search(text) or (kind == "DATE" and _FIXED_DATE.search(text))
     return kind != "ORDINAL" and bool(fixed) and not _RELATIVE.search(text)
 

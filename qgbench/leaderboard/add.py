@@ -9,18 +9,38 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from qgbench.base.errors import QGBenchError
+from qgbench.base.errors import QGBenchError, some
 from qgbench.data.source_files import sources_for
 from qgbench.io.files import changed
-from qgbench.leaderboard.entries import Entry, Figures, Provenance, write_entry
+from qgbench.leaderboard.entries import Entry, Figures, Provenance, Resampled, write_entry
 from qgbench.leaderboard.overlap import find_overlap, find_training, training_paragraphs
 from qgbench.leaderboard.provenance import provenance_of
 from qgbench.runs.folder import RunFolder
 from qgbench.scoring.data_sets import DataSet
+from qgbench.scoring.groups import members, require_one_system
 from qgbench.scoring.predictions import read_predictions
 from qgbench.scoring.result import Scores
 from qgbench.scoring.scorer import Scorer
 from qgbench.version import __version__
+
+
+def add_system(board: Path, given: Sequence[Path], **options: Any) -> tuple[list[Path], list[str]]:
+    """Several seeds become an entry each, named NAME.seedN, which the pages show as one."""
+    paths = [Path(str(path)) for path in members(list(given)).values()]
+    if len(paths) == 1:
+        folder, warnings = add_entry(board, paths[0], **options)
+        return [folder], warnings
+    require_one_system([read_predictions(path, options.get("field")) for path in paths])
+    seeds = [
+        RunFolder(p).read_finished().seed if p.is_dir() and RunFolder(p).record.exists() else n
+        for n, p in enumerate(paths, 1)
+    ]
+    if len(set(seeds)) < len(seeds):
+        raise QGBenchError(f"Two of {some(paths)} have the same seed. Give each seed once.")
+    name, added = options.pop("name", None), []
+    for seed, path in zip(seeds, paths, strict=True):
+        added.append(add_entry(board, path, name=name and f"{name}.seed{seed}", **options))
+    return [folder for folder, _ in added], [*dict.fromkeys(w for _, said in added for w in said)]
 
 
 def add_entry(
@@ -36,7 +56,8 @@ def add_entry(
 
     `stated` holds text fields of the entry. They replace what a run's record says.
     """
-    run = RunFolder(given).read_finished() if given.is_dir() else None
+    is_run = given.is_dir() and {path.name for path in given.iterdir()} != {"predictions.jsonl"}
+    run = RunFolder(given).read_finished() if is_run else None
     said: dict[str, Any] = {
         key: text.strip() for key, text in stated.items() if text and text.strip()
     }
@@ -73,7 +94,7 @@ def add_entry(
     }
     entry = Entry(**vars(facts), **scored, figures=Figures.of(scores))
     questions = dict(zip(gold.ids, evaluation.natural, strict=True))
-    return write_entry(board, entry, questions), scores.warnings
+    return write_entry(board, entry, questions, Resampled.of(evaluation)), scores.warnings
 
 
 def _check_against_scores(folder: RunFolder, scores: Scores) -> None:

@@ -7,9 +7,20 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from qgbench.base.errors import QGBenchError, some
 from qgbench.data.source_files import sources_for
-from qgbench.leaderboard.entries import PREDICTIONS, Entry, Figures, entry_folders, read_entry
+from qgbench.leaderboard.entries import (
+    PREDICTIONS,
+    RESAMPLES,
+    Entry,
+    Figures,
+    Resampled,
+    entry_folders,
+    read_entry,
+    read_resamples,
+)
 from qgbench.leaderboard.overlap import find_overlap, find_training, training_paragraphs
 from qgbench.scoring.data_sets import DataSet
 from qgbench.scoring.gold import Gold
@@ -52,14 +63,16 @@ def _check(entry: Entry, folder: Path, gold: Gold) -> None:
             f"Its test split has the fingerprint {entry.fingerprint}, and {gold.data} here has "
             f"{gold.fingerprint}. Give the data that it was scored on, with --source or --data."
         )
-    scores = (
-        Scorer(protocols="all").evaluate(read_predictions(folder / PREDICTIONS), gold).result(True)
-    )
+    evaluation = Scorer(protocols="all").evaluate(read_predictions(folder / PREDICTIONS), gold)
+    scores = evaluation.result(True)
     found = Figures.of(scores).signed_like(entry.figures)
     if changes := list(_changes(asdict(entry.figures), asdict(found), "")):
         raise QGBenchError(
             f"{some(changes)} ({len(changes)} in all). Restore the entry, or add it anew."
         )
+    stored, made = read_resamples(folder), Resampled.of(evaluation).bleu4
+    if stored and not all(np.allclose(stored[name], made[name], 0, 0.0011) for name in made):
+        raise QGBenchError(f"Its {RESAMPLES} isn't that of its predictions. Add it anew.")
 
 
 def _changes(stored: Any, found: Any, key: str) -> Iterator[str]:

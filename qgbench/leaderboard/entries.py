@@ -9,16 +9,18 @@ from pathlib import Path
 from typing import Any
 
 from qgbench.base.errors import QGBenchError
-from qgbench.base.stored import ENTRY
+from qgbench.base.stored import ENTRY, RESAMPLED
 from qgbench.base.validation import require
 from qgbench.io.files import locked, remove_leftovers, replacing, write_bytes, write_json
 from qgbench.metrics.inclusion import AnswerInclusion
 from qgbench.metrics.interrogatives import Recall
+from qgbench.scoring import significance
+from qgbench.scoring.evaluation import Evaluation
 from qgbench.scoring.protocols import PROTOCOLS
 from qgbench.scoring.result import ProtocolScores, Scores
 from qgbench.text.question_words import type_names
 
-RECORD, PREDICTIONS = "entry.json", "predictions.jsonl.gz"
+RECORD, PREDICTIONS, RESAMPLES = "entry.json", "predictions.jsonl.gz", "resamples.json"
 LOCK = "entries"  # in the board itself, since those who share it needn't share a cache
 RANKED_METRICS = ("bleu4", "meteor", "rouge_l")
 
@@ -76,23 +78,22 @@ class Entry(Provenance):
 
     def __post_init__(self) -> None:
         protocols = self.figures.protocols
+        english = not any("|lang:" in scores.signature for scores in protocols.values())
         whole = protocols.keys() == set(PROTOCOLS) and all(
             getattr(scores, key) is not None and len((scores.intervals or {}).get(key, ())) == 2
             for scores in protocols.values()
             for key in RANKED_METRICS
+            if english or key != "meteor"
         )
         supports = [kind.support for kind in self.figures.interrogative_recall.values()]
         require(
             (whole, "figures must have every protocol and metric, with intervals."),
             (
-                len(supports) == len(type_names(False)) and sum(supports) > 0,
+                (len(supports) == len(type_names(False)) and sum(supports) > 0)
+                or not (english or supports),
                 "figures must have every question type.",
             ),
         )
-
-    @property
-    def label(self) -> str:
-        return self.name + " †" * bool(self.overlap)
 
     def folder(self, board: Path) -> Path:
         return board / self.data / self.name
@@ -112,11 +113,36 @@ def read_entry(folder: Path) -> Entry:
     return entry
 
 
-def write_entry(board: Path, entry: Entry, questions: Mapping[str, str]) -> Path:
-    """Both files appear at once. Only the very same entry may be there already."""
+@dataclass(frozen=True)
+class Resampled:
+    """BLEU-4 on each resample of the rows, by protocol. All entries share the resamples."""
+
+    bleu4: dict[str, list[float]]
+
+    @classmethod
+    def of(cls, evaluation: Evaluation) -> "Resampled":
+        return cls(
+            {name: evaluation.samples(name)["bleu4"].round(3).tolist() for name in PROTOCOLS}
+        )
+
+    def __post_init__(self) -> None:
+        sizes = [len(self.bleu4.get(name, ())) for name in PROTOCOLS]
+        require(({*sizes} == {significance.RESAMPLES}, "bleu4 must have every resample."))
+
+
+def read_resamples(folder: Path) -> dict[str, list[float]] | None:
+    """The entries of 0.1.0 have none."""
+    path = folder / RESAMPLES
+    return RESAMPLED.read(path, Resampled).bleu4 if path.exists() else None
+
+
+def write_entry(
+    board: Path, entry: Entry, questions: Mapping[str, str], resampled: Resampled
+) -> Path:
+    """Its files appear at once. Only the very same entry may be there already."""
     lines = "".join(json.dumps({"id": k, "prediction": v}) + "\n" for k, v in questions.items())
     folder, packed = entry.folder(board), gzip.compress(lines.encode(), mtime=0)
-    record = ENTRY.table(entry)
+    record, samples = ENTRY.table(entry), json.dumps(RESAMPLED.table(resampled)).encode()
     record["figures"]["protocols"] = {k: v.to_dict() for k, v in entry.figures.protocols.items()}
     with locked(board / LOCK):
         remove_leftovers(folder.parent, "*")
@@ -131,10 +157,12 @@ def write_entry(board: Path, entry: Entry, questions: Mapping[str, str]) -> Path
             with replacing(folder) as staging:
                 write_json(staging / RECORD, record)
                 write_bytes(staging / PREDICTIONS, packed)
+                write_bytes(staging / RESAMPLES, samples)
         elif (old := read_entry(folder)) == replace(
             entry, qgbench=old.qgbench, figures=entry.figures.signed_like(old.figures)
         ):
             write_bytes(folder / PREDICTIONS, packed)  # which mends a damaged file
+            write_bytes(folder / RESAMPLES, samples)
         else:
             raise QGBenchError(
                 f"{folder} holds another entry. Choose another --name, or delete it."

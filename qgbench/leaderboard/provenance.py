@@ -11,7 +11,9 @@ from qgbench.training.baselines import load_baseline
 
 
 def provenance_of(run: FinishedRun) -> Provenance:
-    options = ["--data", run.data.name, "--preset", run.preset, "--seed", str(run.seed)]
+    own = run.trained_on or run.data.name
+    options = ["--data", own, "--preset", run.preset, "--seed", str(run.seed)]
+    options += ["--eval-data", run.data.name] * bool(run.trained_on)
     for key, value in run.overrides.items():
         options += ["--set", f"{key}={value if isinstance(value, str) else json.dumps(value)}"]
     vectors = f", with the vectors of {run.vectors.origin}" if run.vectors else ""
@@ -21,7 +23,7 @@ def provenance_of(run: FinishedRun) -> Provenance:
     return Provenance(
         name=f"{run.baseline}.{run.preset}.seed{run.seed}",
         description=run.description or run.file or load_baseline(run.baseline).description,
-        training_data=run.data.name if trained or shots else None,
+        training_data=own if trained or shots else None,
         initial_weights=run.initial_weights + vectors,
         budget=f"{run.preset} preset{overridden}, {seen}",
         training_time=_training_time(run) if trained else None,

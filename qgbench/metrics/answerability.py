@@ -36,6 +36,7 @@ class ReaderAgreement(Metric):
         "answerability_f1": Output("answerability F1"),
     }
     needs, text, runs = frozenset({"paragraph", "answer"}), "natural", "extra"
+    english_only = True
 
     @cached_property
     def _model(self) -> "Reader":

@@ -11,7 +11,7 @@ from qgbench.metrics.metric import Array, Metric, Output, Segment, ratio
 if TYPE_CHECKING:
     from qgbench.metrics.embeddings import Embedder
 
-MODEL = "FacebookAI/roberta-large"
+MODEL, MULTILINGUAL = "FacebookAI/roberta-large", "google-bert/bert-base-multilingual-cased"
 
 
 class BertScore(Metric):
@@ -26,7 +26,8 @@ class BertScore(Metric):
     def _embedder(self) -> "Embedder":
         from qgbench.metrics.embeddings import Embedder
 
-        return Embedder(self.bertscore_model or MODEL, self.bertscore_layer)
+        usual = MODEL if self.language.is_english else MULTILINGUAL
+        return Embedder(self.bertscore_model or usual, self.bertscore_layer)
 
     def count(self, segments: Sequence[Segment]) -> Array:
         """With several references, each of the three is the best that any gives."""

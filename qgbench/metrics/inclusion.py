@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from qgbench.metrics.metric import Array, Metric, Output, Segment
+from qgbench.text.language import ENGLISH, Language
 
 STOP_WORDS = frozenset(
     """a about above after again against all also am an and any are as at be because been before
@@ -22,13 +24,22 @@ STOP_WORDS = frozenset(
 _BRACKETS = frozenset("-lrb- -rrb- -lsb- -rsb- -lcb- -rcb-".split())
 
 
-def inclusion(question: str, answer: str) -> str:
+def inclusion(question: str, answer: str, language: Language = ENGLISH) -> str:
     """ "complete", "partial" or "none", for normalised texts."""
     asked, wanted = list(filter(_is_word, question.split())), list(filter(_is_word, answer.split()))
     shared = set(wanted).intersection(asked)
     if shared and f" {' '.join(wanted)} " in f" {' '.join(asked)} ":
         return "complete"
+    if shared and not language.is_english:
+        return "partial" if _pieces(wanted, language) & _pieces(asked, language) else "none"
     return "partial" if shared - STOP_WORDS else "none"
+
+
+def _pieces(words: Sequence[str], language: Language) -> set[str]:
+    """Content words or, where a token is a character, pairs of them."""
+    if language.sacrebleu != "13a":
+        words = [*map("".join, pairwise(words)), *(w for w in words if len(w) > 1 and w.isascii())]
+    return set(words) - language.stop_words()
 
 
 @dataclass(frozen=True)
@@ -45,7 +56,7 @@ class Inclusion(Metric):
 
     def count(self, segments: Sequence[Segment]) -> Array:
         """Whether there is any, then whether it is complete, and 1."""
-        found = [inclusion(s.prediction, s.answer) for s in segments]
+        found = [inclusion(s.prediction, s.answer, self.language) for s in segments]
         return np.array([(kind != "none", kind == "complete", 1) for kind in found], float)
 
     def labels(self, segments: Sequence[Segment], counts: Array) -> dict[str, list[str]]:
@@ -55,7 +66,7 @@ class Inclusion(Metric):
     def details(self, segments: Sequence[Segment], counts: Array) -> dict[str, Any]:
         if not segments[0].references:
             return {}
-        gold = [inclusion(s.references[0], s.answer) for s in segments]
+        gold = [inclusion(s.references[0], s.answer, self.language) for s in segments]
         sides = self.labels(segments, counts)["answer_inclusion"], gold
         rates = (100 * s.count(kind) / len(s) for s in sides for kind in ("complete", "partial"))
         return {"answer_inclusion": AnswerInclusion(*rates)}

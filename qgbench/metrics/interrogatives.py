@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from qgbench.metrics.metric import Array, Metric, Output, Segment
-from qgbench.text.question_words import EMPTY, question_type, type_names
+from qgbench.text.language import Language
+from qgbench.text.question_words import EMPTY, type_names
 
 
 @dataclass(frozen=True)
@@ -22,11 +23,15 @@ class InterrogativeRecall(Metric):
     outputs = {"same_interrogative": Output("interrogative recall")}
     needs, text, runs = frozenset({"reference"}), "tokenised", "always"
 
+    @classmethod
+    def knows(cls, language: Language) -> bool:
+        return language.has_question_words
+
     def count(self, segments: Sequence[Segment]) -> Array:
         return np.array([(hit, 1) for hit in map(eq, *self.labels(segments).values())], float)
 
     def labels(self, segments: Sequence[Segment], counts: Any = None) -> dict[str, list[str]]:
-        keywords = self.keyword_queries
+        keywords, question_type = self.keyword_queries, self.language.question_type
         return {
             "prediction_type": [question_type(s.prediction, keywords) for s in segments],
             "reference_type": [question_type(s.references[0], keywords) for s in segments],

@@ -11,6 +11,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from qgbench.text.language import ENGLISH, Language
+
 Array = NDArray[np.float64]
 
 
@@ -38,6 +40,7 @@ class Metric(ABC):
     keyword_queries: bool = False
     bertscore_model: str | None = None
     bertscore_layer: int | None = None
+    language: Language = ENGLISH
 
     outputs = dict[str, Output]()  # by their keys in JSON
     # Of a segment's fields. With "reference" for "references", it sees only its row's own under
@@ -47,6 +50,11 @@ class Metric(ABC):
     text = "scored"
     # "default", "on request" (which `all` includes), "always", or "extra" (on top of the others).
     runs = "on request"
+    english_only = False
+
+    @classmethod
+    def knows(cls, language: Language) -> bool:
+        return language.is_english or not cls.english_only
 
     @abstractmethod
     def count(self, segments: Sequence[Segment]) -> Array:

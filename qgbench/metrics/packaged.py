@@ -1,7 +1,9 @@
 """The `sacrebleu` and `rouge-score` packages' default scores, on natural text."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from importlib import metadata
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +16,8 @@ class SacreBleu(Metric):
     def count(self, segments: Sequence[Segment]) -> Array:
         from sacrebleu.metrics.bleu import BLEU
 
-        metric = BLEU(effective_order=True)  # affects only the sentence scores, which we don't use
+        # The effective order affects only the sentence scores, which we don't use.
+        metric = BLEU(effective_order=True, tokenize=self.language.sacrebleu)
         scored = (metric.sentence_score(s.prediction, s.references) for s in segments)
         return np.array([[*s.counts, *s.totals, s.sys_len, s.ref_len] for s in scored], float)
 
@@ -28,11 +31,34 @@ class SacreBleu(Metric):
         return {"sacrebleu": np.apply_along_axis(score, -1, sums)}
 
     def signature(self) -> str:
-        return f"sacrebleu:{metadata.version('sacrebleu')}"
+        tokenizer = "" if self.language.is_english else f",tok={self.language.sacrebleu}"
+        return f"sacrebleu:{metadata.version('sacrebleu')}{tokenizer}"
+
+
+class Chrf(Metric):
+    outputs, text, runs = {"chrf": Output("chrF")}, "natural", "extra"
+
+    @cached_property
+    def _package(self) -> Any:
+        """Its public methods give no counts to resample."""
+        from sacrebleu.metrics.chrf import CHRF
+
+        return CHRF()
+
+    def count(self, segments: Sequence[Segment]) -> Array:
+        counts = self._package._extract_corpus_statistics
+        return np.array([counts([s.prediction], [*zip(s.references)])[0] for s in segments], float)
+
+    def formula(self, sums: Array) -> dict[str, Array]:
+        return {"chrf": np.apply_along_axis(self._package._compute_f_score, -1, sums)}
+
+    def signature(self) -> str:
+        return f"chrf:{metadata.version('sacrebleu')}"
 
 
 class RougeScore(Metric):
     outputs, text = {"rouge_score": Output("rouge-score")}, "natural"
+    english_only = True  # it drops every letter outside ASCII
 
     def count(self, segments: Sequence[Segment]) -> Array:
         from rouge_score import rouge_scorer

@@ -20,6 +20,7 @@ _TYPES = frozenset([*WORDS, "whom", "whose"])
 
 class QBleu(Metric):
     outputs, text, runs = {"q_bleu": Output("Q-BLEU4")}, "natural", "extra"
+    english_only = True
 
     def count(self, segments: Sequence[Segment]) -> Array:
         tokenised = [Segment(normalize(p), tuple(map(normalize, r))) for p, r, *_ in segments]

@@ -24,6 +24,7 @@ METRICS: dict[str, type[Metric]] = {
     "rouge-l": rouge.RougeL,
     "sentence-bleu": sentence_bleu.SentenceBleu,
     "sacrebleu": packaged.SacreBleu,
+    "chrf": packaged.Chrf,
     "rouge-score": packaged.RougeScore,
     "q-bleu": q_bleu.QBleu,
     "bertscore": bertscore.BertScore,
@@ -34,13 +35,15 @@ METRICS: dict[str, type[Metric]] = {
 }
 
 
-def choose_metrics(names: Sequence[str]) -> list[str]:
+def choose_metrics(names: Sequence[str], english: bool = True) -> list[str]:
     """Those that run always are left to the caller, which knows whether their needs are met."""
     if unknown := [name for name in names if name not in (*METRICS, "all")]:
         raise unknown_name("metric", unknown[0], (*METRICS, "all"))
     main = [name for name, metric in METRICS.items() if metric.runs in ("default", "on request")]
     implied = () if {*main} & {*names} else [n for n in main if METRICS[n].runs == "default"]
-    return [name for name in METRICS if name in (*names, *(main if "all" in names else implied))]
+    chosen = [*names, *(main if "all" in names else implied)]
+    chosen += ["chrf"] * (not english and "meteor" in chosen)  # which stands in for it
+    return [name for name in METRICS if name in chosen]
 
 
 def outputs() -> dict[str, Output]:

@@ -23,7 +23,7 @@ def row_lines(row: Mapping[str, Any], width: int) -> Iterator[str]:
     if end:
         tokens[start] = f"[{tokens[start]}"
         tokens[end - 1] += "]"
-    entities = ["" if label == "O" else label for label in row["passage_ner"]]
+    entities = ["" if label == "O" else label for label in row["passage_ner"] or ()]
     passage = {"passage": tokens, "pos": row["passage_pos"], "entity": entities}
     yield from _aligned(passage | _roots(row, "passage"), range(start, end), width)
     question = {"question": row["question_tokens"], "pos": row["question_pos"]}
@@ -41,6 +41,8 @@ def row_lines(row: Mapping[str, Any], width: int) -> Iterator[str]:
 
 
 def _roots(row: Mapping[str, Any], side: str) -> dict[str, list[str]]:
+    if row[f"{side}_roots"] is None:
+        return {}
     pairs = zip(row[f"{side}_roots"], row[f"{side}_types"], strict=True)
     return {"root": [root if kind else "" for root, kind in pairs], "type": row[f"{side}_types"]}
 
@@ -50,6 +52,7 @@ def _labelled(label: str, text: str) -> str:
 
 
 def _aligned(layers: Mapping[str, Sequence[str]], answer: range, width: int) -> Iterator[str]:
+    layers = {name: cells for name, cells in layers.items() if cells}  # only English is tagged
     widths = [max(map(_width, cells)) + 1 for cells in zip(*layers.values(), strict=True)]
     first = 0
     while first < len(widths):

@@ -54,11 +54,20 @@ def statistics_blocks(figures: Mapping[str, Any]) -> Iterator[Block]:
         for split in each("lengths")
     ]
     yield table("tokens: mean / median / max", list(lengths), "")
-    yield table("question type, %", each("question_types"), ".1f")
-    yield table("transformation type, % of tokens", each("transformation_types"), ".2f")
-    yield table("WT can't produce, % of", each("unproducible"), ".1f")
+    if any(each("question_types")):
+        yield table("question type, %", each("question_types"), ".1f")
+    if figures["vocabulary"]:
+        yield table("transformation type, % of tokens", each("transformation_types"), ".2f")
+        yield table("WT can't produce, % of", each("unproducible"), ".1f")
+        yield from _vocabulary(figures["vocabulary"])
+    else:
+        yield "The figures for word transformation exist only in English."
+    if overlap := figures["overlap"]:
+        rows = [[pair, *(f"{n:,}" for n in kinds.values())] for pair, kinds in overlap.items()]
+        yield Table(["rows shared", "by title", "by paragraph", "by question"], rows)
 
-    words = figures["vocabulary"]
+
+def _vocabulary(words: Mapping[str, Any]) -> Iterator[Block]:
     lists = {f"most frequent words of {words['split']}": words["top_words"]}
     if pieces := words["wordpieces"]:
         lists[f"WordPieces of {pieces['name']}"] = pieces
@@ -73,6 +82,3 @@ def statistics_blocks(figures: Mapping[str, Any]) -> Iterator[Block]:
         f"The {words['words']:,} words of {words['split']} have {words['roots']:,} roots, "
         f"{words['saved_by_roots']:.1f}% fewer."
     )
-    if overlap := figures["overlap"]:
-        rows = [[pair, *(f"{n:,}" for n in kinds.values())] for pair, kinds in overlap.items()]
-        yield Table(["rows shared", "by title", "by paragraph", "by question"], rows)

@@ -1,17 +1,20 @@
-"""A leaderboard's tables, its page and its pictures, from the stored figures."""
+"""A leaderboard's tables, its pages and its pictures, from the stored figures."""
 
 import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from statistics import fmean, stdev
 
 from qgbench.base.errors import QGBenchError
 from qgbench.data.recipes import is_bundled, load_recipe
 from qgbench.io.files import locked, remove_leftovers, write_text
-from qgbench.leaderboard.board import Board, ranked
+from qgbench.leaderboard.board import Board, System, ordered, ranks
 from qgbench.leaderboard.entries import LOCK, RANKED_METRICS, Entry, Figures, entry_folders
+from qgbench.leaderboard.overview import board_results, overview
 from qgbench.reports.charts import charts
+from qgbench.reports.overview_table import overview_blocks
 from qgbench.reports.score_tables import labels, with_interval
-from qgbench.reports.tables import Block, Heading, Table, render
+from qgbench.reports.tables import Block, Heading, Link, Table, render
 from qgbench.reports.web import Part, page
 from qgbench.scoring.protocols import PROTOCOLS
 
@@ -19,13 +22,17 @@ log = logging.getLogger(__name__)
 
 _OURS = "<!-- Written by `qgbench leaderboard build`"
 # Raise the number whenever the same entries would give other pages.
-_GENERATED = f"{_OURS} (layout 2). Changes here will be lost. -->"
+_GENERATED = f"{_OURS} (layout 3). Changes here will be lost. -->"
 _INTRODUCTION = (
     "Every row is scored from its stored predictions, and the command qgbench leaderboard check "
-    "scores them again. Brackets hold 95% bootstrap intervals over test rows; they don't cover "
-    "the spread between seeds. Inclusion is the percentage of questions that give away all or "
-    "part of their answer. Recall is the percentage that have their gold question's interrogative "
-    "word. Both count every row, whatever the protocol."
+    "scores them again."
+)
+_READING = (
+    "Systems share a rank when the first of them isn't better in BLEU-4 at p < 0.05. Brackets hold "
+    "95% bootstrap intervals over test rows, and ± is the standard deviation between seeds. "
+    "Inclusion is the percentage of questions that give away all or part of their answer. Recall "
+    "is the percentage that have their gold question's interrogative word. Both count every row, "
+    "whatever the protocol."
 )
 
 
@@ -45,83 +52,113 @@ def build_board(folder: Path) -> list[Path]:
             )
         for path, text in files.items():
             write_text(path, text)
-        pictures = {folder / data / "ranking.png": each for data, each in board.entries.items()}
-        for path, entries in pictures.items():
-            plot_ranking(entries, path)
+        pictures = {folder / data / "ranking.png": each for data, each in board.systems.items()}
+        for path, systems in pictures.items():
+            plot_ranking(systems, path)
     return [*files, *pictures]
 
 
 def stale_pages(folder: Path) -> Iterator[str]:
-    for path, text in pages(Board(folder)).items():
-        if (found := _read(path)).startswith(_OURS) and not found.startswith(_GENERATED):
-            log.warning("%s is another version's, so it wasn't checked. Build it again.", path)
-        elif found != text:
-            yield str(path)
+    files = pages(Board(folder))
+    for path, found in ((path, _read(path)) for path in files):
+        if found.startswith(_OURS) and not found.startswith(_GENERATED):
+            log.warning(
+                "%s is another version's, so the pages weren't checked. Build them again.", path
+            )
+            return
+    yield from (str(path) for path, text in files.items() if _read(path) != text)
 
 
 def pages(board: Board) -> dict[Path, str]:
-    text: list[Block] = [Heading("Leaderboard", 1), _INTRODUCTION]
-    web: list[Part] = [_INTRODUCTION]
-    for data, entries in board.entries.items():
-        opening: list[Block] = [Heading(data, 2)]
-        if is_bundled(data):
-            recipe = load_recipe(data)
-            opening.append(" ".join([f"{recipe.description}.", *recipe.notes]))
-        rankings = {protocol: list(_ranking(entries, protocol)) for protocol in PROTOCOLS}
-        headed = [b for k, v in rankings.items() for b in (Heading(f"{data}, protocol {k}", 3), *v)]
-        text += [*opening, *headed, *_systems(data, entries)]
-        web += [
-            *opening,
-            rankings,
-            *charts([(e.label, e.figures) for e in entries]),
-            *_systems(data, entries),
-        ]
-    markdown = render([*text, *_quoted(board)], "markdown")
-    files = {
-        "README.md": markdown,
-        "index.html": page("Leaderboard", PROTOCOLS, [*web, *_quoted(board)]),
+    results, files = list(board_results(board)), {}
+    tables = {
+        name: overview_blocks(overview(results, name, "bleu4"), name, "bleu4") for name in PROTOCOLS
     }
+    text: list[Block] = [Heading("Leaderboard", 1), _INTRODUCTION, *tables["row"], _READING]
+    for data, systems in board.systems.items():
+        recipe = load_recipe(data) if is_bundled(data) else None
+        about = [" ".join([f"{recipe.description}.", *recipe.notes])] if recipe else []
+        rankings = {protocol: list(_ranking(systems, protocol)) for protocol in PROTOCOLS}
+        headed = [b for k, v in rankings.items() for b in (Heading(f"{data}, protocol {k}", 3), *v)]
+        closing = [*_systems(data, systems), *_quoted(board, [data])]
+        text += [Heading(data, 2), *about, *headed, *closing]
+        diagnostics = charts([(system.label, system.first.figures) for system in systems])
+        back = Link({"All data sets": "../index.html"})
+        web: list[Part] = [back, *about, rankings, _READING, *diagnostics, *closing]
+        files[f"{data}/index.html"] = page(data, PROTOCOLS, web)
+    others = list(_quoted(board, [p.data for p in board.published if p.data not in board.systems]))
+    links = Link({data: f"{data}/index.html" for data in board.systems})
+    files["README.md"] = render([*text, *others], "markdown")
+    files["index.html"] = page("Leaderboard", PROTOCOLS, [_INTRODUCTION, links, tables, *others])
     return {board.folder / name: f"{_GENERATED}\n{body}\n" for name, body in files.items()}
 
 
-def _quoted(board: Board) -> Iterator[Block]:
-    if board.published:
-        yield Heading("Published figures", 2)
-        yield "These are quoted, not scored here. Compare them only under the same protocol."
-    for data in dict.fromkeys(figure.data for figure in board.published):
-        quoted = (p for p in board.published if p.data == data)
+def _quoted(board: Board, data_sets: Sequence[str]) -> Iterator[Block]:
+    for data in dict.fromkeys(data_sets):
         rows = [
             [p.system, p.protocol, p.source, *map(_number, (p.bleu4, p.meteor, p.rouge_l))]
-            for p in quoted
+            for p in board.published
+            if p.data == data
         ]
-        yield Heading(f"Published for {data}", 3)
-        yield Table(["system", "protocol", "source", *labels(RANKED_METRICS)], rows, 3)
+        if rows:
+            yield Heading(f"Published for {data}", 3)
+            yield "These are quoted, not scored here. Compare them only under the same protocol."
+            yield Table(["system", "protocol", "source", *labels(RANKED_METRICS)], rows, 3)
 
 
-def _ranking(entries: Sequence[Entry], protocol: str) -> Iterator[Block]:
-    rows = []
-    for entry in ranked(entries, protocol):
-        scores, figures = entry.figures.protocols[protocol], entry.figures
-        stated = _stated(entry.budget, entry.initial_weights)
-        metrics = (with_interval(scores, key) for key in RANKED_METRICS)
-        rows.append([entry.label, *stated, *metrics, _number(scores.length_ratio)])
-        rows[-1] += _diagnostics(figures)
-    header = ["system", "budget", "initial weights", *labels(RANKED_METRICS)]
-    yield Table([*header, "length ratio", "inclusion", "recall"], rows, 3)
-    marked = [f"† {entry.name}: {entry.overlap}." for entry in entries if entry.overlap]
-    yield "\n".join([*marked, entries[0].figures.protocols[protocol].signature])
+def _ranking(systems: Sequence[System], protocol: str) -> Iterator[Block]:
+    rows, systems = [], ordered(systems, protocol)
+    for system, rank in zip(systems, places := ranks(systems, protocol), strict=True):
+        scores = [_score(system, protocol, key) for key in (*RANKED_METRICS, "length_ratio")]
+        seeds = zip(*(_diagnostics(entry.figures) for entry in system.entries), strict=True)
+        rates = ["-" if None in each else f"{fmean(each):.1f}" for each in seeds]
+        rows.append([system.label, f"{rank}" + "=" * (places.count(rank) > 1), *scores, *rates])
+    header = ["system", "rank", *labels(RANKED_METRICS), "length ratio", "inclusion", "recall"]
+    yield Table(header, rows)
+    marked = [f"† {s.name}: {s.first.overlap}." for s in systems if s.first.overlap]
+    yield "\n".join([*marked, systems[0].first.figures.protocols[protocol].signature])
 
 
-def _diagnostics(figures: Figures) -> list[str]:
+def _score(system: System, protocol: str, key: str) -> str:
+    if len(values := system.values(protocol, key)) > 1:
+        return f"{fmean(values):.2f} ± {stdev(values):.2f}"
+    if values and key in RANKED_METRICS:
+        return with_interval(system.first.figures.protocols[protocol], key)
+    return _number(values[0] if values else None)
+
+
+def _diagnostics(figures: Figures) -> list[float | None]:
     rates, types = figures.answer_inclusion, figures.interrogative_recall.values()
-    recall = sum((t.recall or 0) * t.support for t in types) / sum(t.support for t in types)
-    return [f"{rates.complete + rates.partial:.1f}" if rates else "-", f"{recall:.1f}"]
+    right, rows = sum((t.recall or 0) * t.support for t in types), sum(t.support for t in types)
+    return [rates.complete + rates.partial if rates else None, right / rows if rows else None]
 
 
-def _systems(data: str, entries: Sequence[Entry]) -> Iterator[Block]:
-    rows = [[e.label, e.description, *_stated(e.training_data, e.training_time)] for e in entries]
+def _systems(data: str, systems: Sequence[System]) -> Iterator[Block]:
+    rows = [
+        [
+            s.label,
+            e.description,
+            *_stated(e.budget, e.initial_weights),
+            *_training(e),
+            str(len(s.entries)),
+        ]
+        for s, e in ((system, system.first) for system in systems)
+    ]
+    header = [
+        "system",
+        "description",
+        "budget",
+        "initial weights",
+        "training data",
+        "training time",
+    ]
     yield Heading(f"{data}, the systems", 3)
-    yield Table(["system", "description", "training data", "training time"], rows, 4)
+    yield Table([*header, "seeds"], rows, 6)
+
+
+def _training(entry: Entry) -> list[str]:
+    facts = entry.training_data, entry.training_time
+    return [fact or "none" for fact in facts] if entry.run else _stated(*facts)
 
 
 def _stated(*facts: str | None) -> list[str]:

@@ -6,13 +6,15 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from qgbench.io.files import replacing
-from qgbench.leaderboard.entries import Entry
+from qgbench.leaderboard.board import System
 from qgbench.scoring.protocols import PROTOCOLS
 
 _COLOURS = ("#0072b2", "#009e73", "#d55e00", "#cc79a7")  # told apart with colour blindness too
 
 
-def plot_ranking(entries: Sequence[Entry], path: Path) -> None:
+def plot_ranking(systems: Sequence[System], path: Path) -> None:
+    """Of a system with several seeds, the first is drawn."""
+    entries = [system.first for system in systems]
     figure = Figure(figsize=(8, 1.5 + 0.42 * len(entries)), layout="constrained")
     axes = figure.subplots()
     for number, protocol in enumerate(PROTOCOLS):
@@ -22,7 +24,7 @@ def plot_ranking(entries: Sequence[Entry], path: Path) -> None:
         colour, values = _COLOURS[number], [s.bleu4 or 0 for s in scores]
         axes.hlines(places, low, high, colour)
         axes.plot(values, places, "osD^"[number], color=colour, markersize=4, label=protocol)
-    axes.set_yticks(range(len(entries)), [entry.label for entry in entries])
+    axes.set_yticks(range(len(entries)), [system.label for system in systems])
     axes.set(
         xlabel=f"BLEU-4 on {entries[0].data}, with 95% intervals", ylim=(len(entries) - 0.5, -0.5)
     )

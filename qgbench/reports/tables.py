@@ -25,6 +25,12 @@ class Best(str):
     best = True
 
 
+class Link(NamedTuple):
+    """A line of links to other pages, each a text and its address."""
+
+    targets: dict[str, str]
+
+
 def with_best(cells: Sequence[str], values: Sequence[float | None]) -> list[str]:
     """The highest value is the best. Where all are equal, none is."""
     known = {value for value in values if value is not None}

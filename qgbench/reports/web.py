@@ -7,10 +7,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from qgbench.reports.tables import Block
+from qgbench.reports.tables import Block, Link
 
 _ASSETS = Path(__file__).with_name("assets")
-Part = Block | Mapping[str, Iterable[Block]]  # the page's switch shows one protocol's blocks
+Part = Block | Link | Mapping[str, Iterable[Block]]  # the page's switch shows one protocol's blocks
 
 
 def page(title: str, protocols: Iterable[str], parts: Iterable[Part], examples: Any = None) -> str:

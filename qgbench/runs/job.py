@@ -2,21 +2,22 @@
 
 import logging
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from qgbench.base.arguments import checked
+from qgbench.base.arguments import checked, listed
 from qgbench.base.errors import QGBenchError
-from qgbench.data.recipes import SPLITS
+from qgbench.data.recipes import SPLITS, is_bundled, load_recipe
 from qgbench.data.store import Prepared
 from qgbench.io.files import StrPath, as_json, require_writable, write_json
 from qgbench.models.hardware import choose_device, running_on
+from qgbench.runs.elsewhere import run_elsewhere
 from qgbench.runs.folder import RunFolder
-from qgbench.runs.loading import configure
-from qgbench.runs.record import DataUsed, Plan
+from qgbench.runs.loading import configure, require_readable
+from qgbench.runs.record import FREE_SETTINGS, DataUsed, Plan
 from qgbench.runs.trained import run_trained
 from qgbench.runs.untrained import run_untrained
 from qgbench.scoring.result import Scores
@@ -33,6 +34,7 @@ USUAL_LENGTH_RATIO = 0.8, 1.25
 class Run:
     folder: Path
     scores: Scores | None  # None in every `torchrun` process but the first
+    evaluations: dict[str, Scores] = field(default_factory=dict)  # on each of `eval_data`
 
 
 @checked
@@ -45,11 +47,13 @@ def run_baseline(
     settings: Mapping[str, Any] | None = None,
     out: StrPath | None = None,
     device: str | None = None,
+    eval_data: StrPath | Iterable[StrPath] = (),
 ) -> Run:
     """Train a baseline, select on dev, and score its test predictions.
 
     `name` is a bundled baseline or a TOML file of your own. A prompted model isn't trained.
-    `settings` overrides the preset. Calling again with the same arguments resumes the run.
+    `settings` overrides the preset. `eval_data` names more prepared data to test it on. Calling
+    again with the same arguments resumes the run.
     """
     baseline, chosen_device = load_baseline(name), choose_device(device)
     preset = preset or ("paper" if chosen_device.type == "cuda" else "cpu")
@@ -62,11 +66,16 @@ def run_baseline(
     resolved = configure(baseline.model, values, f"The settings of {baseline.file or name}")
     if not 0 <= seed < 2**63:
         raise QGBenchError(f"The seed {seed} is out of range. Choose one from 0 up.")
+    if isinstance(resolved, Settings) and is_bundled(data) and not Prepared.find(data):
+        _require_splits(load_recipe(data).splits, SPLITS, data)  # before they prepare it in vain
     prepared = Prepared.open(data)
     trains = isinstance(resolved, Settings)
-    if lacking := [s for s in (SPLITS if trains else ["test"]) if s not in prepared.splits]:
-        needs = "Training needs all three" if trains else "Prepare data that has one"
-        raise QGBenchError(f"{prepared.folder} has no {lacking[0]} split. {needs}.")
+    _require_splits(prepared.splits, SPLITS if trains else ["test"], data)
+    others = [Prepared.open(each) for each in dict.fromkeys(listed(eval_data))]
+    for other in [prepared, *others]:
+        _require_splits(other.splits, ["test"], other.name)
+        if isinstance(resolved, Settings):
+            require_readable(resolved.model_class.Codec.columns_for(resolved.model), other.language)
     folder = RunFolder(Path(out or f"runs/{prepared.name}/{name}.{preset}.seed{seed}"))
     used = DataUsed.of(prepared.manifest)
     plan = Plan(name, baseline.model, preset, seed, settings, resolved.flat(), used)
@@ -100,12 +109,21 @@ def run_baseline(
                 run_trained(plan, earlier, resolved, prepared, folder, hardware)
             elif hardware.leads:
                 run_untrained(plan, earlier, resolved, prepared, folder, hardware)
-    if not hardware.leads:
-        return Run(folder.path, None)
-    scores = _score(folder, prepared)
-    if trains:
-        _warn_of_length(scores.protocols["row"].length_ratio)
-    return Run(folder.path, scores)
+        if not hardware.leads:
+            return Run(folder.path, None)
+        scores = _score(folder, prepared)
+        if trains:
+            _warn_of_length(scores.protocols["row"].length_ratio)
+        free = {key: value for key, value in settings.items() if key in FREE_SETTINGS}
+        tested = {o.name: _score(run_elsewhere(folder, o, hardware, free), o) for o in others}
+    return Run(folder.path, scores, tested)
+
+
+def _require_splits(splits: Collection[str], needed: Iterable[str], data: StrPath) -> None:
+    if lacking := [split for split in needed if split not in splits]:
+        remedy = f"To test on it, train on other data: --data squad --eval-data {data}"
+        remedy = remedy if "test" in splits else "Prepare data that has one."
+        raise QGBenchError(f"{data} has no {lacking[0]} split, which this run needs. {remedy}")
 
 
 def _warn_of_length(ratio: float | None) -> None:

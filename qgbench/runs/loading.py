@@ -4,7 +4,7 @@ import json
 import logging
 import random
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -23,6 +23,7 @@ from qgbench.models.prompted.prompts import COLUMNS
 from qgbench.models.prompted.weights import is_decoder_only, read_config
 from qgbench.runs.folder import RunFolder
 from qgbench.runs.record import FREE_SETTINGS, FinishedRun, RunRecord
+from qgbench.text.language import Language
 from qgbench.training.baselines import Baseline, baseline_names, load_baseline
 from qgbench.training.checkpoints import load_checkpoint, stored_checksum
 from qgbench.training.settings import Settings, resolve
@@ -66,6 +67,15 @@ def load_generator(
     count = settings.examples
     examples = draw_examples(Prepared.open("squad"), count, seed) if count else []
     return untrained_generator(settings, examples, hardware, seed)
+
+
+def require_readable(columns: Iterable[str], language: Language) -> None:
+    """For a model that reads those columns."""
+    if not language.is_english and {*columns} - {*COLUMNS, "question"}:
+        raise QGBenchError(
+            f"This model reads English tokens and tags, and the text is in {language.name}. Choose "
+            "t5 with multilingual weights, or a prompted model."
+        )
 
 
 def identity(model: StrPath | Asker, overrides: Mapping[str, Any]) -> str:

@@ -126,6 +126,7 @@ class FinishedRun(RunRecord):
     trained: Trained
     selected: dict[str, int | float]
     cut_passages: int | None = None  # test rows too long for the model; 0.1.0 didn't count
+    trained_on: str | None = None  # for a test on other data, which `data` then describes
 
 
 def versions() -> dict[str, str]:

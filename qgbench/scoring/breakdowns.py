@@ -11,8 +11,7 @@ from qgbench.base.errors import QGBenchError, unknown_name
 from qgbench.scoring.gold import Gold
 from qgbench.scoring.result import Scores, WorstRow
 from qgbench.scoring.seeds import Seeds
-from qgbench.text.normalize import normalize
-from qgbench.text.question_words import question_type, type_names
+from qgbench.text.question_words import type_names
 
 BREAKDOWNS = ("question-type", "passage-length", "answer-length", "entity-type")
 # In tokens: where each group but the first starts, and their names.
@@ -42,7 +41,13 @@ def row_labels(gold: Gold, kind: str) -> tuple[list[str], Sequence[str]]:
     if kind == "question-type":
         if not gold.offers(["references"]):
             raise QGBenchError("--by question-type needs gold questions. Give --references.")
-        types = [question_type(texts[0], gold.keyword_queries) for texts in gold.normalized]
+        if not gold.language.has_question_words:
+            raise QGBenchError(
+                f"There are no question types for {gold.language.name}. Leave out --by."
+            )
+        types = [
+            gold.language.question_type(texts[0], gold.keyword_queries) for texts in gold.normalized
+        ]
         return types, type_names(gold.keyword_queries)
     if kind in _LENGTHS:
         of_answers, (edges, names) = kind == "answer-length", _LENGTHS[kind]
@@ -53,19 +58,23 @@ def row_labels(gold: Gold, kind: str) -> tuple[list[str], Sequence[str]]:
                 else "passages. Give them with --sources"
             )
             raise QGBenchError(f"--by {kind} needs the {wanted}.")
-        return [names[bisect_right(edges, len(normalize(text).split()))] for text in texts], names
+        return [
+            names[bisect_right(edges, len(gold.language.normalize(text).split()))] for text in texts
+        ], names
     if kind != "entity-type":
         raise unknown_name("breakdown", kind, BREAKDOWNS)
     if not gold.answer_labels:
         raise QGBenchError(
-            "--by entity-type needs entity tags. Run `qgbench prepare`, then score against the "
-            "prepared data, without --source or --references."
+            "--by entity-type needs English entity tags. Run `qgbench prepare`, then score against "
+            "the prepared data, without --source or --references."
         )
     return gold.answer_labels, [label for label, _ in Counter(gold.answer_labels).most_common()]
 
 
 def _worst_rows(system: Seeds, limit: int, key: str) -> list[WorstRow]:
     """Of several seeds, it is by their mean, and the first one's question is shown."""
+    if key not in system.first.outputs:
+        raise QGBenchError("--worst needs a score to go by. Add --metric rouge-l.")
     gold, values = system.first.gold, system.per_row(merits=True)[key]
     lower = system.first.outputs[key].better == "lower"
     return [

@@ -54,6 +54,7 @@ def compare(
     published: bool = False,
     bertscore_model: StrPath | None = None,
     bertscore_layer: int | None = None,
+    language: str | None = None,
 ) -> Comparison:
     """Score two or more systems, with paired bootstrap p-values against the first.
 
@@ -74,7 +75,16 @@ def compare(
     given = [{seed: next(files) for seed in group} for group in groups]
     surest = max(every, key=lambda each: (bool(each.data), bool(each.ids)))  # of its split
     gold = GoldRequest(
-        references, sources, answers, tokenize, reference_field, data, split, source, columns
+        references,
+        sources,
+        answers,
+        tokenize,
+        reference_field,
+        data,
+        split,
+        source,
+        columns,
+        language,
     ).find(surest, "entity-type" in kinds, scorer.bare)
     measured = [base := scorer.system(given[0], gold, subset)]
     for name, folders in (entries_for(base.first.gold, wanted) if wanted else {}).items():

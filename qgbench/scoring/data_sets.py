@@ -8,7 +8,7 @@ from typing import Any
 
 from qgbench.base.errors import QGBenchError, counted, unknown_name
 from qgbench.data.manifest import SplitSummary
-from qgbench.data.recipes import Rules, is_bundled, load_recipe
+from qgbench.data.recipes import Rules, in_language, is_bundled, load_recipe, require_language
 from qgbench.data.source_files import SourceFiles
 from qgbench.data.sources.fairytale import question_files
 from qgbench.data.splits import WHOLE, Splits
@@ -16,6 +16,7 @@ from qgbench.data.store import Prepared, not_prepared
 from qgbench.data.tally import Tally, refuse_bad_rows
 from qgbench.io.files import StrPath
 from qgbench.scoring.gold import Gold, digest
+from qgbench.text.language import language_of
 
 _COLUMNS = "id question reference passage paragraph answer answer_start passage_start".split()
 _LABELS = "passage_ner", "answer_token_start", "answer_token_end"
@@ -27,6 +28,7 @@ class DataSet:
         data: StrPath,
         source: Sequence[StrPath] = (),
         columns: Mapping[str, str] | None = None,
+        language: str | None = None,
     ) -> None:
         is_recipe = is_bundled(data) or Path(data).is_file() or bool(question_files(Path(data)))
         self._prepared = None if (source or columns) and is_recipe else Prepared.find(data)
@@ -34,9 +36,11 @@ class DataSet:
             raise QGBenchError(f"{data} is prepared already. Leave out --column.")
         if self._prepared:
             rules = self._prepared.manifest.recipe
+            require_language(rules, language or rules.language)
         elif is_recipe:
             self._given = source
-            self._source = Splits(SourceFiles(rules := load_recipe(data, columns), source))
+            rules = in_language(load_recipe(data, columns), language)
+            self._source = Splits(SourceFiles(rules, source))
         else:
             raise not_prepared(data)
         self.splits: list[str] = [name for name in ("test", "dev", "train") if name in rules.splits]
@@ -56,7 +60,8 @@ class DataSet:
         if self._prepared:
             return prepared_gold(self._prepared, split, labels)
         tally = Tally(self._source, split)
-        rows = [row.columns() for row in tally.kept()]
+        language = language_of(self._source.recipe.language)
+        rows = [row.columns(language) for row in tally.kept()]
         if not self._source.recipe.one_file or (tally.bad and not rows):
             refuse_bad_rows([tally], "Mend them, or score on data prepared with --skip-bad-rows.")
         columns = {name: [row[name] for row in rows] for name in _COLUMNS}
@@ -70,6 +75,7 @@ class DataSet:
 
 
 def prepared_gold(prepared: Prepared, split: str, labels: bool = False) -> Gold:
+    labels = labels and prepared.language.is_english
     columns = prepared.read(split, [*_COLUMNS, *_LABELS * labels]).to_pydict()
     if labels:
         columns["label"] = list(map(_answer_label, *map(columns.get, _LABELS)))
@@ -105,6 +111,7 @@ def _gold(rules: Rules, split: str, summary: SplitSummary, columns: dict[str, li
         ],
         answer_labels=columns.get("label"),
         tokenized=[(text,) for text in own] if own and all(own) else None,
+        language=language_of(rules.language),
         keyword_queries=rules.keyword_queries,
         in_squad_train=rules.name.startswith("squad")
         and split != WHOLE

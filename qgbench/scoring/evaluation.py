@@ -13,7 +13,6 @@ from qgbench.scoring.result import ProtocolScores, Scores, Several
 from qgbench.scoring.several import oracle, several
 from qgbench.scoring.significance import interval, resampled_sums
 from qgbench.scoring.warning_signs import find_warnings
-from qgbench.text.normalize import normalize
 
 # Raise it whenever the same input would get another score.
 SCORER_VERSION = 1
@@ -47,7 +46,7 @@ class Evaluation:
         if metric.text == "natural":
             texts, references = list(self.natural), gold.questions
         elif metric.text == "tokenised" and not gold.tokenize:
-            texts, references = list(map(normalize, texts)), gold.normalized
+            texts, references = list(map(gold.language.normalize, texts)), gold.normalized
         more = (gold.column(name, metric) for name in Segment._fields[2:])
         return list(map(Segment, texts, references, *more))
 
@@ -122,11 +121,13 @@ class Evaluation:
             self.metrics, self.counts["row"], more.counts["row"], strict=True
         ):
             oracles |= oracle(metric, np.concatenate(counts), owners)
+        normalize = self.gold.language.normalize
         asked = zip(self.natural, self._further, strict=True)
         return several([list(map(normalize, [first, *rest])) for first, rest in asked], oracles)
 
     def signature(self, protocol: str) -> str:
         gold = self.gold
+        tokens = "ptb-lower" if gold.language.is_english else "intl-fold"
         fields = {
             "data": f"{gold.data}(nonstandard)"
             if gold.difference
@@ -136,7 +137,8 @@ class Evaluation:
             "split": gold.split,
             "subset": gold.subset,
             "protocol": protocol,
-            "tok": "ptb-lower" if gold.tokenize else "none",
+            "lang": not gold.language.is_english and gold.language.code,
+            "tok": tokens if gold.tokenize else "none",
             "residue": gold.stripped and "stripped",
             "qgbench-scorer": SCORER_VERSION,
         }

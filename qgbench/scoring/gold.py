@@ -8,7 +8,7 @@ from itertools import repeat
 from typing import Any, Self
 
 from qgbench.metrics.metric import Metric
-from qgbench.text.normalize import normalize
+from qgbench.text.language import ENGLISH, Language
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ class Gold:
     answer_labels: list[str] | None = None  # entity types, which only prepared data has
     tokenized: list[tuple[str, ...]] | None = None  # the data set's own tokenised questions
     tokenize: bool = True
+    language: Language = ENGLISH
     keyword_queries: bool = False
     in_squad_train: bool = False  # so models that were trained on SQuAD have seen it
     standard: bool = False  # it has the fingerprint that its recipe expects
@@ -43,7 +44,7 @@ class Gold:
 
     @cached_property
     def normalized(self) -> list[tuple[str, ...]]:
-        return [tuple(map(normalize, texts)) for texts in self.references]
+        return [tuple(map(self.language.normalize, texts)) for texts in self.references]
 
     def _column(self, name: str) -> list[str] | None:
         return {"passage": self.passages, "answer": self.answers}.get(
@@ -57,11 +58,15 @@ class Gold:
         """A field of every row's segment, in the form that the metric takes."""
         if name not in metric.needs:
             return repeat("")
-        forms: dict[str, Any] = {"natural": str, "tokenised": normalize, "scored": self.clean}
+        forms: dict[str, Any] = {
+            "natural": str,
+            "tokenised": self.language.normalize,
+            "scored": self.clean,
+        }
         return map(forms[metric.text], self._column(name) or ())
 
     def clean(self, text: str) -> str:
-        return normalize(text) if self.tokenize else " ".join(text.split())
+        return self.language.normalize(text) if self.tokenize else " ".join(text.split())
 
     def select(self, rows: Sequence[int]) -> Self:
         if len(rows) == len(self.ids):

@@ -13,6 +13,7 @@ from qgbench.scoring.gold import Gold
 from qgbench.scoring.matching import align, find_gold
 from qgbench.scoring.predictions import Predictions
 from qgbench.scoring.references import GOLD_FIELDS, given_gold, without_references
+from qgbench.text.language import language_of
 
 _SQUAD_SIZES = 11_877, 10_570, 75_722
 _SPANS_ONLY = ("The predictions fit the data only without its answers that aren't spans.",)
@@ -29,9 +30,11 @@ class GoldRequest:
     split: str | None
     source: StrPath | Iterable[StrPath]
     columns: Mapping[str, str] | None
+    language: str | None = None
 
     def __post_init__(self) -> None:
         self.source = listed(self.source)  # it may be an iterator
+        self._language = language_of(self.language)
 
     def find(self, predictions: Predictions, labels: bool = False, bare: bool = False) -> Gold:
         """With `bare`, no metric that was named needs references."""
@@ -46,7 +49,7 @@ class GoldRequest:
         own = None if names_data else predictions.rows.field(*GOLD_FIELDS)
         bare = bare and not (names_data or own or predictions.data)
         if bare and (gold := without_references(predictions.rows, self.sources, self.answers)):
-            return gold
+            return replace(gold, language=self._language)
         if self.sources is not None or self.answers is not None or self.tokenize is False:
             raise QGBenchError(
                 "--sources, --answers and untokenised scoring go with --references. "
@@ -75,7 +78,10 @@ class GoldRequest:
             )
         references = predictions.rows if self.references is None else self.references
         more = self.sources, self.answers, self.tokenize, self.reference_field
-        return given_gold(references, *more, predictions.ids)
+        gold = given_gold(references, *more, predictions.ids)
+        # No script of the field's is to be matched in other languages, and some have no spaces.
+        tokenize = gold.tokenize or (self.tokenize is None and not self._language.is_english)
+        return replace(gold, language=self._language, tokenize=tokenize)
 
     def _of_data(self, predictions: Predictions, labels: bool) -> Gold:
         from qgbench.scoring.data_sets import DataSet
@@ -84,7 +90,7 @@ class GoldRequest:
         if isinstance(self.data, Mapping):  # a DatasetDict has its own splits
             columns = {"split": "split", **(columns or {})}
         with as_file(predictions.data or "squad" if self.data is None else self.data) as data:
-            found = DataSet(data, listed(self.source), columns)
+            found = DataSet(data, listed(self.source), columns, self.language)
             split = self.split or (predictions.data and "test")
             # 0.1.0 left non-spans out of an MS MARCO file, and predictions for that still fit.
             other = found.spans_only()

@@ -2,15 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from qgbench.metrics.answerability import Answerability
 from qgbench.metrics.inclusion import AnswerInclusion
 from qgbench.metrics.interrogatives import Recall
 from qgbench.metrics.registry import in_order
-
-if TYPE_CHECKING:
-    from qgbench.scoring.seeds import Seeds
 
 
 @dataclass(frozen=True)
@@ -133,7 +130,7 @@ class Published:
 @dataclass(frozen=True)
 class Comparison:
     systems: list[ComparedSystem]
-    _measured: list["Seeds"] = field(repr=False, compare=False)  # each row's scores, for the page
+    _measured: list[Any] = field(repr=False, compare=False)  # each system's `Seeds`
     published: list[Published] = field(default_factory=list)
 
     def to_dict(self) -> dict[str, Any]:

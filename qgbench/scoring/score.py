@@ -41,6 +41,7 @@ def score(
     worst: int = 0,
     bertscore_model: StrPath | None = None,
     bertscore_layer: int | None = None,
+    language: str | None = None,
 ) -> Scores:
     """Score predictions against a data set (by default `squad`), or against `references`.
 
@@ -56,7 +57,16 @@ def score(
         check_rows_file(Path(per_row))
     seeds = {name: read_predictions(each, field) for name, each in members(predictions).items()}
     gold = GoldRequest(
-        references, sources, answers, tokenize, reference_field, data, split, source, columns
+        references,
+        sources,
+        answers,
+        tokenize,
+        reference_field,
+        data,
+        split,
+        source,
+        columns,
+        language,
     ).find(next(iter(seeds.values())), "entity-type" in kinds, scorer.bare)
     system = scorer.system(seeds, gold, subset)
     result = analysed(system, intervals, kinds, worst, scorer.main_key)

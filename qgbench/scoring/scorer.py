@@ -19,6 +19,7 @@ from qgbench.scoring.protocols import choose_protocols
 from qgbench.scoring.residue import strip_residue
 from qgbench.scoring.result import ProtocolScores
 from qgbench.scoring.seeds import Seeds
+from qgbench.text.language import ENGLISH, Language
 
 Names = str | Iterable[str] | None
 Metrics = str | Function | Iterable[str | Function] | None
@@ -46,12 +47,14 @@ class Scorer:
         asked += ["answerability"] * bool(reader) + ["bertscore"] * (bertscore != (None, None))
         self._own = [FunctionMetric(each) for each in asked if callable(each)]
         names = [each for each in asked if isinstance(each, str)]
-        self._chosen = choose_metrics(names) + ["sentence-bleu"] * per_row
+        choose_metrics(names)  # so that a misspelt one is refused at once
+        self._names = names + ["sentence-bleu"] * per_row
         named = {name: METRICS.get(name, Metric) for name in names}
         self._named: dict[str, Metric | type[Metric]] = named | {m.key: m for m in self._own}
         self._protocols, self._strip = listed(protocols), strip
         self._models = reader and str(reader), bertscore[0] and str(bertscore[0]), bertscore[1]
         self._metrics: Sequence[Metric] = ()
+        self._language: Language = ENGLISH
         taken = {*outputs(), *_TAKEN.split(), *(each.name for each in fields(ProtocolScores))}
         for metric in self._own:
             if metric.key in taken:
@@ -67,7 +70,8 @@ class Scorer:
     @property
     def main_key(self) -> str:
         """That of the first metric that was named, or else ROUGE-L."""
-        declared = (metric.outputs.items() for metric in self._named.values())
+        named = (metric for metric in self._named.values() if metric.knows(self._language))
+        declared = (metric.outputs.items() for metric in named)
         return next((k for each in declared for k, v in each if v.compared and v.better), "rouge_l")
 
     def system(self, seeds: Mapping[str, Predictions], gold: Gold, subset: bool = False) -> Seeds:
@@ -92,7 +96,7 @@ class Scorer:
         if self._strip:
             texts, gold = strip_residue(texts, strict=True)[0], _stripped(gold)
             further = _stripped_rows(further)
-        metrics = self.metrics(gold)
+        metrics, gold = self.metrics(gold), replace(gold, notes=(*gold.notes, *self.left_out(gold)))
         return Evaluation(gold.select(rows), texts, metrics, protocols, had_ids, further)
 
     def metrics(self, gold: Gold, remedy: str = "") -> Sequence[Metric]:
@@ -102,13 +106,25 @@ class Scorer:
                 raise QGBenchError(f"{name} needs passages or answers. {remedy}")
             if name != "all" and not gold.offers(metric.needs):
                 raise QGBenchError(f"{name} needs references, and there are none. {remedy}")
-        reader, model, layer = self._models
+        (reader, model, layer), self._language = self._models, gold.language
         self._metrics = self._metrics or [
-            metric(reader or None, gold.keyword_queries, model or None, layer)
-            for name, metric in METRICS.items()
-            if (name in self._chosen or metric.runs == "always") and gold.offers(metric.needs)
+            metric(reader or None, gold.keyword_queries, model or None, layer, gold.language)
+            for metric in self._wanted(gold).values()
+            if metric.knows(gold.language)
         ] + list(self._own)
         return self._metrics
+
+    def left_out(self, gold: Gold) -> list[str]:
+        names = ", ".join(k for k, v in self._wanted(gold).items() if not v.knows(gold.language))
+        return [f"Left out, for want of a form for {gold.language.name}: {names}."] * bool(names)
+
+    def _wanted(self, gold: Gold) -> dict[str, type[Metric]]:
+        chosen = choose_metrics(self._names, gold.language.is_english)
+        return {
+            name: metric
+            for name, metric in METRICS.items()
+            if (name in chosen or metric.runs == "always") and gold.offers(metric.needs)
+        }
 
 
 def _stripped(gold: Gold) -> Gold:

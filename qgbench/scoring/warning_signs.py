@@ -1,6 +1,7 @@
 """Signs that a score may not mean what its reader thinks."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from operator import contains
 
@@ -11,6 +12,7 @@ from qgbench.base.errors import counted, some
 from qgbench.scoring.gold import Gold
 from qgbench.scoring.order import order_warnings
 from qgbench.scoring.residue import strip_residue
+from qgbench.text.language import script_warning
 
 _LEFTOVER = re.compile(
     rf"<(?:a|unk|mask)>|\[(?:unk|mask)\]|\b(?:{'|'.join(sorted(NAMES | NUMBERS)).lower()})_\d+\b"
@@ -43,8 +45,20 @@ def find_warnings(
         for name, rows in strip_residue(texts)[1].items():
             what = f"with a leftover that --strip-residue removes, scored as written: {name}"
             yield from report(rows, f"{what}, as in {texts[rows[0]][:50]!r}", noun)
+    known = gold.passages or [text for texts in gold.questions for text in texts]
+    foreign = script_warning(gold.language, "gold texts", known)
+    yield from filter(
+        None, [foreign := foreign or script_warning(gold.language, "predictions", natural)]
+    )
     if not gold.questions[0]:
         return
+    # XQuAD's files share their ids, also with SQuAD's dev set.
+    translated = not gold.language.is_english or (gold.data or "").startswith("xquad")
+    if translated and not foreign and _another_language(cleaned, gold):
+        yield (
+            f"The predictions lack the commonest words of the {gold.language.name} questions. Are "
+            "they for another language's file, with the same ids? Check --data and --language."
+        )
     lone = [
         row
         for row, q in enumerate(gold.questions)
@@ -65,6 +79,17 @@ def find_warnings(
         yield "References have no ids, so the predictions were taken in order and theirs ignored."
     if not (had_ids and gold.has_ids):
         yield from order_warnings(cleaned, references)
+
+
+def _another_language(cleaned: Sequence[str], gold: Gold) -> bool:
+    ours, theirs = (
+        Counter(word for text in side for word in text.split() if word.isalpha())
+        for side in (cleaned, (texts[0] for texts in gold.references))
+    )
+    if len(set(cleaned)) < 20:
+        return False
+    shares = (ours[w] * theirs.total() / n / (ours.total() or 1) for w, n in theirs.most_common(20))
+    return sum(share > 0.1 for share in shares) < 8
 
 
 def tokenization_gaps(one: Sequence[str], other: Sequence[str]) -> str:

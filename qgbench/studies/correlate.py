@@ -19,6 +19,7 @@ from qgbench.scoring.scorer import Metrics, Names, Scorer
 from qgbench.scoring.significance import RESAMPLES, SEED, interval
 from qgbench.studies.coefficients import NAMES, of_questions, of_systems
 from qgbench.studies.ratings import Rated, read_ratings
+from qgbench.text.language import Language, language_of, script_warning
 
 SYSTEMS = range(3, 101)  # how many there must be, to correlate their means
 _WEIGHTS_AT_ONCE = 1 << 17  # so that they stay in the processor's cache
@@ -56,6 +57,7 @@ def correlate(
     reader: StrPath | None = None,
     bertscore_model: StrPath | None = None,
     bertscore_layer: int | None = None,
+    language: str | None = None,
 ) -> Correlations:
     """Correlate each metric's score for a question with each of its ratings.
 
@@ -67,7 +69,7 @@ def correlate(
     size, warnings = len(rated.texts["question"]), list[str]()
     if size < 3:
         raise QGBenchError(f"{rated.origin} has {counted(size, 'question')}. Give at least 3.")
-    scores, signature = _scores(rated, scorer, warnings)
+    scores, signature = _scores(rated, scorer, language_of(language), warnings)
     scores |= {name + " (given)" * (name in scores): each for name, each in rated.scores.items()}
     if not scores:
         raise QGBenchError(
@@ -76,19 +78,21 @@ def correlate(
         )
     passages, members = _passages(rated), _members(rated.texts.get("system", ()), size, warnings)
     warnings += _faults(rated, scores)
-    if passages.max() < 9:
-        warnings.append(f"With {counted(passages.max() + 1, 'passage')}, the intervals say little.")
+    if (distinct := int(passages.max()) + 1) < 10:
+        warnings.append(f"With {counted(distinct, 'passage')}, the intervals say little.")
     by_question: Agreement = {key: {} for key in scores}
     by_system: Agreement = {key: {} for key in scores if members.size}
     for (key, x), (name, y) in product(scores.items(), rated.ratings.items()):
         by_question[key][name], of_means = _agreement(x, y, passages, members)
         if members.size:
             by_system[key][name] = of_means
-    sizes = size, int(passages.max()) + 1, members.shape[1]
+    sizes = size, distinct, members.shape[1]
     return Correlations(*sizes, signature, by_question, by_system, warnings)
 
 
-def _scores(rated: Rated, scorer: Scorer, warnings: list[str]) -> tuple[dict[str, Array], str]:
+def _scores(
+    rated: Rated, scorer: Scorer, language: Language, warnings: list[str]
+) -> tuple[dict[str, Array], str]:
     """NaN where a row lacks what its metric needs."""
     asked = rated.texts["question"]
     texts = {role: each for role, each in rated.texts.items() if any(map(str.strip, each))}
@@ -111,7 +115,12 @@ def _scores(rated: Rated, scorer: Scorer, warnings: list[str]) -> tuple[dict[str
         questions=[(t.strip() or "?",) for t in texts.get("reference", ())] or [()] * len(asked),
         passages=texts.get("context"),
         answers=texts.get("answer"),
+        language=language,
     )
+    warnings += [
+        *scorer.left_out(gold),
+        *filter(None, [script_warning(language, "questions", asked)]),
+    ]
     if not (metrics := scorer.metrics(gold, "Name that column with --column ROLE=NAME.")):
         return {}, f"fingerprint:{gold.fingerprint}"
     evaluation, scores = Evaluation(gold, asked, metrics, ["row"]), dict[str, Array]()

@@ -4,23 +4,28 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable
 
-from qgbench.text.sentences import sentence_spans
+from qgbench.text.language import ENGLISH, Language
 from qgbench.text.tokens import Span
 
-_WORD = re.compile(r"\w+")
 _UNIT = re.compile(r"\S{1,24}")  # a word, or part of a run in a script without spaces
 
 
-def answer_place(text: str, answer: str) -> Span:
+def answer_place(text: str, answer: str, language: Language = ENGLISH) -> Span:
     """Its first occurrence, or else the sentence that has the most of its words."""
     if (start := text.find(answer)) >= 0:
         return start, start + len(answer)
-    wanted = set(_WORD.findall(answer.lower()))
+
+    def words(part: str) -> set[str]:
+        return set(
+            re.findall(r"\w+", part.lower() if language.is_english else language.normalize(part))
+        )
+
+    wanted = words(answer)
 
     def shared(span: Span) -> int:  # long words say more
-        return sum(map(len, wanted.intersection(_WORD.findall(text[slice(*span)].lower()))))
+        return sum(map(len, wanted & words(text[slice(*span)])))
 
-    return max(sentence_spans(text), key=shared, default=(0, 0))
+    return max(language.sentence_spans(text), key=shared, default=(0, 0))
 
 
 def excerpt(text: str, place: Span, fits: Callable[[int, int], bool]) -> Span:

@@ -33,12 +33,6 @@ def sentence_spans(text: str) -> tuple[Span, ...]:
     return tuple(sentences)
 
 
-def passage_span(paragraph: str, start: int, end: int) -> Span:
-    """The run of sentences that covers `paragraph[start:end]`."""
-    touched = [span for span in sentence_spans(paragraph) if span[0] < end and start < span[1]]
-    return min(start, touched[0][0]), max(end, touched[-1][1])
-
-
 def _ends_sentence(token: str, following: str) -> bool:
     if token[-1] not in ".?!":
         return False

@@ -15,7 +15,7 @@ import qgbench
 from qgbench import QGBenchError
 from qgbench.data.store import Prepared
 from qgbench.leaderboard.check import check_entries
-from qgbench.runs import job as running
+from qgbench.runs import trained as running
 from qgbench.runs.folder import RunFolder
 from tests.helpers import QGBENCH, missing
 

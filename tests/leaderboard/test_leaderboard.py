@@ -9,6 +9,7 @@ import pytest
 
 import qgbench
 from qgbench.data.source_files import sources_for
+from qgbench.leaderboard.board import Board, ranks
 from qgbench.leaderboard.entries import entry_folders, read_entry
 from qgbench.leaderboard.overlap import find_overlap, find_training, training_paragraphs
 from qgbench.scoring.data_sets import DataSet
@@ -170,7 +171,7 @@ def test_a_data_sets_name_is_found_in_any_case(cli, plain, tmp_path):
 
 
 def test_pages_of_an_earlier_layout_are_not_a_fault(cli, board):
-    edit(board / "README.md", " (layout 2)", "")
+    edit(board / "README.md", " (layout 3)", "")
     assert "another version's" in cli("leaderboard", "check", "--board", board).stderr
 
 
@@ -201,3 +202,27 @@ def test_data_that_has_changed_is_not_mixed_with_its_earlier_self(cli, tmp_path)
     assert (
         "another test split" in cli("leaderboard", "add", *new, "--board", board, status=1).stderr
     )
+
+
+def test_systems_that_cannot_be_told_apart_share_a_rank(cli, sample, tmp_path):
+    gold, board = qgbench.load(sample, "test").question.tolist(), tmp_path / "board"
+    for name, wrong in {"a": 0, "b": 1, "c": 30}.items():
+        (file := tmp_path / f"{name}.txt").write_text("\n".join(["Why?"] * wrong + gold[wrong:]))
+        cli(
+            "leaderboard",
+            "add",
+            file,
+            "--data",
+            sample,
+            "--name",
+            name,
+            "--description=It",
+            "--board",
+            board,
+        )
+    assert ranks(Board(board).systems["sample"], "row") == [1, 1, 3]
+    edit(board / "sample/c/resamples.json", '"row": [', '"row": [1')
+    assert "resamples.json" in cli("leaderboard", "check", "--board", board, status=1).stdout
+    for file in board.glob("*/*/resamples.json"):  # as in 0.1.0
+        file.unlink()
+    assert ranks(Board(board).systems["sample"], "row") == [1, 1, 3]

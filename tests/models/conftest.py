@@ -4,6 +4,7 @@ from qgbench.data.store import Prepared
 from qgbench.training.baselines import load_baseline
 from qgbench.training.settings import resolve
 from qgbench.training.system import new_system
+from tests.models.helpers import TRAINED
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,16 @@ import re
 
 import torch
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors
-from transformers import AutoModelForSeq2SeqLM, BartConfig, PreTrainedTokenizerFast, T5Config
+from transformers import (
+    AutoConfig,
+    AutoModelForCausalLM,
+    AutoModelForSeq2SeqLM,
+    BartConfig,
+    PreTrainedTokenizerFast,
+    RobertaConfig,
+    RobertaForQuestionAnswering,
+    T5Config,
+)
 
 from qgbench.models.base import collate
 from qgbench.models.layers import previous_tokens
@@ -45,8 +54,8 @@ def stepwise(model, batch):
     return torch.cat(steps, 1)
 
 
-def save_tiny(folder, kind="bart", highlight=True, **changes):
-    """A tiny model with BART's byte-level tokeniser, in which 0 opens a text and 1 pads it."""
+def save_tokenizer(folder, highlight=False, **options):
+    """BART's kind, but with a piece for each byte. 0 opens a text, 1 pads it and 2 ends it."""
     specials = {"bos_token": "<s>", "pad_token": "<pad>", "eos_token": "</s>"}
     pieces = [*specials.values(), *sorted(pre_tokenizers.ByteLevel.alphabet())]
     backend = Tokenizer(models.BPE({piece: index for index, piece in enumerate(pieces)}, []))
@@ -54,9 +63,32 @@ def save_tiny(folder, kind="bart", highlight=True, **changes):
     backend.post_processor = processors.TemplateProcessing(
         "<s> $A </s>", special_tokens=[("<s>", 0), ("</s>", 2)]
     )
-    tokenizer = PreTrainedTokenizerFast(tokenizer_object=backend, **specials)
+    tokenizer = PreTrainedTokenizerFast(tokenizer_object=backend, **specials, **options)
     tokenizer.add_tokens(["<hl>"] * highlight)
     tokenizer.save_pretrained(folder)
+    return tokenizer
+
+
+def save_encoder(folder, layers=2):
+    """A tiny RoBERTa, with a reader's head."""
+    size = len(save_tokenizer(folder, model_max_length=510))
+    shape = {"hidden_size": 8, "num_attention_heads": 1, "intermediate_size": 8}
+    config = RobertaConfig(vocab_size=size, num_hidden_layers=layers, **shape)
+    RobertaForQuestionAnswering(config).save_pretrained(folder)
+    return str(folder)
+
+
+def save_decoder(folder, kind="llama", **options):
+    size = len(save_tokenizer(folder, **options))
+    shape = {"hidden_size": 16, "num_attention_heads": 4, "num_hidden_layers": 2}
+    shape |= {"intermediate_size": 16, "num_key_value_heads": 2, "initializer_range": 0.5}
+    config = AutoConfig.for_model(kind, vocab_size=size, bos_token_id=0, eos_token_id=2, **shape)
+    AutoModelForCausalLM.from_config(config).save_pretrained(folder)
+    return str(folder)
+
+
+def save_tiny(folder, kind="bart", highlight=True, **changes):
+    tokenizer = save_tokenizer(folder, highlight)
     shared = {"vocab_size": len(tokenizer), "d_model": 16, "decoder_start_token_id": 2}
     if kind == "bart":
         config = BartConfig(**shared, encoder_layers=1, decoder_layers=2, init_std=0.3)

@@ -1,5 +1,6 @@
 """The two HTML pages, in headless Chromium."""
 
+import json
 import shutil
 
 import pytest
@@ -43,7 +44,7 @@ def names(table):
 
 
 def test_the_leaderboard_sorts_and_switches(visit, board):
-    page = visit(board / "index.html")
+    page = visit(board / "sample/index.html")
     table, best_first = page.locator("table:visible").first, ["pointer-wt.smoke.seed1", "plain †"]
     assert names(table) == best_first
     for column, expected in [("BLEU-4", 1), ("BLEU-4", -1), ("system", -1), ("system", 1)]:
@@ -80,3 +81,33 @@ def test_the_answer_is_highlighted_at_its_offset(cli, visit, tmp_path):
     cli("compare", file, file, *options, tmp_path / "page.html")
     cli("compare", file, file, *options, file, status=1)
     assert file.read_text() == "What?"
+
+
+def test_a_comparison_sorts_and_filters_by_score(cli, visit, tiny, gold, tmp_path):
+    for name, changes in {"a": {"a": "Why?"}, "b": {"b": "In which year?", "c": "No."}}.items():
+        (tmp_path / name).write_text(json.dumps(gold | changes))
+    cli("compare", tmp_path / "a", tmp_path / "b", "--data", tiny, "--html", tmp_path / "page.html")
+    page = visit(tmp_path / "page.html")
+
+    def ids():
+        return "".join(page.locator("article > small").all_inner_texts())
+
+    assert "ROUGE-L 100" in page.locator(".scores").nth(1).inner_text()
+    page.select_option("#metric", "ROUGE-L")
+    page.select_option("#system", "b minus a")
+    page.select_option("#order", "lowest first")
+    assert ids() == "cba"
+    page.fill("#most", "0")
+    assert ids() == "cb"
+    page.select_option("#group", "answer-length: 1")
+    assert ids() == "b"
+
+
+def test_the_leaderboard_fits_a_phone(browser, board):
+    with browser.new_page(viewport={"width": 360, "height": 640}) as page:
+        page.goto((board / "index.html").as_uri())
+        assert "pointer-wt.smoke (sample)" in names(page.locator("table:visible").first)
+        for link in ("sample", "All data sets"):
+            page.get_by_role("link", name=link).click()
+            assert page.evaluate("document.documentElement.scrollWidth") == 360
+        assert page.title() == "qgbench: Leaderboard"

@@ -251,7 +251,7 @@ def test_compare_keeps_an_entrys_mark(cli, board):
         lambda: qgbench.load(5),
         lambda: qgbench.run_baseline(seed="1"),
         lambda: qgbench.run_baseline(settings="beam=1"),
-        lambda: qgbench.generate(["Text."], None),
+        lambda: qgbench.generate(["Text."], 5),
         lambda: qgbench.generate(["Text."], "run", questions="2"),
     ],
 )

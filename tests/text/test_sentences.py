@@ -1,6 +1,7 @@
 import pytest
 
-from qgbench.text.sentences import passage_span, sentence_spans
+from qgbench.text.language import ENGLISH
+from qgbench.text.sentences import sentence_spans
 
 
 @pytest.mark.parametrize(
@@ -19,4 +20,4 @@ def test_sentences(sentences):
 
 def test_an_answer_across_sentences_gets_both():
     text = "One ends. Two begins. Three is out."
-    assert text[slice(*passage_span(text, 4, 13))] == "One ends. Two begins."
+    assert text[slice(*ENGLISH.passage_span(text, 4, 13))] == "One ends. Two begins."

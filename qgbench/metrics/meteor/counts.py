@@ -24,6 +24,7 @@ _WORD_PAIRS_AT_ONCE = 100_000
 
 
 class Meteor(Metric):
+    english_only = True
     outputs, runs = {"meteor": Output("METEOR")}, "default"
 
     def count(self, segments: Sequence[Segment]) -> Array:

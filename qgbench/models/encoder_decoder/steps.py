@@ -10,6 +10,7 @@ from qgbench.models.base import Searchable, Tensors
 from qgbench.models.layers import log_softmax
 
 _PARTS = ("keys", "values")
+_CPU_PIECES = 1024
 
 
 class EncoderDecoderSteps(Searchable):
@@ -23,7 +24,7 @@ class EncoderDecoderSteps(Searchable):
 
     def start(self, batch: Tensors) -> tuple[Tensors, Tensors]:
         real = batch["real_source"]
-        states = self.network.get_encoder()(batch["source"], real).last_hidden_state
+        states = self._encode(batch["source"], real)
         memory = {"states": states, "real": real}
         # The first step is taken here, since it also makes the source's keys and values.
         log_p, cache = self._decode(states, real, self.opens.expand(len(real), -1), None)
@@ -43,6 +44,16 @@ class EncoderDecoderSteps(Searchable):
         kept = _unpack(cache.self_attention_cache)
         state = {name: tensor.unflatten(0, tokens.shape) for name, tensor in kept.items()}
         return log_p.unflatten(0, tokens.shape), state
+
+    def _encode(self, ids: Tensor, real: Tensor) -> Tensor:
+        """A CPU reads a few rows at a time, which then need little padding and fit its cache."""
+        width, encoder, parts = ids.size(1), self.network.get_encoder(), []
+        rows = len(ids) if ids.is_cuda else max(1, _CPU_PIECES // width)
+        for some, counted in zip(ids.split(rows), real.split(rows), strict=True):
+            used = int(counted.sum(1).max())
+            states = encoder(some[:, :used], counted[:, :used]).last_hidden_state
+            parts.append(torch.nn.functional.pad(states, (0, 0, 0, width - used)))
+        return torch.cat(parts)
 
     def _decode(self, states: Tensor, real: Tensor, ids: Tensor, cache: Any) -> tuple[Tensor, Any]:
         output = self.network(

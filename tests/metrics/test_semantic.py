@@ -1,0 +1,99 @@
+"""BERTScore, Q-BLEU and qa-consistency."""
+
+import bert_score
+import numpy as np
+import pandas as pd
+import pytest
+
+import qgbench
+from qgbench import QGBenchError
+from qgbench.metrics.bertscore import BertScore
+from qgbench.metrics.embeddings import Embedder
+from qgbench.metrics.metric import Segment
+from qgbench.metrics.q_bleu import answerability
+from tests.helpers import ROWS, write_lines
+from tests.models.helpers import save_encoder, save_tiny
+
+
+@pytest.mark.parametrize(
+    ("prediction", "reference", "expected"),
+    [
+        ("Who built Rome?", "Who built Rome?", 1),
+        ("who built rome ?", "Who built Rome?", 1),
+        ("Who built Oslo?", "Who built Rome?", 0.3 / 0.9),
+        ("When built Rome?", "Who built Rome?", 0.7 / 0.9),
+        ("Who built it?", "Who built the mill?", 2 * 0.75 * 0.625 / 1.375),
+        ("", "Who?", 0),
+    ],
+)
+def test_q_bleu_weighs_names_most(prediction, reference, expected):
+    assert answerability(prediction, reference) == pytest.approx(expected)
+
+
+def test_q_bleu_mixes_in_bleu():
+    row = qgbench.score(
+        ["Who built Oslo?"], [["Why?", "Who built Rome?"]], metrics=["q-bleu", "sentence-bleu"]
+    )
+    values = row.protocols["row"].values()
+    assert values["q_bleu"] == pytest.approx(70 / 3 + 0.3 * values["sentence_bleu"])
+
+
+def test_bertscore_equals_the_package(real):
+    model = "FacebookAI/roberta-base"
+    rows = pd.read_csv(real / "ratings/qg-bench.csv.gz")[::100]
+    asked, gold = rows.prediction.tolist(), rows.reference_raw.tolist()
+    references = [[text, *gold[at + 1 : at + 1 + at % 3]] for at, text in enumerate(gold)]
+    metric = BertScore(bertscore_model=model)
+    ours = metric.count([Segment(a, tuple(r)) for a, r in zip(asked, references, strict=True)])
+    theirs = bert_score.score(asked, references, model_type=model, num_layers=10)
+    assert np.abs(ours[:, :3] - np.column_stack(theirs)).max() < 1e-4
+    assert metric.signature().startswith(f"bertscore:{model}@")
+    assert metric.signature().endswith(",layer=10")
+
+
+def test_bertscore_encodes_each_text_once_and_scores_nothing_as_zero(
+    tiny, gold, tmp_path, monkeypatch
+):
+    encoded, encode = [], Embedder._encode
+    monkeypatch.setattr(Embedder, "_encode", lambda self, t: (encoded.extend(t), encode(self, t)))
+    options = {"bertscore_model": save_encoder(tmp_path / "own"), "bertscore_layer": 1}
+    found = qgbench.compare([gold, gold | {"a": " "}], data=tiny, protocols="all", **options)
+    assert sorted(encoded) == sorted(gold.values())
+    scores = [system.scores.protocols["row"].values()["bertscore_f1"] for system in found.systems]
+    assert scores == pytest.approx([100, 200 / 3], abs=1e-3)
+
+
+def test_bertscore_says_what_is_wrong_with_a_model(tmp_path):
+    for options, message in [
+        ({"bertscore_model": save_encoder(tmp_path / "own")}, "--bertscore-layer .* 1 to 2"),
+        ({"bertscore_model": save_tiny(tmp_path / "bart"), "bertscore_layer": 1}, "an encoder"),
+        ({"bertscore_model": "./gone"}, "doesn't exist"),
+    ]:
+        with pytest.raises(QGBenchError, match=message):
+            qgbench.score(["Who?"], ["Who?"], **options)
+
+
+@pytest.mark.slow
+def test_qa_consistency_needs_no_reference(tmp_path):
+    text, far = ROWS[0]["context"], "It rained all day. " * 130
+    cases = {
+        "right": (text, "near Oslo", "Where did the ship sink?"),
+        "reworded": (text, "It went down close to Oslo.", "Where did the ship sink?"),
+        "far": (far + text, "near Oslo", "Where did the ship sink?"),
+        "other answer": (text, "near Oslo", "Who forecast the storm?"),
+        "unanswerable": (text, "near Oslo", "How many sailors did the Spanish queen employ?"),
+        "empty": (text, "near Oslo", " ?"),
+    }
+    rows = [
+        dict(zip(["context", "answer", "question"], v, strict=True), id=k) for k, v in cases.items()
+    ]
+    file, out = write_lines(tmp_path / "quiz.jsonl", rows), tmp_path / "rows.csv"
+    scores = qgbench.score(file, metrics="qa-consistency", per_row=out)
+    assert "qa-consistency:deepset/roberta-base-squad2@" in scores.protocols["row"].signature
+    table = pd.read_csv(out, index_col="id")
+    consistent, answerable = table.qa_consistency, table.qa_answerable
+    wrong = consistent[["other answer", "unanswerable"]].max()
+    assert consistent[["right", "far"]].min() > 70 > 40 > wrong
+    assert consistent["reworded"] > wrong
+    assert answerable["other answer"] > 70 > 40 > answerable["unanswerable"]
+    assert consistent["empty"] == answerable["empty"] == 0
