@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from qgbench.decoding.search import Hypothesis, constrain
-from qgbench.models.base import PAD, Example, Searchable, Tensors, of_rows
+from qgbench.models.base import PAD, Example, Searchable, Tensors, closing_up, of_rows
 
 
 def draws_for(examples: Sequence[Example], seed: int, samples: int, max_length: int) -> Tensor:
@@ -45,7 +45,7 @@ def sample(
         scores[rows] += log_p.gather(-1, tokens[..., None])[..., 0].where(live[rows], 0)
         history[rows, :, length] = tokens
         live[rows] &= tokens != end
-        if not len(kept := live[rows].any(1).nonzero()[:, 0]):
+        if not len(kept := closing_up(live[rows].any(1))):
             break
         if len(kept) < len(rows):
             rows, memory, state = rows[kept], of_rows(memory, kept), of_rows(state, kept)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from qgbench.models.base import PAD, Searchable, Tensors, of_rows
+from qgbench.models.base import PAD, Searchable, Tensors, closing_up, of_rows
 
 # Looking at which rows are done makes a GPU wait for the host, so it does so seldom.
 _CHECK_EVERY = {"cpu": 1, "cuda": 8}
@@ -74,13 +74,13 @@ def beam_search(
         scores = scores.masked_fill(~hopeful[:, None], -torch.inf)
 
         if length % _CHECK_EVERY[device.type] == 0:
-            kept = hopeful.nonzero()[:, 0]
-            if not len(kept):
+            if not len(kept := closing_up(hopeful)):
                 break
             if len(kept) < len(rows):
                 rows, history, scores, best = rows[kept], history[kept], scores[kept], best[kept]
                 memory, each, parents = of_rows(memory, kept), kept[:, None], parents[kept]
-        if beam > 1 or len(each) < len(tokens):  # else every state is where it was
+                state = of_rows(state, kept) if beam == 1 else state
+        if beam > 1:  # else every state is where it was
             state = {name: tensor[each, parents] for name, tensor in state.items()}
     return _collect(finished, size)
 

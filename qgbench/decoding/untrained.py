@@ -9,6 +9,7 @@ from qgbench.decoding.generator import Generator
 from qgbench.decoding.server import ServerGenerator, ServerSettings
 from qgbench.models.base import Row
 from qgbench.models.hardware import Hardware
+from qgbench.models.prompted.cpu import arrange_for_cpu
 from qgbench.models.prompted.prompts import PromptSettings
 from qgbench.models.prompted.weights import load_prompted
 
@@ -34,4 +35,6 @@ def untrained_generator(
     if isinstance(settings, ServerSettings):
         return ServerGenerator(settings, examples, seed)
     model, codec = load_prompted(settings, examples, settings.max_length)
+    if hardware.device.type == "cpu":
+        arrange_for_cpu(model)
     return BeamGenerator(model.to(hardware.device), codec, settings, hardware, seed=seed)

@@ -31,7 +31,8 @@ def with_distractors(
         # What stands in the answer's sentence is too often right as well.
         barred = {phrase.key for phrase in near if phrase.sentence == answer.sentence}
         options: list[str] = []
-        pool = by_kind.get(_kind(answer), {}).values()
+        kinds = ("name", "PERSON", "ORG") if (kind := _kind(answer)) == "name" else (kind,)
+        pool = (phrase for kind in kinds for phrase in by_kind.get(kind, {}).values())
         for phrase in sorted(pool, key=lambda p: -_likeness(answer, p, times[p.key])):
             others = (answer.text, *options)
             if len(options) == wanted:
@@ -67,6 +68,9 @@ def _answer_phrase(question: Question, phrases: Sequence[Phrase]) -> Phrase:
 
 
 def _kind(phrase: Phrase) -> str:
+    """A "name" is one that the tagger has no label for."""
+    if phrase.kind == "term":
+        return "name" if re.search(r"\b[A-Z]", phrase.text[_opens(phrase) :]) else "term"
     return "year" if _YEAR.fullmatch(phrase.text) else _KINDS.get(phrase.kind, phrase.kind)
 
 

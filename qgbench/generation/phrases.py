@@ -90,7 +90,8 @@ def _candidates(tokens: Sequence[str], tags: Tags) -> Iterator[tuple[int, int, s
         if first < last and not (within and label in NAMES):
             runs = [(a, b) for a, b in runs if b <= first or last <= a]
             # The tagger takes many a rare noun for a name.
-            common = tags.pos[last - 1] in ("NN", "NNS") and not tokens[last - 1].isupper()
+            lower = tokens[last - 1].islower() or (last == 1 and not tokens[0].isupper())
+            common = lower and tags.pos[last - 1] in ("NN", "NNS")
             yield first, last, "term" if common and label in NAMES else label
     yield from ((first, last, "term") for first, last in runs)
 

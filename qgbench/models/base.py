@@ -14,6 +14,7 @@ from torch import Tensor, nn
 PAD, UNK, END = 0, 1, 2
 SPECIALS = ("<pad>", "<unk>", "</s>")
 SHARED = "shared "  # starts the name of a tensor that all rows of a batch have in common
+CPU_PIECES = 1024  # a CPU reads so many at once, which then need little padding and fit its cache
 
 Row = Mapping[str, Any]  # the prepared columns of one row
 Example = dict[str, list[int]]  # always with "source" and "target"; padded with 0 into a batch
@@ -31,8 +32,27 @@ def collate(examples: Sequence[Example], device: torch.device) -> Tensors:
     return batch
 
 
+def closing_up(kept: Tensor) -> Tensor:
+    """The rows that are true, in an order that leaves as many as it can where they are."""
+    size, order = int(kept.sum()), torch.arange(len(kept), device=kept.device)
+    return order[:size].masked_scatter(~kept[:size], order[size:][kept[size:]])
+
+
 def of_rows(tensors: Tensors, rows: Tensor) -> Tensors:
-    return {name: each if name.startswith(SHARED) else each[rows] for name, each in tensors.items()}
+    """For rows in that order. Keys and values are large, so only those that move are copied, and
+    within `tensors` themselves.
+    """
+    holes = (rows >= len(rows)).nonzero()[:, 0]
+
+    def taken(tensor: Tensor) -> Tensor:
+        if not tensor.is_floating_point() or 0 in tensor.stride():  # the batch's own, or a view
+            return tensor[rows]
+        tensor[holes] = tensor[rows[holes]]
+        return tensor[: len(rows)]
+
+    return {
+        name: each if name.startswith(SHARED) else taken(each) for name, each in tensors.items()
+    }
 
 
 class InitialWeights(NamedTuple):

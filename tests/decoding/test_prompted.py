@@ -143,3 +143,15 @@ def test_a_users_file_runs_without_training(cli, sample, tmp_path):
         "max_length is 4, not 5"
         in cli("run-baseline", file, "--data", sample, "--out", run, status=1).stderr
     )
+
+
+@pytest.mark.parametrize("kind", ["t5", "bart"])
+def test_sharing_the_source_changes_no_hypothesis(kind, tmp_path):
+    generator = load_generator(save_tiny(tmp_path, kind), PLAIN | {"beam": 3}, Hardware(CPU))
+    rows = [row(TEXT, "Aho"), row(SHIP, "near Oslo")]
+    (shared,) = generator.search(rows, 1, 3)
+    generator.model._shares = False
+    (copied,) = generator.search(rows, 1, 3)
+    for at, hypotheses in copied.items():
+        assert [h.ids for h in shared[at]] == [h.ids for h in hypotheses]
+        assert [h.score(0) for h in shared[at]] == pytest.approx([h.score(0) for h in hypotheses])

@@ -164,7 +164,7 @@ def test_the_worst_rows_and_each_systems_rows(cli, tiny, seeds, tmp_path):
     assert [row["id"] for row in printed["systems"][1]["scores"]["worst"]] == ["b", "a"]
     assert pd.read_csv(tmp_path / "rows.csv").groupby("system").rouge_l.min().round().tolist() == [
         100,
-        17,
+        16,
     ]
     assert re.search(r"(?s)answer-length.*worst rows", cli("compare", *seeds[:2], *options).stdout)
 

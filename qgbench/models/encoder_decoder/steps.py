@@ -6,21 +6,32 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from qgbench.models.base import Searchable, Tensors
+from qgbench.models.base import CPU_PIECES, Searchable, Tensors
 from qgbench.models.layers import log_softmax
 
+_SHARING = "qgbench-sharing"
 _PARTS = ("keys", "values")
-_CPU_PIECES = 1024
 
 
 class EncoderDecoderSteps(Searchable):
     gpu_decode_rows = 128  # each hypothesis has its own copy of a paragraph's keys and values
     opens: Tensor
+    _shares = False
 
     def hold(self, network: Any, opens: Sequence[int]) -> None:
         """Every question starts from the ids of `opens`."""
         self.network = network
         self.register_buffer("opens", torch.tensor(opens), persistent=False)
+
+    def share_source(self) -> None:
+        """Let a row's hypotheses use one copy of its keys and values, where the network allows."""
+        from transformers import AttentionInterface, AttentionMaskInterface
+
+        if self.network.config.model_type in ("t5", "bart"):
+            AttentionInterface.register(_SHARING, _attend)
+            AttentionMaskInterface.register(_SHARING, AttentionMaskInterface()["sdpa"])
+            self.network.get_decoder().config._attn_implementation = _SHARING
+            self._shares = True
 
     def start(self, batch: Tensors) -> tuple[Tensors, Tensors]:
         real = batch["real_source"]
@@ -38,7 +49,12 @@ class EncoderDecoderSteps(Searchable):
         shared = {  # with one hypothesis a row, nothing is copied
             name: tensor[:, None].expand(*tokens.shape, *tensor.shape[1:]).flatten(0, 1)
             for name, tensor in memory.items()
+            if not self._shares or name == "real"
         }
+        if self._shares:  # of the states, only their shape is looked at
+            shared = (
+                memory | shared | {"states": memory["states"][:1].expand(tokens.numel(), -1, -1)}
+            )
         cache = _pack(own, shared)
         log_p, cache = self._decode(shared["states"], shared["real"], tokens.reshape(-1, 1), cache)
         kept = _unpack(cache.self_attention_cache)
@@ -46,9 +62,8 @@ class EncoderDecoderSteps(Searchable):
         return log_p.unflatten(0, tokens.shape), state
 
     def _encode(self, ids: Tensor, real: Tensor) -> Tensor:
-        """A CPU reads a few rows at a time, which then need little padding and fit its cache."""
         width, encoder, parts = ids.size(1), self.network.get_encoder(), []
-        rows = len(ids) if ids.is_cuda else max(1, _CPU_PIECES // width)
+        rows = len(ids) if ids.is_cuda else max(1, CPU_PIECES // width)
         for some, counted in zip(ids.split(rows), real.split(rows), strict=True):
             used = int(counted.sum(1).max())
             states = encoder(some[:, :used], counted[:, :used]).last_hidden_state
@@ -64,6 +79,21 @@ class EncoderDecoderSteps(Searchable):
             use_cache=True,
         )
         return log_softmax(output.logits[:, -1].contiguous()), output.cache
+
+
+def _attend(
+    module: Any, query: Tensor, key: Tensor, value: Tensor, mask: Any, **options: Any
+) -> Any:
+    """To the source's attention, a row's K hypotheses [B K, heads, 1, D] are K queries of one."""
+    from transformers import AttentionInterface
+
+    attend, beam = AttentionInterface()["sdpa"], len(query) // len(key)
+    if beam == 1:
+        return attend(module, query, key, value, mask, **options)
+    query = query[:, :, 0].unflatten(0, (-1, beam)).transpose(1, 2)
+    mask = None if mask is None else mask[::beam]
+    mixed, _ = attend(module, query, key, value, mask, **options | {"is_causal": False})
+    return mixed.flatten(0, 1)[:, None], None
 
 
 def _pack(own: Tensors, shared: Tensors) -> Any:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from qgbench.models.base import SHARED, Searchable, Tensors
+from qgbench.models.base import CPU_PIECES, SHARED, Searchable, Tensors
 from qgbench.models.layers import log_softmax
 
 ATTENTION = "qgbench"
@@ -49,10 +49,20 @@ class DecoderOnly(Searchable):
             memory = {SHARED + name: tensor[0, 0] for name, tensor in opening.own.items()}
         # Padded on the left, so that every prompt ends in the last column.
         places = lengths[:, None] + torch.arange(shared - source.size(1), 0, device=source.device)
-        past, places = Past(memory, {}, 1, places >= shared), places.clamp(0)
-        log_p = self._read(source.gather(1, places), places, past)
-        memory |= {name: tensor[:, 0] for name, tensor in past.own.items()}
-        return memory | {"real": past.real, "lengths": lengths}, {"first": log_p[:, None]}
+        real, places, found = places >= shared, places.clamp(0), []
+        ids, width, prompts = source.gather(1, places), places.size(1), Tensors()
+        size = len(ids) if ids.is_cuda else max(1, CPU_PIECES // width)
+        for rows in (slice(first, first + size) for first in range(0, len(ids), size)):
+            used = rows, slice(width - int(real[rows].sum(1).max()), None)
+            found.append(
+                self._read(ids[used], places[used], past := Past(memory, {}, 1, real[used]))
+            )
+            for name, part in past.own.items():
+                if name not in prompts:
+                    prompts[name] = part.new_zeros(len(ids), part.size(2), width, part.size(4))
+                prompts[name][rows, :, used[1]] = part[:, 0]
+        memory |= prompts | {"real": real, "lengths": lengths}
+        return memory, {"first": torch.cat(found)[:, None]}
 
     def step(self, memory: Tensors, state: Tensors, tokens: Tensor) -> tuple[Tensor, Tensors]:
         if "first" in state:
@@ -91,6 +101,8 @@ def _attend(
         for store, prefix, shape in stores
         if prefix + names[0] in store
     ]
+    if new > 1 and not options.get("softcap"):
+        return _attend_at_once(query, parts, past.real, options.get("scaling")), None
     query = query.unflatten(1, (key.size(1), -1)).unflatten(0, (-1, past.hypotheses))
     query = query * (options.get("scaling") or query.size(-1) ** -0.5)
     scores = [torch.einsum(f"bkghtd,{shape}->bkghts", query, keys) for shape, keys, _ in parts]
@@ -106,3 +118,19 @@ def _attend(
         for share, (shape, _, values) in zip(weights, parts, strict=True)
     )
     return sum(others, first).flatten(3, 4).flatten(0, 1).contiguous(), None
+
+
+def _attend_at_once(query: Tensor, parts: list[Any], real: Tensor, scale: float | None) -> Tensor:
+    """While a prompt is read, the fused kernel saves more than a copy of the opening costs."""
+    keys, values = (
+        torch.cat([part[at].expand(len(query), 1, -1, -1, -1)[:, 0] for part in parts], 2)
+        for at in (1, 2)
+    )
+    opening = keys.size(2) - (new := query.size(2))
+    earlier = real.new_ones(new, opening + new).tril(opening)
+    seen = earlier & torch.nn.functional.pad(real, (opening, 0), value=True)[:, None, None]
+    seen.diagonal(opening, -2, -1).fill_(True)  # or padding might see nothing at all
+    mixed = torch.nn.functional.scaled_dot_product_attention(
+        query, keys, values, seen, scale=scale, enable_gqa=True
+    )
+    return mixed.transpose(1, 2).contiguous()

@@ -48,6 +48,7 @@ def load_prompted(
         network, _ = load_whole(AutoModelForSeq2SeqLM, name)
         steps = EncoderDecoderSteps()
         steps.hold(network, target_opening(config, tokenizer))
+        steps.share_source()
         return steps, PromptCodec(settings, examples, tokenizer, runs_on)
     with reading(name):
         tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
