@@ -1,6 +1,7 @@
 """The commands and code of the docs and of --help, run as they are written, on miniatures."""
 
 import hashlib
+import importlib
 import json
 import re
 import shlex
@@ -8,7 +9,6 @@ import shutil
 import subprocess
 import sys
 import zipfile
-from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -21,14 +21,10 @@ import qgbench
 from qgbench.base import limits
 from qgbench.cli.main import main
 from qgbench.data import recipes, vectors
-from qgbench.data.store import Prepared
-from qgbench.models.hardware import Hardware
-from qgbench.runs.trained import read_rows
-from qgbench.training import baselines, settings
-from qgbench.training.system import new_system
-from qgbench.training.trainer import Trainer
-from tests.helpers import QGBENCH, Server, missing
-from tests.models.helpers import CPU, save_tiny
+from qgbench.metrics import answerability, qa_consistency
+from qgbench.training import baselines
+from tests.helpers import QGBENCH, Server, missing, read_lines
+from tests.models.helpers import save_encoder, save_tiny
 
 pytestmark = pytest.mark.slow
 
@@ -79,8 +75,17 @@ def write_the_readers_files():
     for name, column in {"out": "answer", "tgt-test": "question", "src-test": "passage"}.items():
         Path(f"{name}.txt").write_text("\n".join(test[column]))
     Path("page.txt").write_text(test["paragraph"][0])
-    for name in ("facebook/bart-base", "my-qg-model"):
+    Path("notes.md").write_text(test["paragraph"][0])
+    for seed in (1, 2):
+        shutil.copy("ours.jsonl", f"ours-seed{seed}.jsonl")
+    rated = test.assign(reference=test.question[0], answer_consistency=test.index % 3)[:9]
+    rated = rated[["paragraph", "answer", "question", "reference", "answer_consistency"]]
+    rated.to_csv("ratings.csv"), rated.to_json("instances.json", orient="records")
+    # A folder takes the place of the hub's model of that name.
+    for name in ("facebook/bart-base", "my-qg-model", qa_consistency.GENERATIVE):
         save_tiny(Path(name))
+    for name in (qa_consistency.EXTRACTIVE, answerability.READER):
+        save_encoder(Path(name))
     shape = {"hidden_size": 64, "num_attention_heads": 1, "intermediate_size": 8}
     bert = BertConfig(vocab_size=28_996, num_hidden_layers=1, type_vocab_size=6, **shape)
     torch.save(BertForPreTraining(bert).state_dict(), "downloads/unilm1-base-cased.bin")
@@ -96,7 +101,13 @@ def template(tmp_path_factory, private_home):
         (folder / "home").mkdir()
         for name in ("models", "meteor"):
             (folder / "home" / name).symlink_to(private_home / name)
-        patch.setattr(baselines.Baseline, "preset", lambda self, _: preset(self, "smoke") | BRIEF)
+
+        def brief(self, name):
+            if not self.trains:
+                return preset(self, name) | {"max_length": 3}
+            return preset(self, name) if self.file else preset(self, "smoke") | BRIEF
+
+        patch.setattr(baselines.Baseline, "preset", brief)
         serve_miniature_squad(server, patch, folder / "recipes")
         serve_miniature_glove(server, patch)
         qgbench.prepare("sample"), qgbench.prepare("squad")
@@ -112,6 +123,7 @@ def shell(template, tmp_path, monkeypatch, cli):
     here = shutil.copytree(template, tmp_path / "here", symlinks=True)
     monkeypatch.chdir(here)
     monkeypatch.setenv("QGBENCH_HOME", str(here / "home"))
+    monkeypatch.syspath_prepend(here)
 
     def fill_in_sheets():
         if not Path("sheet.csv").exists():
@@ -127,6 +139,9 @@ def shell(template, tmp_path, monkeypatch, cli):
             if words[:1] != ["qgbench"]:
                 assert_exists(words)
                 continue
+            if words[1:3] == ["run-baseline", "server"]:  # tests/decoding has servers for it
+                main.commands["run-baseline"].make_context("run-baseline", words[2:])
+                continue
             if words[1:3] == ["study", "report"]:
                 fill_in_sheets()
             if words[-2:-1] == [">"]:
@@ -138,6 +153,16 @@ def shell(template, tmp_path, monkeypatch, cli):
                     assert Path(value).stat().st_size, f"{line} left {value} empty"
 
     return run
+
+
+def save_example(code):
+    """Under the name in its first line. An entry point there is installed too."""
+    Path(re.match(r"# ([\w.-]+)", code)[1]).write_text(code)
+    if declared := re.search(r'entry-points."(.*)"\]  (\w+) = "(.*)"', code):
+        (folder := Path("bag-1.dist-info")).mkdir()
+        (folder / "METADATA").write_text("Name: bag\nVersion: 1\n")
+        (folder / "entry_points.txt").write_text("[{}]\n{} = {}".format(*declared.groups()))
+        importlib.invalidate_caches()
 
 
 def assert_exists(words):
@@ -181,6 +206,8 @@ def test_a_page_runs(page, shell, cli):
             assert_preloads(code)
         elif language == "sh":
             shell(code)
+        elif code.startswith(("# bag.", "# my-flan.toml")):
+            save_example(code)
         elif language == "python":
             exec(code, {})
         elif language == "json":
@@ -250,20 +277,12 @@ def test_a_metric_in_one_file_appears_everywhere(tmp_path):
     assert "copied from the passage" in (tmp_path / "page.html").read_text()
 
 
-def test_the_example_model(shell, monkeypatch):
-    folder = shutil.copytree(ROOT / "baselines", Path("baselines"))
-    (folder / "bag.toml").write_text(example("baselines/bag.toml"))
-    monkeypatch.setattr(baselines, "bundled", lambda _: folder)
-    exec(example("qgbench/models/bag.py"), defined := {})
-    monkeypatch.setitem(settings.MODELS, "bag", defined["Bag"])
-    assert qgbench.run_baseline("bag", settings={"max_length": 12}).scores.rows == 200
-    # Runs here take two steps, so whether it learns is tried apart.
-    smoke = settings.resolve("bag", baselines.load_baseline("bag").preset("smoke"), "bag")
-    rows = read_rows(Prepared.open("squad"), "train", smoke)
-    system, budget = new_system(smoke, rows, 1), replace(smoke.training, steps=60)
-    examples = [system.codec.encode(row) for row in rows]
-    trainer = Trainer(system.model, examples, budget, Hardware(CPU), 1)
-    first, *_, last = (loss / tokens for _, (loss, tokens, _) in trainer.steps())
+def test_the_example_model_learns(shell):
+    for _, code in blocks("models.md"):
+        if code.startswith("# bag."):
+            save_example(code)
+    shell("qgbench run-baseline bag.toml --set steps=100 --out bag")
+    first, *_, last = (line["loss"] for line in read_lines(Path("bag/log.jsonl")))
     assert last < first / 2
 
 

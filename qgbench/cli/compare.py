@@ -53,7 +53,7 @@ def compare(
     Examples:
       qgbench compare baseline.jsonl ours.jsonl --name Baseline --name Ours --brief --format latex
       qgbench compare baseline.jsonl ours.jsonl --protocol all --html comparison.html
-      qgbench compare 'ours-seed*.jsonl' --entry t5.cpu --published --brief
+      qgbench compare baseline.jsonl 'ours-seed*.jsonl' --by answer-length --worst 5
     """
     from qgbench.reports.comparison_page import check_page_file, write_page
     from qgbench.reports.comparison_tables import brief_blocks, comparison_blocks

@@ -48,6 +48,7 @@ JSON_COMMANDS = {
     "attention": f"Rain --answer Rain --model {RUN} --out map.svg --json",
     "generate": f"one.jsonl --model {RUN}",
     "correlate": "rated.csv --metric rouge-l --json",
+    "table": "leaderboard --json",
     "study report": "sheet.key.json sheet.csv --json",
 }
 # The keys under these come from the data, or are listed elsewhere.
@@ -118,6 +119,8 @@ def offered(cli, tmp_path, monkeypatch):
     groups = [*python_names(), *command_names(), *value_names()]
     for command, arguments in JSON_COMMANDS.items():
         printed = json.loads(cli(*command.split(), *arguments.split()).stdout)
+        if command == "table":  # by system, then by data set
+            printed["systems"] = [cell for row in printed["systems"].values() for cell in row.values()]
         groups += key_names(printed, f"JSON of {command} ", command.endswith("--list"))
     groups += key_names(json.loads(Path("two/seed1/run.json").read_text()), "run.json ")
     return {(group.strip(), name) for group, names in groups for name in names}
