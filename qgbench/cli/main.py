@@ -1,5 +1,6 @@
 """The `qgbench` command group, and how errors and progress reach the terminal."""
 
+import atexit
 import errno
 import gc
 import logging
@@ -48,6 +49,7 @@ class _Group(click.Group):
         logger.setLevel(logging.INFO)
         logger.propagate = False
         gc.set_threshold(100_000)  # commands build many small objects, and few cycles
+        atexit.register(gc.freeze)  # or Python would look through them all once more
         shown = progress.visible.set(True)
         if reconfigure := getattr(sys.stdout, "reconfigure", None):
             reconfigure(errors="backslashreplace")  # for terminals that aren't UTF-8

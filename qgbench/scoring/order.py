@@ -1,6 +1,7 @@
 """Signs that predictions without ids aren't in their references' order."""
 
 from collections.abc import Iterator, Sequence
+from operator import and_
 
 import numpy as np
 
@@ -31,8 +32,9 @@ def order_warnings(predictions: Sequence[str], references: Sequence[str]) -> Ite
 
 
 def _overlap(left: Words, right: Words) -> np.ndarray:
-    pairs = zip(left, right, strict=False)
-    return np.array([len(a & b) / (len(a) + len(b) or 1) for a, b in pairs])
+    shared = np.fromiter(map(len, map(and_, left, right)), float)
+    sizes = sum(np.fromiter(map(len, side), float, len(shared)) for side in (left, right))
+    return np.asarray(shared / np.maximum(sizes, 1))
 
 
 def _shifts(predicted: Words, gold: Words, own: np.ndarray) -> Iterator[str]:

@@ -176,6 +176,8 @@ def _joined(column: Column, order: list[str] | None, size: int) -> list[list[Rec
 
 def _references(cells: list[Record]) -> tuple[str, ...]:
     """A blank in one of several files means that the row has fewer references."""
+    if len(cells) == 1 and isinstance(cells[0], Line) and cells[0].value.strip():  # the usual case
+        return (checked_text(*cells[0]),)
     given: list[tuple[str, Any]] = []
     for cell in cells:
         place, value = cell
