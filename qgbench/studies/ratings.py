@@ -76,6 +76,9 @@ def read_ratings(
             f"{origin} has no column of questions, only {some(list(header.value), 10)}. Name it "
             "with --column question=NAME."
         )
+    for place, row in records if len(fields) > 1 else ():
+        if not any(row.get(field) for field in fields.values()):
+            raise QGBenchError(f"{place} has no text. If it holds totals or units, delete it.")
     rated, scored = list(map(column, ratings)), list(map(column, scores))
     spare = [name for name in header.value if name not in (*fields.values(), *rated, *scored)]
     spare = [

@@ -116,6 +116,7 @@ def test_intervals_resample_passages_and_not_questions():
         (TABLE.drop(columns="reference"), {"metrics": "bleu"}, "bleu needs references"),
         (TABLE, {"metrics": "qa-consistency"}, "needs passages or answers"),
         (TABLE, {"rating": "fluenci"}, "Did you mean 'fluency'"),
+        (pd.concat([TABLE, TABLE[["fluency"]][:1]]), {}, r"ratings\[6\] has no text"),
         (TABLE[:2], {}, "at least 3"),
     ],
 )
