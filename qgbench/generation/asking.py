@@ -67,9 +67,9 @@ class Asking:
             yield question
         if not self._asked:
             raise QGBenchError(
-                "There is nothing to ask about: the text has no name, date, number or term to take "
-                "as an answer, or no new one. Try --answers key-phrases, or give a table with the "
-                "columns context and answer."
+                "There is nothing to ask about: the text has no name, date or number to take as "
+                "an answer, or no new one. Take its terms too with --answers key-phrases, or give "
+                "a table with the columns context and answer."
             )
         if self._reader:
             asked = counted(self._asked, "question")

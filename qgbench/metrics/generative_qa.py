@@ -1,7 +1,6 @@
 """How likely an instruction-tuned encoder-decoder is to give a certain answer."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import torch
 
@@ -20,9 +19,9 @@ class GenerativeReader:
 
         self.name, self.network, self.tokenizer, _ = load(AutoModelForSeq2SeqLM, model, device)
 
-    def log_probabilities(self, triples: Sequence[Triple]) -> list[Any]:
-        """Of each answer's pieces, and last of its ending there."""
-        found: dict[Triple, Any] = {}
+    def log_probabilities(self, triples: Sequence[Triple]) -> list[float]:
+        """For each answer, the mean over its pieces and its ending there."""
+        found: dict[Triple, float] = {}
         for part in in_parts("Weighing answers", list(dict.fromkeys(triples))):
             found |= zip(part, self._read(part), strict=True)
         return [found[triple] for triple in triples]
@@ -36,18 +35,15 @@ class GenerativeReader:
         return encode(*kept)[-WINDOW:]
 
     @torch.inference_mode()
-    def _read(self, triples: Sequence[Triple]) -> list[Any]:
+    def _read(self, triples: Sequence[Triple]) -> list[float]:
         prompts, device = [self._prompt(*triple) for triple in triples], self.network.device
         answers = self.tokenizer(text_target=[a for *_, a in triples], verbose=False).input_ids
-        found: list[Any] = [None] * len(triples)
+        found: dict[int, float] = {}
         for batch in by_length(list(map(len, prompts)), device):
             ids, real = padded([prompts[at] for at in batch], 0, device)
             target, counted = padded([answers[at][:LONGEST_ANSWER] for at in batch], 0, device)
             log_p = self.network(ids, real, labels=target, use_cache=False).logits.log_softmax(-1)
             given = log_p.gather(2, target[..., None])[..., 0]
-            for row, at in enumerate(batch):
-                found[at] = (
-                    given[row, counted[row]].tolist(),
-                    log_p[row, counted[row]].amax(-1).tolist(),
-                )
-        return found
+            means = given.where(counted, 0).sum(1) / counted.sum(1)
+            found |= zip(batch, means.tolist(), strict=True)
+        return [found[at] for at in range(len(triples))]

@@ -1,6 +1,7 @@
 """Without a reference: does the passage answer the question, and with the given answer?"""
 
 import math
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from qgbench.metrics.answerability import answer_scores
+from qgbench.metrics.inclusion import STOP_WORDS
 from qgbench.metrics.metric import Array, Metric, Output, Segment
 
 if TYPE_CHECKING:
@@ -45,17 +47,25 @@ class QAConsistency(Metric):
         for triple, belief, log_p in zip(
             new, beliefs, generative.log_probabilities(new), strict=True
         ):
-            self._known[triple] = combined(triple, belief, log_p)
+            self._known[triple] = _combined(triple[2], belief, log_p)
         return np.array([(*self._known.get(triple, (0, 0)), 1) for triple in triples], float)
 
     def signature(self) -> str:
         return f"qa-consistency:{','.join(reader.name for reader in self._readers)}"
 
 
-def combined(triple: "Triple", belief: "Belief", log_p: Any) -> tuple[float, float]:
-    f1 = sum(p * answer_scores(text, [triple[2]])[1] for text, p in belief.spans) / 100
-    answerable = 1 / (1 + math.exp(-belief.log_odds / 2))
-    return answerable * (f1 + math.exp(sum(log_p[0]) / len(log_p[0]))) / 2, answerable
+def _combined(answer: str, belief: "Belief", log_probability: float) -> tuple[float, float]:
+    """The form and both temperatures were chosen on QG-Bench and Quiz Design."""
+    answerable = (1 + math.tanh(belief.log_odds / 8)) / 2  # the sigmoid of a quarter of the odds
+    found = sum(share * _overlap(span, answer) for span, share in belief.spans)
+    return (answerable * found + math.exp(log_probability / 2)) / 2, answerable
+
+
+def _overlap(span: str, answer: str) -> float:
+    """F1, and how far the shorter lies within the longer, which suits an answer in other words."""
+    ours, theirs = (set(re.findall(r"\w+", text.lower())) - STOP_WORDS for text in (span, answer))
+    within = len(ours & theirs) / max(1, min(len(ours), len(theirs)))
+    return (answer_scores(span, [answer])[1] / 100 + within) / 2
 
 
 def _has_words(text: str) -> bool:

@@ -120,7 +120,9 @@ def offered(cli, tmp_path, monkeypatch):
     for command, arguments in JSON_COMMANDS.items():
         printed = json.loads(cli(*command.split(), *arguments.split()).stdout)
         if command == "table":  # by system, then by data set
-            printed["systems"] = [cell for row in printed["systems"].values() for cell in row.values()]
+            printed["systems"] = [
+                cell for row in printed["systems"].values() for cell in row.values()
+            ]
         groups += key_names(printed, f"JSON of {command} ", command.endswith("--list"))
     groups += key_names(json.loads(Path("two/seed1/run.json").read_text()), "run.json ")
     return {(group.strip(), name) for group, names in groups for name in names}
