@@ -30,11 +30,19 @@ def gives_away(question: str, answer: str) -> bool:
 def without_faults(questions: Iterable[Question]) -> Iterator[Question]:
     """Of near-duplicates about a paragraph, the first stays."""
     kept: list[Question] = []
-    for each in filter(_is_usable, questions):
+    dropped = 0
+    for each in questions:
         kept = kept if kept and kept[0]["context"] == each["context"] else []
-        if not any(_are_alike(each, other) for other in kept):
+        if _is_usable(each) and not any(_are_alike(each, other) for other in kept):
             kept.append(each)
             yield each
+        else:
+            dropped += 1
+    if dropped:
+        log.warning(
+            "Left out: %s that gave the answer away or repeated another. With --model, all stay.",
+            counted(dropped, "question"),
+        )
 
 
 def best(

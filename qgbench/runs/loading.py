@@ -81,7 +81,7 @@ def require_readable(columns: Iterable[str], language: Language) -> None:
 def identity(model: StrPath | Asker, overrides: Mapping[str, Any]) -> str:
     """It changes with whatever would change the model's questions, but for a function's code."""
     name = getattr(model, "__qualname__", type(model).__name__) if callable(model) else str(model)
-    files = [path for path in (Path(name), *Path(name).glob("*")) if path.is_file()]
+    files = [path for path in (Path(name), *Path(name).glob("[!.]*")) if path.is_file()]
     stamps = sorted((path.name, path.stat().st_size, path.stat().st_mtime) for path in files)
     settings = {key: value for key, value in overrides.items() if key not in FREE_SETTINGS}
     return json.dumps([__version__, name, stamps, settings], sort_keys=True)
@@ -153,7 +153,10 @@ def _family_of(name: str, overrides: Mapping[str, Any]) -> Baseline | None:
 
 def _highlighting(name: str, overrides: Mapping[str, Any]) -> System:
     baseline = load_baseline("t5")
-    values = baseline.preset("paper") | {"length_penalties": [1], **overrides, "weights": name}
+    values = baseline.preset("paper") | {"length_penalties": [1]}
+    if getattr(read_config(name), "add_prefix", True) is False:  # as lmqg's BART models say
+        values["prefix"] = ""
+    values |= {**overrides, "weights": name}
     system = new_system(resolve(baseline.model, values, f"The settings of {name}"), [], 0)
     if system.model.initialize().missing:
         raise QGBenchError(

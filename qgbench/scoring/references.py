@@ -107,6 +107,7 @@ def without_references(own: GivenRows, sources: Given | None, answers: Given | N
         questions=[()] * len(spans),
         passages=passages,
         answers=spans,
+        notes=("There are no references. For BLEU and the like, give --data or --references.",),
     )
 
 

@@ -47,7 +47,8 @@ class GoldRequest:
                 )
             return self._given(predictions)
         own = None if names_data else predictions.rows.field(*GOLD_FIELDS)
-        bare = bare and not (names_data or own or predictions.data)
+        for_squad = len(predictions.texts) in _SQUAD_SIZES and self.sources is None
+        bare = bare and not (names_data or own or predictions.data or for_squad)
         if bare and (gold := without_references(predictions.rows, self.sources, self.answers)):
             return replace(gold, language=self._language)
         if self.sources is not None or self.answers is not None or self.tokenize is False:

@@ -63,9 +63,12 @@ class Scorer:
 
     @property
     def bare(self) -> bool:
-        """Whether metrics were named, and none of them needs references."""
+        """Whether what was asked for is meant to run without references."""
         needs = {need for metric in self._named.values() for need in metric.needs}
-        return bool(self._named) and not needs & {"reference", "references"}
+        return bool(self._own or "qa-consistency" in self._named) and not needs & {
+            "reference",
+            "references",
+        }
 
     @property
     def main_key(self) -> str:

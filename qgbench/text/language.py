@@ -72,7 +72,7 @@ class Language:
     def is_foreign(self, texts: Iterable[str]) -> bool:
         """Whether the texts are plainly in another script. Names in Latin letters are usual."""
         text = "".join(texts)
-        if self.script == "Latin" and text.isascii():
+        if self.script == "Latin" and len(text.encode("ascii", "ignore")) >= 0.9 * len(text):
             return False
         import regex
 

@@ -155,3 +155,12 @@ def test_sharing_the_source_changes_no_hypothesis(kind, tmp_path):
     for at, hypotheses in copied.items():
         assert [h.ids for h in shared[at]] == [h.ids for h in hypotheses]
         assert [h.score(0) for h in shared[at]] == pytest.approx([h.score(0) for h in hypotheses])
+
+
+@pytest.mark.parametrize(
+    ("said", "prefix"), [({}, "generate question:"), ({"add_prefix": False}, "")]
+)
+def test_lmqgs_configuration_says_whether_there_is_a_prefix(said, prefix, tmp_path):
+    codec = load_generator(save_tiny(tmp_path, **said), {}, Hardware(CPU)).codec
+    source = codec.tokenizer.decode(codec.encode(row(SHIP, "Oslo"))["source"])
+    assert source.partition("The")[0].strip() == prefix
