@@ -17,8 +17,9 @@ Question = dict[str, Any]
 
 NEAR_DUPLICATE = 0.7  # the share of their words that two questions have in common
 # In points of qa-consistency: for each question already kept from the same part of the document,
-# and for each wrong option that a question lacks.
-CROWDING, LACKING = 10, 10
+# for each wrong option that a question lacks, and for a word that points to a text it doesn't show.
+CROWDING, LACKING, POINTING = 10, 10, 25
+_POINTER = re.compile(r"(?i)\b(?:it|they|them|he|she|this|these|the (?:text|passage|article))\b")
 
 
 def gives_away(question: str, answer: str) -> bool:
@@ -58,7 +59,8 @@ def best(
 
     def worth(at: int) -> float:
         lacking = distractors - len(usable[at].get("distractors", ()))
-        return float(scores[at] - CROWDING * taken[parts[at]] - LACKING * lacking)
+        faults = LACKING * lacking + POINTING * bool(_POINTER.search(usable[at]["question"]))
+        return float(scores[at] - CROWDING * taken[parts[at]] - faults)
 
     left = list(range(len(usable)))
     while left and len(kept) < limit:
@@ -70,7 +72,15 @@ def best(
     if len(kept) < limit:
         log.warning("The text gave only %s for --limit %d.", counted(len(kept), "question"), limit)
     kept.sort(key=lambda at: (parts[at], at))
-    return [usable[at] | {"qa_consistency": scores[at]} for at in kept]
+    return [
+        usable[at]
+        | {"question": _as_sentence(usable[at]["question"]), "qa_consistency": scores[at]}
+        for at in kept
+    ]
+
+
+def _as_sentence(question: str) -> str:
+    return question[0].upper() + question[1:]
 
 
 def _parts(questions: Sequence[Question], count: int) -> list[int]:
