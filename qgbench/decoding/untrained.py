@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from qgbench.base.cpu import arrange_for_cpu
 from qgbench.base.validation import Positive, require
 from qgbench.decoding.beam_generator import BeamGenerator, Penalties, SearchSettings
 from qgbench.decoding.generator import Generator
 from qgbench.decoding.server import ServerGenerator, ServerSettings
 from qgbench.models.base import Row
 from qgbench.models.hardware import Hardware
-from qgbench.models.prompted.cpu import arrange_for_cpu
 from qgbench.models.prompted.prompts import PromptSettings
 from qgbench.models.prompted.weights import load_prompted
 

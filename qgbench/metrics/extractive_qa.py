@@ -38,15 +38,15 @@ class Reader:
     untrained: list[str]  # the weights that its checkpoint lacks
 
     @classmethod
-    def load(cls, model: str, device: torch.device | None = None) -> "Reader":
+    def load(cls, model: str, device: torch.device | None = None, learns: bool = True) -> "Reader":
         from transformers import AutoModelForQuestionAnswering
 
         # A start and an end, whatever task the checkpoint had.
-        return cls(*load(AutoModelForQuestionAnswering, model, device, num_labels=2))
+        return cls(*load(AutoModelForQuestionAnswering, model, device, learns, num_labels=2))
 
     @classmethod
     def trained(cls, model: str, device: torch.device | None = None) -> "Reader":
-        if (reader := cls.load(model, device)).untrained:
+        if (reader := cls.load(model, device, learns=False)).untrained:
             raise QGBenchError(
                 f"{model} wasn't trained to answer questions: it lacks {some(reader.untrained)}. "
                 "Give --reader an extractive QA model."

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
+from qgbench.base.cpu import arrange_for_cpu
 from qgbench.base.progress import progress_bar
 from qgbench.io.hub import reading, revision, short_name
 
@@ -20,7 +21,9 @@ class Loaded(NamedTuple):
     untrained: list[str]  # the weights that its checkpoint lacks
 
 
-def load(kind: Any, model: str, device: torch.device | None = None, **options: Any) -> Loaded:
+def load(
+    kind: Any, model: str, device: torch.device | None = None, learns: bool = False, **options: Any
+) -> Loaded:
     """`kind` is one of the Auto classes. A GPU is used if there is one, in float32 all the same."""
     from transformers import AutoTokenizer
 
@@ -36,6 +39,8 @@ def load(kind: Any, model: str, device: torch.device | None = None, **options: A
         )
         commit = revision(model)
     network.to(device or ("cuda" if torch.cuda.is_available() else "cpu"))
+    if network.device.type == "cpu" and not learns:
+        arrange_for_cpu(network)
     name = short_name(model) + (f"@{commit[:8]}" if commit else "")
     return Loaded(name, network, tokenizer, sorted(found["missing_keys"]))
 

@@ -1,4 +1,4 @@
-"""The same float32 arithmetic, arranged for a CPU that decodes a few rows at a time."""
+"""The same float32 arithmetic, arranged for a CPU, in a network whose weights no longer change."""
 
 from functools import partial
 from typing import Any
@@ -10,7 +10,7 @@ _MOST_PARAMETERS = 10**9  # each weight is then held twice
 
 
 def arrange_for_cpu(network: nn.Module) -> None:
-    """A plain product lays its weights out anew at every step, which takes a fifth of its time."""
+    """Multiplies with oneDNN, which keeps weights laid out and, unlike MKL, uses AMD's AVX-512."""
     small = sum(tensor.numel() for tensor in network.parameters()) <= _MOST_PARAMETERS
     modules: list[Any] = list(network.modules())
     for module in modules:
