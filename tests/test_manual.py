@@ -21,7 +21,7 @@ import qgbench
 from qgbench.base import limits
 from qgbench.cli.main import main
 from qgbench.data import recipes, vectors
-from qgbench.metrics import answerability, qa_consistency
+from qgbench.metrics import answerability, bertscore, qa_consistency
 from qgbench.training import baselines
 from tests.helpers import QGBENCH, Server, missing, read_lines
 from tests.models.helpers import save_encoder, save_tiny
@@ -86,6 +86,7 @@ def write_the_readers_files():
         save_tiny(Path(name))
     for name in (qa_consistency.EXTRACTIVE, answerability.READER):
         save_encoder(Path(name))
+    save_encoder(Path(bertscore.MODEL), layers=17)
     shape = {"hidden_size": 64, "num_attention_heads": 1, "intermediate_size": 8}
     bert = BertConfig(vocab_size=28_996, num_hidden_layers=1, type_vocab_size=6, **shape)
     torch.save(BertForPreTraining(bert).state_dict(), "downloads/unilm1-base-cased.bin")
