@@ -6,7 +6,7 @@
 set -euo pipefail
 
 (($#)) || set -- squad/{pointer-wt,pointer,ass2s,t5,unilm-wt,unilm,seq2seq-ap,seq2seq} \
-    squad/ass2s-no-{mask,keyword,decoder} squad-zhou/{pointer-wt,pointer}
+    squad/{flan-t5,smollm2} squad/ass2s-no-{mask,keyword,decoder} squad-zhou/{pointer-wt,pointer}
 
 root=$(cd "$(dirname "$0")/.." && pwd)
 # From a copy of the code, so that the checkout can change meanwhile.

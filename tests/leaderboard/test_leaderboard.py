@@ -28,7 +28,7 @@ def edit(path, old, new):
 
 def test_the_projects_own_leaderboard(cli, real):
     board = Path(__file__).parents[2] / "leaderboard"
-    sources = [f"--source={real / folder}" for folder in ("squad", "zhou")]
+    sources = [f"--source={real / folder}" for folder in ("squad", "zhou", "domains")]
     printed = cli("leaderboard", "check", "--board", board, *sources).stdout
     assert printed.count(": ok") == len(entry_folders(board)) > 0
 
