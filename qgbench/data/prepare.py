@@ -32,7 +32,7 @@ from qgbench.data.splits import Splits
 from qgbench.data.store import Prepared, default_folder
 from qgbench.data.tally import Tally, refuse_bad_rows
 from qgbench.io.files import StrPath, home, locked, require_writable, sha256, write_text
-from qgbench.io.frames import Frame, as_file
+from qgbench.io.frames import Frame, as_file, with_splits
 from qgbench.text.language import script_warning
 
 log = logging.getLogger(__name__)
@@ -62,8 +62,7 @@ def prepare(
     """
     if (workers or 0) < 0:
         raise QGBenchError(f"workers is {workers}. Give 1 or more, or None for one per core.")
-    if isinstance(recipe, Frame) and isinstance(recipe, Mapping):
-        columns = {"split": "split", **(columns or {})}
+    columns = with_splits(recipe, columns)
     with as_file(recipe) as file:
         options = {"entities": entities, "answer_match": answer_match, "non_spans": non_spans}
         plan = overridden(in_language(load_recipe(file, columns), language), **options)

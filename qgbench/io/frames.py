@@ -38,6 +38,11 @@ def _plain(value: Any) -> Any:
     return list(map(_plain, value)) if isinstance(value, list | tuple) else value
 
 
+def with_splits(given: object, columns: Mapping[str, str] | None) -> Mapping[str, str] | None:
+    """A DatasetDict keeps its own splits, unless `columns` names another column for them."""
+    return {"split": "split", **(columns or {})} if isinstance(given, Mapping) else columns
+
+
 @contextmanager
 def as_file(given: StrPath | Frame) -> Iterator[StrPath]:
     """A table becomes a file while it is needed. A DatasetDict gains the column `split`."""

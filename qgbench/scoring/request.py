@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from qgbench.base.arguments import listed
 from qgbench.base.errors import QGBenchError
 from qgbench.io.files import StrPath
-from qgbench.io.frames import Frame, as_file
+from qgbench.io.frames import Frame, as_file, with_splits
 from qgbench.scoring.given import Given, GivenRows
 from qgbench.scoring.gold import Gold
 from qgbench.scoring.matching import align, find_gold
@@ -87,9 +87,7 @@ class GoldRequest:
     def _of_data(self, predictions: Predictions, labels: bool) -> Gold:
         from qgbench.scoring.data_sets import DataSet
 
-        columns = self.columns
-        if isinstance(self.data, Mapping):  # a DatasetDict has its own splits
-            columns = {"split": "split", **(columns or {})}
+        columns = with_splits(self.data, self.columns)
         with as_file(predictions.data or "squad" if self.data is None else self.data) as data:
             found = DataSet(data, listed(self.source), columns, self.language)
             split = self.split or (predictions.data and "test")
