@@ -2,7 +2,7 @@
 
     python scripts/freeze_release.py tests/releases/VERSION
 
-All of it comes from the `sample` recipe, with models cut down to a few kilobytes.
+It comes from the `sample` recipe and two German rows, with models cut down to a few kilobytes.
 """
 
 import csv
@@ -27,6 +27,11 @@ RUNS = {
     "unilm-wt": SHORT | {"layers": 1, "steps": 500},
     "t5": SHORT,
 }
+# A test-only set in another language, whose second answer isn't a span.
+GERMAN = """context,question,answer,split
+Die Fähre legt um acht Uhr ab.,Wann legt die Fähre ab?,um acht Uhr,test
+Es stürmte. Die Fähre blieb im Hafen.,Warum blieb die Fähre im Hafen?,wegen des Sturms,test
+"""
 
 
 def command(line: str) -> None:
@@ -68,6 +73,13 @@ def trim_vectors() -> None:
     command("trim-vectors own.txt vectors.safetensors --data prepared")
 
 
+def prompt_elsewhere() -> None:
+    Path("own.csv").write_text(GERMAN, encoding="utf-8")
+    command("prepare own.csv --column split=split --language de --out german")
+    options = "--data prepared --eval-data german --preset cpu --device cpu"
+    command(f"run-baseline flan-t5 {options} --set weights=google/flan-t5-small --out prompted")
+
+
 def fill_in_study() -> None:
     files = "runs/pointer-wt/predictions.jsonl runs/ass2s/predictions.jsonl"
     command(f"study export {files} --data prepared --size 4 --out sheet.csv")
@@ -86,8 +98,9 @@ if __name__ == "__main__":
     train_half()
     decode_half()
     trim_vectors()
+    prompt_elsewhere()
     fill_in_study()
     command("leaderboard add runs/pointer-wt --data prepared")
-    for pattern in ("*.png", "*.html", "README.md", "dev-predictions.jsonl", ".lock", "own.txt"):
+    for pattern in ("*.png", "*.html", "README.md", "dev-predictions.jsonl", "*.lock", "own.*"):
         for made_again in Path().rglob(pattern):
             made_again.unlink()
