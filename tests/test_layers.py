@@ -46,7 +46,9 @@ def test_imports_point_up_the_layers():
 
 
 def test_the_layers_are_in_the_designed_order():
-    order = "base io text annotate data metrics scoring models decoding training runs generation"
+    order = (
+        "base io store text annotate data metrics scoring models decoding training runs generation"
+    )
     assert LAYERS[1:] == [*order.split(), "studies", "leaderboard", "reports", "cli"]
     assert [module for module in TREES if not layer(module)] == ["qgbench.version"]
 
