@@ -15,7 +15,7 @@ def tiny_bert(words: Sequence[str]) -> tuple[BertShape, dict[str, Any]]:
     from tokenizers import Tokenizer, models, pre_tokenizers
 
     characters = _characters(words)
-    specials = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
+    specials = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "[unused1]", "[unused2]"]
     whole = [word for word in words[:_WORDS] if word.isalnum()]
     pieces = dict.fromkeys([*specials, *characters, *(f"##{c}" for c in characters), *whole])
     tokenizer = Tokenizer(models.WordPiece({piece: index for index, piece in enumerate(pieces)}))

@@ -229,7 +229,7 @@ def test_only_attending_after_lets_the_context_follow_the_previous_word(make, ro
 
 
 def test_a_stray_placeholder_is_dropped_and_counted(make):
-    codec = make("ass2s").codec
+    codec = make("ass2s", entity_unit="mention").codec
     ids = codec.vocabulary.encode("who founded ORG_1 GPE_1 ?".split())
     assert codec.decode(own_row("Monks left New York.", "Monks"), ids) == "Who founded New York?"
     assert codec.dropped_placeholders == 1

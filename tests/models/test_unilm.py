@@ -115,6 +115,29 @@ def test_types_have_ids_of_their_own(make):
     assert len(system.model.embedding.weight[28996:].unique(dim=0)) == 9
 
 
+@BOTH
+@pytest.mark.parametrize("answer", ["Oslo", "in " * 40 + "Oslo"])
+def test_marks_enclose_the_answer_and_are_never_written(make, name, answer):
+    codec = make(name, mark_answer=True, max_source=24).codec
+    passage = f"{'It is old and ' * 9}it lies {answer} {'by the sea ' * 9}."
+    encoded = codec.encode(own_row(passage, answer, "Where is it?"))
+    source, (opening, closing) = encoded["source"], codec.marks
+    repeated = source[source.index(codec.separator) + 1 : -1]
+    assert len(source) == 24
+    assert source[source.index(opening) + 1 :][: len(repeated)] == repeated
+    if answer == "Oslo":
+        assert source[source.index(opening) + 1 : source.index(closing)] == repeated
+    if codec.types:
+        assert encoded["copies"][source.index(opening)] == 0
+    else:
+        assert {opening, closing} <= set(codec.banned)
+
+
+def test_weights_without_spare_pieces_cannot_mark_the_answer(make, checkpoint):
+    with pytest.raises(QGBenchError, match=r"lacks the pieces .* mark_answer=false"):
+        make("unilm", weights=str(checkpoint[0]), mark_answer=True)
+
+
 @pytest.fixture
 def checkpoint(tmp_path, monkeypatch):
     """A small model with UniLM's six segment types, saved as Hugging Face saves it."""

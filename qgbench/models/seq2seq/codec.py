@@ -43,6 +43,7 @@ class Seq2seqSettings:
     dropout: Share
     attend: Literal["before", "after"] = "before"  # the decoder reads the previous word
     entity_unit: Literal["mention", "word"] = "mention"  # what a placeholder stands for
+    read_context: bool = True  # words are scored from the context too, not the state alone
 
 
 class Seq2seqCodec(WordCodec):

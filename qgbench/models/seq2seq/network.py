@@ -39,8 +39,9 @@ class Seq2seq(Recurrent):
             self.answer_encoder = Bidirectional(nn.LSTM, word, settings.hidden)
         self.attention = AdditiveAttention(wide, wide, wide, normalized=True)
         self.decoder = LSTMCell(word, 2 * wide if settings.keyword_layers else wide, wide)
-        if settings.retrieval:
+        if settings.read_context:
             self.W_q = nn.Linear(2 * wide, wide, bias=False)
+        if settings.retrieval:
             self.W_a = nn.Linear(wide, word, bias=False)
         else:
             self.W_o = nn.Linear(wide, len(codec.words), bias=False)
@@ -104,11 +105,12 @@ class Seq2seq(Recurrent):
 
     def _generator(self, s: Tensor, c: Tensor) -> tuple[Tensor, Tensor]:
         """A query and a matrix with a row per word, whose product scores the words."""
-        s = self.dropout(s)
-        if not self.settings.retrieval:
-            return s, self.W_o.weight
-        q = self.W_q(torch.cat([s, c], -1)).tanh()  # (18)
-        return self.W_a(q), self.embedding.weight  # (19)
+        q = self.dropout(s)
+        if self.settings.read_context:
+            q = self.W_q(torch.cat([q, c], -1)).tanh()  # (18)
+        if self.settings.retrieval:
+            return self.W_a(q), self.embedding.weight  # (19)
+        return q, self.W_o.weight  # (7)
 
 
 def keyword_weights(o: Tensor, memory: Tensors) -> Tensor:

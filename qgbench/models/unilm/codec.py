@@ -26,6 +26,9 @@ from qgbench.text.detokenize import detokenize
 from qgbench.text.rejoin import rejoin
 from qgbench.text.tokens import tokenize
 
+# Pieces that pretraining never saw, and that are free to mean "the answer starts" and "ends".
+ANSWER_MARKS = "[unused1]", "[unused2]"
+
 # A type's embedding starts as the mean of these pieces'.
 _TYPE_EXAMPLES = {
     "##ing": "##ing being", "##vs": "##s does", "##ed": "##ed did", "##edp": "##ed been",
@@ -41,6 +44,7 @@ class UniLMSettings(PretrainedSettings):
     layers: Natural  # the first so many; 0 is all
     mask_rate: Annotated[float, Gt(0), Le(1)]
     masking: Literal["in-place", "beside"]
+    mark_answer: bool = False  # the answer stands between two marks in the passage
 
 
 class UniLMCodec(Codec):
@@ -53,6 +57,7 @@ class UniLMCodec(Codec):
         self.words = [*pieces, *list(TAG_OF_TYPE)[: self.types]]
         self.type_ids = {kind: size + place for place, kind in enumerate(self.words[size:])}
         self.first, self.separator, self.mask = ids["[CLS]"], ids["[SEP]"], ids["[MASK]"]
+        self.marks = [ids[mark] for mark in ANSWER_MARKS] if settings.mark_answer else []
         self._word_pieces = lru_cache(1 << 18)(self._split)
         if self.types:
             asked = dict.fromkeys(self._pieces(tables["output_words"]))
@@ -85,6 +90,11 @@ class UniLMCodec(Codec):
                 f"{settings.weights} has only {shape.positions} positions. Lower max_source, so "
                 "that it fits together with max_target."
             )
+        if settings.mark_answer and not set(ANSWER_MARKS) <= tokenizer["model"]["vocab"].keys():
+            raise QGBenchError(
+                f"{settings.weights} lacks the pieces {' and '.join(ANSWER_MARKS)}, which mark "
+                "the answer. Pass --set mark_answer=false."
+            )
         asked = by_frequency(row.get("question_roots", ()) for row in rows)
         asked = asked[: settings.output_words * settings.word_transformation]
         return {"shape": asdict(shape), "tokenizer": tokenizer, "output_words": asked}
@@ -92,14 +102,17 @@ class UniLMCodec(Codec):
     def encode(self, row: Row) -> Example:
         before, answer, after = map(self._pieces, self._context(row))
         room = self.settings.max_source - 3
-        passage, start, answer = before + answer + after, len(before), answer[: room // 2]
-        passage = passage[window(len(passage), start, start + len(answer), room - len(answer))]
+        marked = [*self.marks[:1], *answer, *self.marks[1:]]
+        passage = before + marked + after
+        answer = answer[: (room - len(self.marks)) // 2]
+        answer_end = len(before) + len(answer) + len(self.marks)
+        passage = passage[window(len(passage), len(before), answer_end, room - len(answer))]
         source = [self.first, *passage, self.separator, *answer, self.separator]
         question = self._pieces(_words(self.settings, row, "question"))
         question = [*question[: self.settings.max_target - 1], self.separator]
         if not self.types:
             return {"source": source, "question": question, "target": question}
-        slots = copy_slots(source, self._generated)
+        slots = copy_slots(source, self._generated) | dict.fromkeys(self.marks, PAD)
 
         def output_ids(pieces: list[int]) -> list[int]:
             return [self._generated.get(piece, slots.get(piece, UNK)) for piece in pieces]
