@@ -13,12 +13,12 @@ from qgbench.base.limits import MAX_PARAGRAPH
 from qgbench.data.recipes import Rules
 from qgbench.data.rows import Drop, Row, checked_row
 from qgbench.data.sources import fairytale, label_studio
-from qgbench.data.sources.answers import answer_pairs
 from qgbench.data.sources.dispatch import FIELDS, SourceReader, layout_of
 from qgbench.data.sources.flat import COLUMNS, column_for, require_fields
 from qgbench.data.sources.squad import objects
 from qgbench.generation.documents import html_paragraphs, pdf_paragraphs
 from qgbench.generation.prose import HIGHLIGHT, joined_lines, markdown_paragraphs
+from qgbench.io.cells import answer_pairs
 from qgbench.io.fields import Record, as_id
 from qgbench.io.files import StrPath
 from qgbench.io.formats import read_records

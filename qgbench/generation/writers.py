@@ -9,7 +9,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import IO, Any
 
-from qgbench.io.delimited import as_text
+from qgbench.io.cells import as_text
 
 Questions = Iterable[Mapping[str, Any]]
 

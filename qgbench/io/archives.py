@@ -1,5 +1,6 @@
 """Archives, opened within the limits, and unpacked where they can do no harm."""
 
+import io
 import re
 import shutil
 import tarfile
@@ -21,11 +22,13 @@ _ENCRYPTED = 1
 
 
 @contextmanager
-def open_zip(path: Path) -> Iterator[zipfile.ZipFile]:
+def open_zip(path: Path, content: io.BytesIO | None = None) -> Iterator[zipfile.ZipFile]:
+    """Open a zip archive that is within the limits. `content` is the file, if already read."""
     try:
-        with zipfile.ZipFile(path) as archive:
+        with zipfile.ZipFile(content or path) as archive:
             members = archive.infolist()
-            check_unpacked(path, sum(m.file_size for m in members), path.stat().st_size)
+            packed = len(content.getvalue()) if content else path.stat().st_size
+            check_unpacked(path, sum(member.file_size for member in members), packed)
             if any(m.compress_type not in _METHODS or m.flag_bits & _ENCRYPTED for m in members):
                 raise NotImplementedError
             if any(m.header_offset < 0 for m in members):

@@ -1,7 +1,7 @@
-"""One value from a file, with its place for error messages."""
+"""A record of a table, with its place for error messages, and the names of its fields."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -9,6 +9,8 @@ from qgbench.base.errors import QGBenchError
 
 
 class Record(NamedTuple):
+    """A row or a cell, and where it is, such as "data.csv, line 7"."""
+
     place: str
     value: Any
 
@@ -17,15 +19,18 @@ class Line(Record):
     """A line of plain text."""
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def plain_name(name: str) -> str:
-    """A field's name without its spelling: "Answer Start" and "answerStart" are "answerstart"."""
+    """Reduce a field's name to its letters: "Answer Start" and "answerStart" are "answerstart"."""
     return re.sub(r"[\W_]", "", name).casefold()
 
 
 def find_field(record: Record, names: Sequence[str], option: str) -> str | None:
-    """The record's one field that goes by any of `names`. `option` settles an ambiguity."""
-    fields: Mapping[str, Any] = record.value
+    """Find the record's one field that goes by any of `names`, however it is spelt.
+
+    Two such fields are an error, whose message offers `option` as the way to choose.
+    """
+    fields: Iterable[str] = record.value
     if len(names) == 1 and names[0] in fields:
         return names[0]
     wanted = {plain_name(name) for name in names}
@@ -39,7 +44,9 @@ def find_field(record: Record, names: Sequence[str], option: str) -> str | None:
 
 
 def as_id(value: Any) -> str | None:
-    """Spreadsheets and pandas turn the id "7" into 7 or 7.0."""
+    """Read a cell as an id, or as None. Spreadsheets and pandas turn the id "7" into 7 or 7.0."""
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return (str(value).strip() or None) if type(value) in (str, int) else None
+    if type(value) not in (str, int):
+        return None
+    return str(value).strip() or None

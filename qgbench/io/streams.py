@@ -80,6 +80,11 @@ def check_unpacked(path: Path, unpacked: int, packed: int) -> None:
         )
 
 
+def suffix_of(path: Path) -> str:
+    """Give a file's suffix in lower case, looking past ".gz"."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
 def peek(stream: IO[bytes], size: int) -> bytes:
     head = stream.read(size)
     stream.seek(0)

@@ -62,7 +62,7 @@ def read_given(given: Given, role: str, fields: Sequence[str], bare: bool = Fals
     origin, fields, from_file = role, [*_ID_FIELDS, *fields], isinstance(given, str | os.PathLike)
     if isinstance(given, str | os.PathLike):
         origin = "standard input" if str(given) == "-" else str(given)
-        records = all_rows(read_records(Path(given), fields, bare=bare), origin)
+        records = all_rows(read_records(Path(given), fields, headerless=bare), origin)
     else:
         records = list(records_of([given] if isinstance(given, Mapping) else given, origin))
     if not records or records[0].value == {}:

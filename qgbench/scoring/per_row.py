@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from qgbench.base.errors import QGBenchError
-from qgbench.io.delimited import as_text
+from qgbench.io.cells import as_text
 from qgbench.io.files import replacing
 from qgbench.io.formats import read_records
 from qgbench.scoring.seeds import Seeds

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from qgbench.base.errors import QGBenchError, counted, some
 from qgbench.base.limits import MAX_PARAGRAPH
-from qgbench.data.sources.answers import answer_pairs
+from qgbench.io.cells import answer_pairs
 from qgbench.io.fields import Line, Record
 from qgbench.scoring.given import Given, GivenRows, checked_text, read_given, without_padding
 from qgbench.scoring.gold import Gold, digest

@@ -12,7 +12,7 @@ import numpy as np
 
 from qgbench.base.errors import QGBenchError, counted
 from qgbench.base.stored import STUDY_KEY
-from qgbench.io.delimited import as_text
+from qgbench.io.cells import as_text
 from qgbench.io.fields import as_id, find_field
 from qgbench.io.files import replacing, require_new, write_json
 from qgbench.io.formats import read_records

@@ -15,10 +15,10 @@ from qgbench import QGBenchError
 from qgbench.data.recipes import SPLITS, load_recipe
 from qgbench.data.rows import Row, checked_row
 from qgbench.data.source_files import SourceFiles
-from qgbench.data.sources.answers import answer_pairs
 from qgbench.data.splits import Splits
 from qgbench.data.store import Prepared
 from qgbench.data.tally import Tally
+from qgbench.io.cells import answer_pairs
 from tests.helpers import one_split_recipe, qa, split_rows, write_lines
 
 TEXT = "Aho sold the mill. It is named after Aho."

@@ -77,7 +77,7 @@ FAULTS = {
     "headless.csv": ("a,b\nc,d\n", "no header row"),
     "cut.jsonl.gz": (gzip.compress(LINES.encode())[:-12], "cut short"),
     "cut.parquet": (FRAME.to_parquet()[:-20], "cut short"),
-    "book.xlsx": (b"PK\x03\x04....", "workbook"),
+    "book.xlsx": (b"PK\x03\x04....", "cut short"),
 }
 
 

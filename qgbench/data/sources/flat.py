@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 
 from qgbench.base.errors import QGBenchError, some
 from qgbench.data.rows import Drop, Row, checked_row
-from qgbench.data.sources.answers import answer_pairs
 from qgbench.data.sources.subjqa import MARKER
+from qgbench.io.cells import answer_pairs
 from qgbench.io.fields import Record, as_id, find_field, plain_name
 
 log = logging.getLogger(__name__)

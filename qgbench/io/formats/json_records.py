@@ -1,31 +1,52 @@
-"""Records from JSON Lines, an array, an object that wraps an array, or an object of columns."""
+"""JSON Lines, an array, an object that wraps an array, or an object of columns."""
 
+import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from qgbench.base import limits
 from qgbench.base.errors import QGBenchError
 from qgbench.io.fields import Record, plain_name
+from qgbench.io.formats.file import File
 from qgbench.io.json_cursor import JsonCursor
 from qgbench.io.streams import open_text, too_many_rows
 
+_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_JSON_START = re.compile(r'\s*(?:\{\s*"|\[\s*[{"])')
 _WRAPPERS = ("data", "rows", "records", "items", "results", "predictions")
+_RECORDS = re.compile(r"\[\s*\{")
 # MS MARCO v2.1 and pandas write {"field": {"0": value, "1": value, …}, …}.
 _COLUMN = re.compile(r'\{\s*"\d+"\s*:')
-_RECORDS = re.compile(r"\[\s*\{")
+_MOST_COLUMNS = 64  # each is read through a file handle of its own
 
 
-def json_records(text: IO[str], path: Path, fields: Collection[str]) -> Iterator[Record]:
-    cursor = JsonCursor(text, path)
-    if cursor.peek() == "{":
-        yield from _first_object(cursor, path, fields)
-    elif cursor.peek() == "[":
-        yield from _array(cursor)
-    while cursor.peek():
-        yield Record(cursor.place(), cursor.value())
+def fits(file: File) -> bool:
+    """A question may start like JSON, as `["Dawn"] is what?` does, so its first line is tried."""
+    if file.suffix in _SUFFIXES:
+        return True
+    start = file.start[:1024]
+    if not _JSON_START.match(start):
+        return False
+    try:
+        json.loads(start.lstrip().splitlines()[0])
+    except json.JSONDecodeError as error:
+        is_only_cut_off = error.pos >= len(error.doc) - 32 or "Unterminated" in error.msg
+        return is_only_cut_off and error.msg != "Extra data"
+    return True
+
+
+def records(file: File) -> Iterator[Record]:
+    with file.text() as text:
+        cursor = JsonCursor(text, file.path)
+        if cursor.peek() == "{":
+            yield from _first_object(cursor, file)
+        elif cursor.peek() == "[":
+            yield from _array(cursor)
+        while cursor.peek():
+            yield Record(cursor.place(), cursor.value())
 
 
 def _array(cursor: JsonCursor) -> Iterator[Record]:
@@ -33,34 +54,37 @@ def _array(cursor: JsonCursor) -> Iterator[Record]:
         yield Record(f"{cursor.place()}, item {number}", cursor.value())
 
 
-def _first_object(cursor: JsonCursor, path: Path, fields: Collection[str]) -> Iterator[Record]:
-    """This object may be the whole file, so it is read a member at a time."""
-    place, wraps = cursor.place(), False
+def _first_object(cursor: JsonCursor, file: File) -> Iterator[Record]:
+    """Read an object a member at a time, since it may be the whole file."""
+    place = cursor.place()
+    wraps_records = False
     members: dict[str, Any] = {}
-    columns: dict[str, int] = {}
+    column_offsets: dict[str, int] = {}
     for key in cursor.members():
         ahead = cursor.peek(64)
         if key in _WRAPPERS and _RECORDS.match(ahead):
-            wraps = True
+            wraps_records = True
             yield from _array(cursor)
         elif _COLUMN.match(ahead):
-            columns[key] = cursor.offset
+            column_offsets[key] = cursor.offset
             for _ in cursor.members():
                 cursor.value()
         elif key in members:
             raise QGBenchError(f"{cursor.place()}: the key {key!r} is repeated. Keep only one.")
         elif len(members) == limits.MAX_ROWS:
-            raise too_many_rows(path)
+            raise too_many_rows(file.path)
         else:
             members[key] = cursor.value()
-    if wanted := {key: offset for key, offset in columns.items() if plain_name(key) in fields}:
-        yield from _zip_columns(path, wanted)
-    elif not wraps:
-        yield Record(place, members | dict.fromkeys(columns))
+    known = {key: at for key, at in column_offsets.items() if plain_name(key) in file.known_names}
+    if known:
+        is_narrow = len(column_offsets) <= _MOST_COLUMNS
+        yield from _zip_columns(file.path, column_offsets if is_narrow else known)
+    elif not wraps_records:
+        yield Record(place, members | dict.fromkeys(column_offsets))
 
 
 def _zip_columns(path: Path, offsets: dict[str, int]) -> Iterator[Record]:
-    """One cursor per column, moving in step, so that no column is ever held whole."""
+    """Move a cursor down each column in step, so that no column is ever held whole."""
     if not path.is_file():
         raise QGBenchError(f"{path}: JSON in columns can't come through a pipe. Give the file.")
     with ExitStack() as stack:
