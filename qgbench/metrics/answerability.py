@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from qgbench.metrics.metric import Array, Metric, Output, Segment
+from qgbench.metrics.metric import Array, Metric, Output, Segment, option
 
 if TYPE_CHECKING:
     from qgbench.metrics.extractive_qa import Reader
@@ -30,12 +30,18 @@ class Answerability:
     gold_f1: float
 
 
+@dataclass
 class ReaderAgreement(Metric):
+    reader: str | None = option(
+        str, "MODEL", f"The extractive QA model that checks answerability.  [default: {READER}]"
+    )
+
     outputs = {
         "answerability_em": Output("answerability EM"),
         "answerability_f1": Output("answerability F1"),
     }
-    needs, text, runs = frozenset({"paragraph", "answer"}), "natural", "extra"
+    needs = frozenset({"paragraph", "answer"})
+    text = "natural"
     english_only = True
 
     @cached_property

@@ -1,12 +1,13 @@
 """BERTScore (Zhang et al. 2020), as the `bert-score` package gives it without idf or rescaling."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from qgbench.metrics.metric import Array, Metric, Output, Segment, ratio
+from qgbench.metrics.metric import Array, Metric, Output, Segment, option, ratio
 
 if TYPE_CHECKING:
     from qgbench.metrics.embeddings import Embedder
@@ -14,13 +15,20 @@ if TYPE_CHECKING:
 MODEL, MULTILINGUAL = "FacebookAI/roberta-large", "google-bert/bert-base-multilingual-cased"
 
 
+@dataclass
 class BertScore(Metric):
+    bertscore_model: str | None = option(
+        str, "MODEL", "[default: roberta-large, or else multilingual BERT]"
+    )
+    bertscore_layer: int | None = option(int, "N", "[default: the usual one for that model]")
+
     outputs = {
         "bertscore_precision": Output("BERTScore P", compared=False),
         "bertscore_recall": Output("BERTScore R", compared=False),
         "bertscore_f1": Output("BERTScore F1"),
     }
-    text, runs = "natural", "extra"
+    text = "natural"
+    case_sensitive = True
 
     @cached_property
     def _embedder(self) -> "Embedder":

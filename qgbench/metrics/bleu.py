@@ -60,8 +60,7 @@ def smoothed(counts: Array, order: int) -> Array:
 
 class Bleu(Metric):
     outputs = {f"bleu{n}": Output(f"BLEU-{n}", compared=n == ORDER) for n in range(1, ORDER + 1)}
-    outputs["length_ratio"] = Output("length ratio", better=None)
-    runs = "default"
+    outputs["length_ratio"] = Output("length ratio", better=None, limits=(0, np.inf))
 
     def count(self, segments: Sequence[Segment]) -> Array:
         """Matches of each order, n-grams of each order, and the reference length."""

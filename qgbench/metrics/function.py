@@ -46,7 +46,7 @@ def import_function(name: str) -> Function:
 
 
 class FunctionMetric(Metric):
-    text, runs = "natural", "extra"
+    text = "written"
 
     def __init__(self, function: Function) -> None:
         super().__init__()

@@ -52,7 +52,8 @@ class AnswerInclusion:
 
 class Inclusion(Metric):
     outputs = {"inclusion": Output("answer inclusion", better="lower")}
-    needs, text, runs = frozenset({"answer"}), "tokenised", "always"
+    needs = frozenset({"answer"})
+    text = "tokenised"
 
     def count(self, segments: Sequence[Segment]) -> Array:
         """Whether there is any, then whether it is complete, and 1."""

@@ -21,7 +21,8 @@ class Recall:
 
 class InterrogativeRecall(Metric):
     outputs = {"same_interrogative": Output("interrogative recall")}
-    needs, text, runs = frozenset({"reference"}), "tokenised", "always"
+    needs = frozenset({"reference"})
+    text = "tokenised"
 
     @classmethod
     def knows(cls, language: Language) -> bool:

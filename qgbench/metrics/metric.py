@@ -1,11 +1,11 @@
 """A metric is numbers per segment, then a formula on their sums.
 
-Protocols, intervals, paired tests, breakdowns and tables work from what it declares here.
+Options, protocols, intervals, paired tests, breakdowns and tables work from what it declares here.
 """
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -27,60 +27,86 @@ class Segment(NamedTuple):
 
 
 class Output(NamedTuple):
+    """One score that a metric gives."""
+
     label: str
     better: Literal["higher", "lower"] | None = "higher"
     compared: bool = True  # shown in tables of several systems
+    limits: tuple[float, float] = (0, 100)  # no interval reaches past them
+
+
+class Option(NamedTuple):
+    """A metric's setting: a keyword of `score`, `compare` and `correlate`, and a flag of each."""
+
+    kind: type[str] | type[int]
+    metavar: str
+    help: str
+
+
+def option(kind: type[str] | type[int], metavar: str, help: str) -> Any:
+    """Declare a field of a metric's dataclass as an option, which is None unless it is given."""
+    return field(default=None, metadata={"option": Option(kind, metavar, help)})
 
 
 @dataclass
 class Metric(ABC):
-    """The fields are the options of the scoring job. A subclass declares the rest."""
+    """The base of every metric. Its fields describe the data; a subclass adds its own options."""
 
-    reader: str | None = None
-    keyword_queries: bool = False
-    bertscore_model: str | None = None
-    bertscore_layer: int | None = None
     language: Language = ENGLISH
+    keyword_queries: bool = False
 
-    outputs = dict[str, Output]()  # by their keys in JSON
-    # Of a segment's fields. With "reference" for "references", it sees only its row's own under
-    # any protocol. With neither, it also runs where there are none.
+    # The scores that it gives, by their keys in JSON.
+    outputs = dict[str, Output]()
+    # The fields of a segment that it reads. With "reference" in place of "references", it sees
+    # only its row's own under any protocol. With neither, it also runs where there are none.
     needs = frozenset({"references"})
-    # Tokenised unless the user says otherwise, always tokenised, or as written.
+    # The form of its texts: "scored" is as the signature's `tok` says, "tokenised" is always
+    # tokenised, "natural" is as people write, and "written" is as in the files.
     text = "scored"
-    # "default", "on request" (which `all` includes), "always", or "extra" (on top of the others).
-    runs = "on request"
+    # If so, both sides' natural text is lower-cased when one side has lost its case.
+    case_sensitive = False
     english_only = False
 
     @classmethod
     def knows(cls, language: Language) -> bool:
+        """Whether the metric is defined for this language."""
         return language.is_english or not cls.english_only
+
+    @classmethod
+    def options(cls) -> dict[str, Option]:
+        """The options that the metric declares, by their keywords."""
+        declared = (each for each in fields(cls) if "option" in each.metadata)
+        return {each.name: each.metadata["option"] for each in declared}
 
     @abstractmethod
     def count(self, segments: Sequence[Segment]) -> Array:
-        """[segments, numbers]"""
+        """Measure each segment, as an array of shape [segments, numbers]."""
 
     def formula(self, sums: Array) -> dict[str, Array]:
-        """From [..., numbers]. By default each output is a mean, and the last number is 1."""
-        return {k: 100 * ratio(sums[..., at], sums[..., -1]) for at, k in enumerate(self.outputs)}
+        """Compute each output from summed counts of shape [..., numbers].
+
+        By default an output is the mean of its column, and the last column is all ones.
+        """
+        total = sums[..., -1]
+        return {key: 100 * ratio(sums[..., at], total) for at, key in enumerate(self.outputs)}
 
     def merits(self, counts: Array) -> dict[str, Array]:
-        """What single questions are ranked by."""
+        """Give the scores by which single questions are ranked."""
         return self.formula(counts)
 
     def signature(self) -> str:
-        """Whatever else could change its scores, as `name:value`."""
+        """Name whatever else could change the scores, as `name:value`."""
         return ""
 
     def labels(self, segments: Sequence[Segment], counts: Array) -> Mapping[str, Sequence[str]]:
-        """Columns of text for the per-row file."""
+        """Give columns of text for the per-row file."""
         return {}
 
     def details(self, segments: Sequence[Segment], counts: Array) -> Mapping[str, Any]:
-        """Fields of `Scores` that it fills in, from the `row` protocol."""
+        """Give the fields of `Scores` that the metric fills in, from the `row` protocol."""
         return {}
 
 
 def ratio(numerator: Array, denominator: Array) -> Array:
-    """Zero where the denominator is."""
+    """Divide, giving zero where the denominator is zero."""
     return np.where(denominator > 0, numerator / np.where(denominator > 0, denominator, 1), 0.0)

@@ -11,7 +11,9 @@ from qgbench.metrics.metric import Array, Metric, Output, Segment
 
 
 class SacreBleu(Metric):
-    outputs, text = {"sacrebleu": Output("sacrebleu")}, "natural"
+    outputs = {"sacrebleu": Output("sacrebleu")}
+    text = "natural"
+    case_sensitive = True
 
     def count(self, segments: Sequence[Segment]) -> Array:
         from sacrebleu.metrics.bleu import BLEU
@@ -36,7 +38,9 @@ class SacreBleu(Metric):
 
 
 class Chrf(Metric):
-    outputs, text, runs = {"chrf": Output("chrF")}, "natural", "extra"
+    outputs = {"chrf": Output("chrF")}
+    text = "natural"
+    case_sensitive = True
 
     @cached_property
     def _package(self) -> Any:

@@ -19,7 +19,8 @@ _TYPES = frozenset([*WORDS, "whom", "whose"])
 
 
 class QBleu(Metric):
-    outputs, text, runs = {"q_bleu": Output("Q-BLEU4")}, "natural", "extra"
+    outputs = {"q_bleu": Output("Q-BLEU4")}
+    text = "natural"
     english_only = True
 
     def count(self, segments: Sequence[Segment]) -> Array:

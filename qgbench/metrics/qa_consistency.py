@@ -21,7 +21,8 @@ EXTRACTIVE, GENERATIVE = "deepset/roberta-base-squad2", "google/flan-t5-base"
 
 class QAConsistency(Metric):
     outputs = {"qa_consistency": Output("QA consistency"), "qa_answerable": Output("QA answerable")}
-    needs, text, runs = frozenset({"paragraph", "answer"}), "natural", "extra"
+    needs = frozenset({"paragraph", "answer"})
+    text = "natural"
     english_only = True
     device: Any = None  # a GPU if there is one
 

@@ -1,6 +1,7 @@
 """Every metric by its name."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Collection, Iterable
 
 from qgbench.base.errors import unknown_name
 from qgbench.metrics import (
@@ -16,7 +17,8 @@ from qgbench.metrics import (
     sentence_bleu,
 )
 from qgbench.metrics.meteor import counts as meteor
-from qgbench.metrics.metric import Metric, Output
+from qgbench.metrics.metric import Metric, Option, Output
+from qgbench.text.language import ENGLISH, Language
 
 METRICS: dict[str, type[Metric]] = {
     "bleu": bleu.Bleu,
@@ -34,28 +36,45 @@ METRICS: dict[str, type[Metric]] = {
     "answerability": answerability.ReaderAgreement,
 }
 
+DEFAULTS = ("bleu", "meteor", "rouge-l")
+# These cost next to nothing, so they are shown beside any others.
+DIAGNOSTICS = ("answer-inclusion", "interrogative-recall")
 
-def choose_metrics(names: Sequence[str], english: bool = True) -> list[str]:
-    """Those that run always are left to the caller, which knows whether their needs are met."""
-    if unknown := [name for name in names if name not in (*METRICS, "all")]:
-        raise unknown_name("metric", unknown[0], (*METRICS, "all"))
-    main = [name for name, metric in METRICS.items() if metric.runs in ("default", "on request")]
-    implied = () if {*main} & {*names} else [n for n in main if METRICS[n].runs == "default"]
-    chosen = [*names, *(main if "all" in names else implied)]
-    chosen += ["chrf"] * (not english and "meteor" in chosen)  # which stands in for it
+
+def choose_metrics(names: Collection[str], language: Language = ENGLISH) -> list[str]:
+    """List the metrics that `names` ask for, in the order of `METRICS`.
+
+    A name adds its metric to the defaults, and naming any of the defaults narrows them to those.
+    """
+    for name in names:
+        if name not in (*METRICS, "all"):
+            raise unknown_name("metric", name, (*METRICS, "all"))
+    if "all" in names:
+        return list(METRICS)
+    chosen = {*names, *DIAGNOSTICS}
+    if chosen.isdisjoint(DEFAULTS):
+        chosen.update(DEFAULTS)
+    if "meteor" in chosen and not language.is_english:
+        chosen.add("chrf")  # which stands in for it
     return [name for name in METRICS if name in chosen]
 
 
+def options() -> dict[str, Option]:
+    """Every metric's options, by their keywords."""
+    return {name: each for metric in METRICS.values() for name, each in metric.options().items()}
+
+
 def outputs() -> dict[str, Output]:
+    """Every metric's outputs, by their keys."""
     return {key: each for metric in METRICS.values() for key, each in metric.outputs.items()}
 
 
 def output(key: str) -> Output:
-    """A user's own metric goes by its key."""
-    return outputs().get(key) or Output(key)
+    """Describe the score with this key. A user's own metric is labelled by its key."""
+    return outputs().get(key) or Output(key, limits=(-math.inf, math.inf))
 
 
 def in_order(keys: Iterable[str]) -> list[str]:
-    """As a table's columns are, where those that are neither good nor bad come last."""
+    """Sort scores as a table's columns are, with those that are neither good nor bad last."""
     places = {key: at for at, key in enumerate(outputs())}
     return sorted(keys, key=lambda key: (not output(key).better, places.get(key, len(places))))

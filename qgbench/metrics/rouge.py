@@ -23,7 +23,7 @@ def f_measure(prediction: str, references: Sequence[str]) -> float:
 
 
 class RougeL(Metric):
-    outputs, runs = {"rouge_l": Output("ROUGE-L")}, "default"
+    outputs = {"rouge_l": Output("ROUGE-L")}
 
     def count(self, segments: Sequence[Segment]) -> Array:
         return np.array([(f_measure(s.prediction, s.references), 1) for s in segments])

@@ -9,7 +9,7 @@ from qgbench.metrics.metric import Array, Metric, Output, Segment
 
 
 class SentenceBleu(Metric):
-    outputs, runs = {"sentence_bleu": Output("mean sentence BLEU")}, "extra"
+    outputs = {"sentence_bleu": Output("mean sentence BLEU")}
 
     def count(self, segments: Sequence[Segment]) -> Array:
         scores = smoothed(Bleu().count(segments), ORDER)

@@ -43,7 +43,7 @@ class Evaluation:
     def _rows(self, metric: Metric) -> list[Segment]:
         gold = self.gold
         texts, references = self.cleaned, gold.references
-        if metric.text == "natural":
+        if metric.text in ("natural", "written"):
             texts, references = list(self.natural), gold.questions
         elif metric.text == "tokenised" and not gold.tokenize:
             texts, references = list(map(gold.language.normalize, texts)), gold.normalized

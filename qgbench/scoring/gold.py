@@ -60,6 +60,7 @@ class Gold:
             return repeat("")
         forms: dict[str, Any] = {
             "natural": str,
+            "written": str,
             "tokenised": self.language.normalize,
             "scored": self.clean,
         }

@@ -110,8 +110,9 @@ class Scorer:
             if name != "all" and not gold.offers(metric.needs):
                 raise QGBenchError(f"{name} needs references, and there are none. {remedy}")
         (reader, model, layer), self._language = self._models, gold.language
+        given = {"reader": reader, "bertscore_model": model, "bertscore_layer": layer}
         self._metrics = self._metrics or [
-            metric(reader or None, gold.keyword_queries, model or None, layer, gold.language)
+            metric(gold.language, gold.keyword_queries, **{k: given[k] for k in metric.options()})
             for metric in self._wanted(gold).values()
             if metric.knows(gold.language)
         ] + list(self._own)
@@ -122,11 +123,11 @@ class Scorer:
         return [f"Left out, for want of a form for {gold.language.name}: {names}."] * bool(names)
 
     def _wanted(self, gold: Gold) -> dict[str, type[Metric]]:
-        chosen = choose_metrics(self._names, gold.language.is_english)
+        chosen = choose_metrics(self._names, gold.language)
         return {
             name: metric
             for name, metric in METRICS.items()
-            if (name in chosen or metric.runs == "always") and gold.offers(metric.needs)
+            if name in chosen and gold.offers(metric.needs)
         }
 
 

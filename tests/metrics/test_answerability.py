@@ -58,7 +58,7 @@ def test_it_stands_beside_the_gold_questions_figure(cli, tiny, gold, tmp_path):
     assert found.f1 <= 100 / 3 < 80 < found.gold_f1
     assert f"|reader:{READER}@" in row.signature
     assert row.bleu4 == qgbench.score(file, data=tiny).protocols["row"].bleu4
-    assert qgbench.score(file, data=tiny, metrics="all").answerability is None
+    assert qgbench.score(file, data=tiny).answerability is None
     printed = cli("compare", file, file, "--data", tiny, "--reader", READER).stdout
     assert f"F1 {found.gold_f1:.1f}" in printed
     assert f"{found.f1:.2f} [" in printed

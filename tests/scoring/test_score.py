@@ -211,7 +211,8 @@ def test_prepared_and_source_data_score_alike(sample, smoke_run, empty_home):
 
 
 def test_all_empty_is_zero(tiny):
-    scores = qgbench.score(["", " ", "\t"], data=tiny, metrics="all", intervals=True)
+    metrics = ["sentence-bleu", "sacrebleu", "chrf", "rouge-score", "q-bleu"]
+    scores = qgbench.score(["", " ", "\t"], data=tiny, metrics=metrics, intervals=True)
     figures = scores.to_dict()["protocols"]["row"]
     assert {figures[key] for key in figures["intervals"]} == {0}
     assert scores.warnings[0].startswith("3 predictions empty")

@@ -25,7 +25,7 @@ _WORD_PAIRS_AT_ONCE = 100_000
 
 class Meteor(Metric):
     english_only = True
-    outputs, runs = {"meteor": Output("METEOR")}, "default"
+    outputs = {"meteor": Output("METEOR")}
 
     def count(self, segments: Sequence[Segment]) -> Array:
         """The weights matched in the prediction and in the reference, their whole weights, the
