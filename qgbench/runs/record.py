@@ -16,6 +16,7 @@ from qgbench.version import __version__
 # These change how a run is computed, not what it computes.
 FREE_SETTINGS = (
     "decode_batch_size",
+    "precision",
     "compile",
     "cuda_graphs",
     "concurrency",

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import fields
+from dataclasses import fields, replace
 from importlib.util import find_spec
 
 import numpy as np
@@ -48,7 +48,7 @@ def run_trained(
         **{field.name: getattr(origin, field.name) for field in fields(Origin)},
         parameters=sum(tensor.numel() for tensor in system.model.parameters()),
         unproducible={"train": _unproducible(examples, system.codec.unknown)},
-        hardware=hardware.describe(),
+        hardware=replace(hardware.describe(), precision=trainer.precision),
         versions=versions(),
         finished=False,
     )

@@ -42,6 +42,7 @@ class TrainingSettings(SearchSettings):
     evaluations: Positive = 5  # each one also saves a checkpoint
     patience: Natural = 0  # stop after so many in a row without a gain; 0 never stops early
     dev_rows: Natural = 0  # 0 is all of dev
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
     compile: bool = False
     cuda_graphs: bool = True
 

@@ -13,6 +13,7 @@ from qgbench.models.base import Example, Model, Tensors, collate
 from qgbench.models.hardware import Hardware
 from qgbench.training.batches import training_order
 from qgbench.training.graphs import GraphedSteps
+from qgbench.training.precision import choose_precision, computing_in
 from qgbench.training.settings import TrainingSettings
 
 
@@ -27,6 +28,7 @@ class Trainer:
     ) -> None:
         self.model, self.examples = model, examples
         self.settings, self.hardware, self.seed = settings, hardware, seed
+        self.precision = choose_precision(settings.precision, model, hardware)
         self._network = DistributedDataParallel(model) if hardware.processes > 1 else model
         per_epoch = math.ceil(len(examples) / settings.batch_size)
         self.total_steps = settings.steps or settings.epochs * per_epoch
@@ -94,7 +96,7 @@ class Trainer:
     def update(self, batch: Tensors, weight: int = 1, fixed_shape: bool = False) -> Tensor:
         """Learn from one batch. Returns [summed loss, tokens, rows]."""
         self.optimizer.zero_grad()
-        with self.hardware.autocast():
+        with computing_in(self.precision, self.hardware.device):
             log_p, counted = self._network(batch, fixed_shape)
         loss = -log_p.where(counted, 0).sum()
         (loss * weight / self._usual_tokens).backward()

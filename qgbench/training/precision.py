@@ -1,0 +1,45 @@
+"""The precision in which a model trains. Its weights and optimiser stay in float32 throughout."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from typing import Literal
+
+import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
+
+from qgbench.models.base import Model, Recurrent
+from qgbench.models.hardware import Hardware
+
+Precision = Literal["float32", "bfloat16"]
+
+
+def choose_precision(
+    asked: Precision | Literal["auto"], model: Model, hardware: Hardware
+) -> Precision:
+    """What was asked for, or with "auto" bfloat16 wherever it is the faster."""
+    if asked != "auto":
+        return asked
+    if hardware.device.type != "cpu":
+        return "bfloat16" if hardware.bf16 else "float32"
+    # A recurrent step's products are too small to repay their conversion.
+    gains = processor_has_bfloat16() and not isinstance(model, Recurrent)
+    return "bfloat16" if gains else "float32"
+
+
+def processor_has_bfloat16() -> bool:
+    """Whether the processor multiplies bfloat16 in hardware. Emulating it is far slower."""
+    capabilities = torch.cpu.get_capabilities()
+    return bool(capabilities.get("amx_bf16") or capabilities.get("avx512_bf16"))
+
+
+@contextmanager
+def computing_in(precision: Precision, device: torch.device) -> Iterator[None]:
+    """Run a forward pass in this precision."""
+    halved = precision == "bfloat16"
+    # On a CPU, fused attention's backward pass in bfloat16 takes as long as the rest of the step.
+    plain_attention = halved and device.type == "cpu"
+    with (
+        torch.autocast(device.type, torch.bfloat16, enabled=halved),
+        sdpa_kernel(SDPBackend.MATH) if plain_attention else nullcontext(),
+    ):
+        yield

@@ -1,0 +1,53 @@
+import json
+
+import pytest
+import torch
+
+import qgbench
+from qgbench.models.hardware import Hardware
+from qgbench.training.precision import choose_precision
+from qgbench.training.settings import MODELS
+from tests.helpers import read_lines
+
+CPU = Hardware(torch.device("cpu"))
+
+
+def model(name):
+    """Only its class matters."""
+    return object.__new__(MODELS[name])
+
+
+@pytest.mark.parametrize(
+    ("capabilities", "name", "asked", "expected"),
+    [
+        ({"amx_bf16": True}, "unilm", "auto", "bfloat16"),
+        ({"amx_bf16": False, "avx512_bf16": True}, "encoder-decoder", "auto", "bfloat16"),
+        ({"amx_bf16": False, "avx512_bf16": False, "avx2": True}, "unilm", "auto", "float32"),
+        ({"neon": True}, "unilm", "auto", "float32"),
+        ({"amx_bf16": True}, "pointer", "auto", "float32"),
+        ({"amx_bf16": True}, "unilm", "float32", "float32"),
+        ({}, "pointer", "bfloat16", "bfloat16"),
+    ],
+)
+def test_bfloat16_is_the_default_only_where_it_is_faster(
+    monkeypatch, capabilities, name, asked, expected
+):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: capabilities)
+    assert choose_precision(asked, model(name), CPU) == expected
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["unilm-wt", "t5"])
+def test_bfloat16_follows_float32s_losses_and_is_recorded(name, sample, tmp_path):
+    losses = {}
+    for precision in ("float32", "bfloat16"):
+        settings = {"steps": 6, "batch_size": 8, "evaluations": 1, "precision": precision}
+        settings |= {"beam": 1, "max_length": 4}
+        folder = tmp_path / precision
+        qgbench.run_baseline(
+            name, data=sample, preset="smoke", device="cpu", out=folder, settings=settings
+        )
+        assert json.loads((folder / "run.json").read_text())["hardware"]["precision"] == precision
+        losses[precision] = read_lines(folder / "log.jsonl")[-1]["loss"]
+    assert losses["bfloat16"] != losses["float32"]
+    assert losses["bfloat16"] == pytest.approx(losses["float32"], rel=0.01)
