@@ -15,7 +15,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from qgbench import QGBenchError
@@ -25,6 +25,7 @@ from qgbench.data.sources.dispatch import read_rows
 from qgbench.data.store import Prepared
 from qgbench.data.vectors import read_vectors
 from qgbench.generation.passages import read_passages
+from qgbench.io import table as io_table
 from qgbench.io.archives import unpack
 from qgbench.io.files import bundled
 from qgbench.leaderboard.board import Board
@@ -83,8 +84,7 @@ def read_data(path):
 def read_table(path):
     """As predictions, as a data set, and as text to ask about."""
     with suppress(QGBenchError):
-        given = read_predictions(path)
-        assert all(isinstance(text, str) for text in [*given.texts, *(given.ids or ())])
+        read_predictions(path)
     with suppress(QGBenchError):
         given_gold(path, path, path, None, None, None)
     with suppress(QGBenchError):
@@ -98,10 +98,17 @@ def read_study(path):
     verdicts(key, [read_sheet(path, key)])
 
 
+WRITERS = {
+    "x.jsonl": lambda frame: frame.to_json(orient="records", lines=True).encode(),
+    "columns.json": lambda frame: frame.to_json().encode(),
+    "x.csv": lambda frame: frame.to_csv().encode(),
+    "x.tsv": lambda frame: frame.to_csv(sep="\t").encode("utf-16"),
+    "x.csv.gz": lambda frame: gzip.compress(frame.to_csv().encode(), mtime=0),
+    "x.parquet": lambda frame: frame.to_parquet(),
+}
 # A file's name, its reader, and a good file to start from.
 FILES = {
-    "x.jsonl": (read_table, FRAME.to_json(orient="records", lines=True).encode()),
-    "columns.json": (read_table, FRAME.to_json().encode()),
+    **{name: (read_table, write(FRAME)) for name, write in WRITERS.items()},
     "squad.json": (read_table, json.dumps(SQUAD).encode()),
     "marco.json": (read_data, json.dumps(MARCO).encode()),
     "mrqa.json": (read_table, json.dumps(MRQA).encode()),
@@ -110,11 +117,7 @@ FILES = {
     "subjqa.csv": (read_table, SUBJQA.encode()),
     "printed.csv": (read_table, PRINTED.encode()),
     "x.md": (read_table, b"# Rain\n\n- It **fell** in <hl> May <hl>.\n"),
-    "x.csv": (read_table, FRAME.to_csv().encode()),
-    "x.tsv": (read_table, FRAME.to_csv(sep="\t").encode("utf-16")),
     "x.txt": (read_table, b"Rain fell\nin May.\n\nWhy?\n"),
-    "x.csv.gz": (read_table, gzip.compress(FRAME.to_csv().encode(), mtime=0)),
-    "x.parquet": (read_table, FRAME.to_parquet()),
     "x.toml": (load_recipe, (bundled("recipes") / "squad-zhou.toml").read_bytes()),
     "x.zip": (lambda path: unpack(path, "*"), zipped()),
     "glove.txt": (lambda path: read_vectors(str(path), ["the"], 2), b"a 0.5 1\nthe -1 2e3\n"),
@@ -126,20 +129,52 @@ edits = st.tuples(
 )
 
 
+def damaged(data, changes):
+    for share, removed, added in changes:
+        at = int(share * len(data))
+        data = data[:at] + added + data[at + removed :]
+    return data
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("name", FILES)
 @settings(max_examples=settings().max_examples // 2)
 @given(st.lists(edits, max_size=4))
 def test_any_bytes(tmp_path_factory, name, changes):
     read, data = FILES[name]
-    for share, removed, added in changes:
-        at = int(share * len(data))
-        data = data[:at] + added + data[at + removed :]
-    (path := tmp_path_factory.getbasetemp() / name).write_bytes(data)
+    path = tmp_path_factory.getbasetemp() / name
+    path.write_bytes(damaged(data, changes))
     if not changes:
         read(path)
     with suppress(QGBenchError):
         read(path)
+
+
+def ids_and_predictions(path):
+    table = io_table.read_table(path, "predictions")
+    return table.ids(), table.questions("prediction")
+
+
+@pytest.mark.parametrize("name", WRITERS)
+@settings(max_examples=settings().max_examples // 5)
+@given(st.text(" ,;|\t\n\"'\\{[é北a1"))
+def test_predictions_are_read_as_pandas_wrote_them(tmp_path_factory, name, text):
+    # Such a cell looks just like the rows that a stray quote swallows in unquoted TSV.
+    assume(not (name == "x.tsv" and "\t" in text and "\n" in text))
+    texts = [f"Why {text}?", "Who?"]
+    path = tmp_path_factory.getbasetemp() / name
+    path.write_bytes(WRITERS[name](FRAME.assign(prediction=texts)))
+    assert ids_and_predictions(path) == (["1", "2"], texts)
+
+
+@given(st.lists(edits, max_size=2))
+def test_damaged_predictions_are_refused_or_read_as_json_reads_them(tmp_path_factory, changes):
+    path = tmp_path_factory.getbasetemp() / "x.jsonl"
+    path.write_bytes(damaged(FILES["x.jsonl"][1], changes))
+    with suppress(QGBenchError):
+        _, texts = ids_and_predictions(path)
+        lines = filter(bytes.strip, path.read_bytes().splitlines())
+        assert texts == [json.loads(line)["prediction"] for line in lines]
 
 
 def changed(value):

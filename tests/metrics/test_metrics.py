@@ -106,7 +106,9 @@ def test_the_fields_figures(real, name, against):
     assert scores["protocols"].keys() == expected.keys()
     for protocol, figures in expected.items():
         groups = figures.pop("groups")
-        assert scores["protocols"][protocol]["groups"] == groups or against == "squad"
+        if against == "squad" and protocol.startswith("sentence"):
+            groups += 3  # our sentences differ from Du's on a few rows
+        assert scores["protocols"][protocol]["groups"] == groups
         ours = {key: scores["protocols"][protocol][key] for key in figures}
         assert ours == pytest.approx(figures, abs=0.005 if against == "files" else 0.2)
 
