@@ -39,12 +39,9 @@ class Format(NamedTuple):
 
 
 # Raise a version whenever an older qgbench would misread the file, and go on reading the old form.
-PREPARED = Format(3, "Run `qgbench prepare` again.")
-VECTORS = Format(1, "Write it again.")
 RUN = Format(1, "Restore it, or use another folder.")
 CHECKPOINT = Format(1, "Restore it from a copy, or train again with another --out.")
 DECODED = Format(1, "Delete it, and run again.")
 JOURNAL = Format(1, "Move it, and run again.")
 ENTRY = Format(1, "Restore it.")
 RESAMPLED = Format(1, "Restore it, or add the entry again.")
-STUDY_KEY = Format(1, "Give the study's .key.json file first, then the sheets.")

@@ -40,8 +40,11 @@ def prepare(recipe: str, as_json: bool, **options: Any) -> None:
 
     RECIPE is squad, squad-zhou, squad-zhou-seeded, squad-zhao, marco, marco-v2 or sample; the
     test-only squadshifts-new-wiki, -reddit or -amazon, fairytaleqa, subjqa-DOMAIN or xquad-LANG; a
-    recipe's TOML file; or your own table, or a file of SQuAD, MRQA, HotpotQA, FairytaleQA, SubjQA,
-    MS MARCO or Label Studio.
+    recipe's TOML file; your own table, workbook or folder of shards; or a file of SQuAD, QuAC,
+    MRQA, HotpotQA, FairytaleQA, SubjQA, MS MARCO, lmqg or Label Studio.
+
+    A table's `split` column is obeyed. Without one, or with --column split=, its documents are
+    split 80 / 10 / 10 by lot.
 
     \b
     Examples:
@@ -51,9 +54,10 @@ def prepare(recipe: str, as_json: bool, **options: Any) -> None:
     """
     from qgbench.data.store import Prepared
     from qgbench.reports.data_tables import sizes_table
+    from qgbench.store.prepared import PREPARED
 
     prepared = Prepared(qgbench.prepare(recipe, **options))
     if as_json:
-        print_json({"folder": str(prepared.folder), **prepared.manifest.table()})
+        print_json({"folder": str(prepared.folder), **PREPARED.table(prepared.manifest)})
     else:
         print_blocks([f"Prepared '{prepared.name}' in {prepared.folder}", sizes_table(prepared)])

@@ -6,9 +6,9 @@ import logging
 import shutil
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cache
-from itertools import chain, islice
+from itertools import islice
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -17,23 +17,22 @@ from joblib import cpu_count
 
 from qgbench.annotate.taggers import Annotation, tool_versions
 from qgbench.base.arguments import checked
-from qgbench.base.errors import QGBenchError, counted
+from qgbench.base.errors import QGBenchError
 from qgbench.base.progress import progress_bar
-from qgbench.base.stored import PREPARED
 from qgbench.data import shards as sharding
-from qgbench.data.manifest import MANIFEST, Manifest, SourceFile, SplitSummary, checksums
+from qgbench.data.notices import notices
 from qgbench.data.publish import check_target, publish
 from qgbench.data.recipes import SPLITS, Recipe, in_language, load_recipe, overridden
 from qgbench.data.rows import Row
 from qgbench.data.shards import Shard, annotate_shards
 from qgbench.data.source_files import SourceFiles
-from qgbench.data.sources.zhou import UNTRACED
 from qgbench.data.splits import Splits
 from qgbench.data.store import Prepared, default_folder
 from qgbench.data.tally import Tally, refuse_bad_rows
 from qgbench.io.files import StrPath, home, locked, require_writable, sha256, write_text
-from qgbench.io.frames import Frame, as_file, with_splits
-from qgbench.text.language import script_warning
+from qgbench.io.frames import Frame, as_file
+from qgbench.io.shards import files_of
+from qgbench.store.prepared import PREPARED, Manifest, SourceFile, checksums
 
 log = logging.getLogger(__name__)
 
@@ -56,160 +55,163 @@ def prepare(
 ) -> Path:
     """Annotate a data set, write it as Parquet, and return the folder.
 
-    `recipe` is a bundled name, a recipe's TOML file, a data file, a DataFrame or a Dataset.
-    `columns`, `entities`, `answer_match`, `non_spans` and `language` override the recipe. An
-    interrupted call resumes; an unchanged one does nothing.
+    `recipe` is a bundled name, a recipe's TOML file, a data file, a folder of shards, a DataFrame
+    or a Dataset. `columns`, `entities`, `answer_match`, `non_spans` and `language` override the
+    recipe. An interrupted call resumes; an unchanged one does nothing.
     """
     if (workers or 0) < 0:
         raise QGBenchError(f"workers is {workers}. Give 1 or more, or None for one per core.")
-    columns = with_splits(recipe, columns)
     with as_file(recipe) as file:
-        options = {"entities": entities, "answer_match": answer_match, "non_spans": non_spans}
-        plan = overridden(in_language(load_recipe(file, columns), language), **options)
+        plan = in_language(load_recipe(file, columns), language)
+        plan = overridden(plan, entities=entities, answer_match=answer_match, non_spans=non_spans)
         if plan.language != "en" and (tagger != "spacy" or entities):
             raise QGBenchError("Only English is tagged. Leave out --tagger and --entities.")
         if file is not recipe:  # so that two tables don't take each other's folder
             plan = replace(plan, name=f"table-{sha256(Path(file))[:8]}")
-        folder = Path(out) if out else default_folder(plan.name)
-        job = Annotation(tagger, plan.entities, tool_versions(tagger), plan.language)
-        _write(
-            SourceFiles(plan, source), job, folder, workers or cpu_count(), scheduler, skip_bad_rows
+        job = _Job(
+            sources=SourceFiles(plan, source),
+            annotation=Annotation(tagger, plan.entities, tool_versions(tagger), plan.language),
+            folder=Path(out) if out else default_folder(plan.name),
+            workers=workers or cpu_count(),
+            scheduler=scheduler,
+            skip_bad_rows=skip_bad_rows,
         )
-    _warn(Prepared(folder))
-    return folder
+        job.run()
+    for notice in notices(Prepared(job.folder)):
+        log.warning("%s", notice)
+    return job.folder
 
 
-def _write(
-    sources: SourceFiles,
-    job: Annotation,
-    folder: Path,
-    workers: int,
-    scheduler: str | None,
-    skip_bad_rows: bool,
-) -> None:
-    plan = sources.recipe
-    files = _describe(sources)
-    rules = {key: value for key, value in asdict(plan).items() if key != "sources"}
-    hashes = {name: [file.sha256 for file in found] for name, found in files.items()}
-    key = _digest([PREPARED.version, sharding.SHARD_ROWS, rules, hashes, asdict(job)])
-    scratch = home() / "work" / _digest(str(folder.resolve()))
-    with locked(scratch):
-        earlier = check_target(folder, [path for found in sources.found.values() for path in found])
-        if earlier and _is_current(earlier, key, skip_bad_rows):
-            log.info("%s is up to date.", folder)
-        else:
-            if earlier and checksums(earlier.manifest.sources) != checksums(files):
-                log.warning("%s was prepared from other files, and will be replaced.", folder)
-            require_writable(folder)
-            for stale in set(scratch.glob("*")) - {scratch / key}:
-                shutil.rmtree(stale)
-            splits = Splits(sources)
-            tallies = [Tally(splits, split) for split in SPLITS if split in plan.splits]
-            shards = {tally.split: list(_spool(tally, plan, scratch / key)) for tally in tallies}
-            tallies = _kept(tallies, sources, skip_bad_rows)
-            shards = {tally.split: shards[tally.split] for tally in tallies}
-            plan = replace(plan, splits={name: plan.splits[name] for name in shards})
-            annotate_shards(list(chain(*shards.values())), job, workers, scheduler)
-            made = {tally.split: tally.summary() for tally in tallies}
-            publish(
-                folder,
-                shards,
-                Manifest(plan.name, key, plan, files, job.tagger, job.versions, made),
-            )
-            if earlier and len({_fingerprints(earlier.splits), _fingerprints(made)}) > 1:
-                log.warning(
-                    "The splits have changed, and rows may have moved between them. Earlier runs, "
-                    "predictions and entries belong to the earlier splits."
-                )
-        shutil.rmtree(scratch, ignore_errors=True)
+@dataclass(frozen=True)
+class _Job:
+    sources: SourceFiles
+    annotation: Annotation
+    folder: Path
+    workers: int
+    scheduler: str | None
+    skip_bad_rows: bool
+
+    def run(self) -> None:
+        """Write the folder, unless it is up to date."""
+        files = _described(self.sources)
+        key = self._key(files)
+        scratch = home() / "work" / _digest(str(self.folder.resolve()))
+        with locked(scratch):
+            earlier = check_target(self.folder, _paths(self.sources))
+            if earlier and self._is_current(earlier, key):
+                log.info("%s is up to date.", self.folder)
+            else:
+                if earlier and checksums(earlier.manifest.sources) != checksums(files):
+                    log.warning(
+                        "%s was prepared from other files, and will be replaced.", self.folder
+                    )
+                require_writable(self.folder)
+                for stale in set(scratch.glob("*")) - {scratch / key}:
+                    shutil.rmtree(stale)
+                manifest = self._write(files, key, scratch / key)
+                if earlier and _fingerprints(earlier.manifest) != _fingerprints(manifest):
+                    log.warning(
+                        "The splits have changed, and rows may have moved between them. Earlier "
+                        "runs, predictions and entries belong to the earlier splits."
+                    )
+            shutil.rmtree(scratch, ignore_errors=True)
+
+    def _key(self, files: Mapping[str, list[SourceFile]]) -> str:
+        """Digest everything that the output depends on."""
+        rules = asdict(self.sources.recipe)
+        del rules["sources"]
+        hashes = {name: [file.sha256 for file in found] for name, found in files.items()}
+        annotation = asdict(self.annotation)
+        return _digest([PREPARED.version, sharding.SHARD_ROWS, rules, hashes, annotation])
+
+    def _is_current(self, earlier: Prepared, key: str) -> bool:
+        if earlier.manifest.key != key:
+            return False
+        for name, split in earlier.splits.items():
+            path = earlier.folder / f"{name}.parquet"
+            if split.bad_rows and not self.skip_bad_rows:
+                return False
+            if not path.is_file() or sha256(path) != split.sha256:
+                return False
+        return True
+
+    def _write(self, files: dict[str, list[SourceFile]], key: str, scratch: Path) -> Manifest:
+        recipe = self.sources.recipe
+        splits = Splits(self.sources)
+        tallies = [Tally(splits, name) for name in SPLITS if name in recipe.splits]
+        spooled = {tally.split: list(_spool(tally, recipe, scratch)) for tally in tallies}
+        if not self.skip_bad_rows:
+            refuse_bad_rows(tallies, "Mend them, or pass --skip-bad-rows to leave them out.")
+        summaries = {tally.split: tally.summary() for tally in _filled(tallies, self.sources)}
+
+        shards = {name: spooled[name] for name in summaries}
+        every_shard = [shard for split in shards.values() for shard in split]
+        annotate_shards(every_shard, self.annotation, self.workers, self.scheduler)
+        manifest = Manifest(
+            name=recipe.name,
+            key=key,
+            recipe=replace(recipe, splits={name: recipe.splits[name] for name in summaries}),
+            sources=files,
+            tagger=self.annotation.tagger,
+            versions=self.annotation.versions,
+            splits=summaries,
+        )
+        publish(self.folder, shards, manifest)
+        return manifest
 
 
-def _describe(sources: SourceFiles) -> dict[str, list[SourceFile]]:
-    checksum, wanted = cache(sha256), sources.recipe.sources
-    # An optional source may come in the download of another.
+def _described(sources: SourceFiles) -> dict[str, list[SourceFile]]:
+    """Fetch each source, and give its files with their checksums."""
+    checksum = cache(sha256)
+    wanted = sources.recipe.sources
+    # An optional source may come in the download of another, so it goes last.
     return {
         name: [
-            SourceFile(path.name, checksum(path), sources.is_official(name, path, checksum(path)))
+            SourceFile(file.name, checksum(file), sources.is_official(name, file, checksum(file)))
             for path in sources.files(name)
+            for file in files_of(path)
         ]
         for name in sorted(wanted, key=lambda name: wanted[name].optional)
     }
+
+
+def _paths(sources: SourceFiles) -> list[Path]:
+    return [file for found in sources.found.values() for path in found for file in files_of(path)]
 
 
 def _digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def _fingerprints(splits: Mapping[str, SplitSummary]) -> tuple[str, ...]:
-    return tuple(split.fingerprint for split in splits.values())
-
-
-def _is_current(earlier: Prepared, key: str, skip_bad_rows: bool) -> bool:
-    if not skip_bad_rows and any(split.bad_rows for split in earlier.splits.values()):
-        return False
-    sums = {earlier.folder / f"{k}.parquet": v.sha256 for k, v in earlier.splits.items()}
-    return earlier.manifest.key == key and all(
-        p.is_file() and sha256(p) == s for p, s in sums.items()
-    )
+def _fingerprints(manifest: Manifest) -> list[str]:
+    return [split.fingerprint for split in manifest.splits.values()]
 
 
 def _spool(tally: Tally, recipe: Recipe, folder: Path) -> Iterator[Shard]:
-    """Rows wait on disk, so that all are checked before any is annotated."""
-    rows, values = tally.kept(), attrgetter(*Row.__slots__)
+    """Write a split's rows to disk in shards, so that all are checked before any is annotated."""
+    rows = tally.kept()
+    values_of = attrgetter(*Row.__slots__)
     with progress_bar(f"Reading {tally.split}", recipe.splits[tally.split].rows, "row") as bar:
         while batch := list(islice(rows, sharding.SHARD_ROWS)):
             path = folder / f"{tally.split}-{tally.rows:09}.json"
-            write_text(path, json.dumps([values(row) for row in batch]))
+            write_text(path, json.dumps([values_of(row) for row in batch]))
             bar.update(len(batch))
             yield Shard(path, path.with_suffix(".parquet"), len(batch))
 
 
-def _kept(tallies: list[Tally], sources: SourceFiles, skip_bad_rows: bool) -> list[Tally]:
-    """A data file may be too small for three splits, or have fewer of its own."""
-    if not skip_bad_rows:
-        refuse_bad_rows(tallies, "Mend them, or pass --skip-bad-rows to leave them out.")
-    kept = [tally for tally in tallies if tally.rows]
-    for tally in (tally for tally in tallies if not tally.rows):
-        if not (kept and sources.recipe.one_file):
-            files = ", ".join(str(path) for found in sources.found.values() for path in found)
-            sizes = ", ".join(f"{each.split} {each.rows:,}" for each in tallies)
-            dropped = sum((each.dropped for each in tallies), Counter[str]())
+def _filled(tallies: list[Tally], sources: SourceFiles) -> list[Tally]:
+    """Leave out the empty splits, which only a data file may have."""
+    filled = [tally for tally in tallies if tally.rows]
+    for empty in (tally for tally in tallies if not tally.rows):
+        if not (filled and sources.recipe.one_file):
+            files = ", ".join(map(str, _paths(sources)))
+            sizes = ", ".join(f"{tally.split} {tally.rows:,}" for tally in tallies)
+            dropped = sum((tally.dropped for tally in tallies), Counter[str]())
             raise QGBenchError(
-                f"The {tally.split} split would be empty (rows: {sizes}; dropped: "
+                f"The {empty.split} split would be empty (rows: {sizes}; dropped: "
                 f"{dict(dropped)}), from {files}. Check that these are the whole files."
             )
-        log.warning("There is no %s split: the file has no rows for one.", tally.split)
-        kept[0].dropped += tally.dropped
-        kept[0].bad += tally.bad
-    return kept
-
-
-def _warn(prepared: Prepared) -> None:
-    for note in prepared.manifest.recipe.notes:
-        log.warning("%s", note)
-    if not prepared.language.is_english:
-        log.warning("Tags, roots, types and placeholders exist only in English, and are left null.")
-    sample = islice(prepared.rows(next(iter(prepared.splits)), ["passage"]), 1000)
-    if sign := script_warning(prepared.language, "passages", [row["passage"] for row in sample]):
-        log.warning("%s", sign)
-    for name, split in prepared.splits.items():
-        files = [file for source in split.from_ for file in prepared.manifest.sources[source]]
-        if split.standard is None and any(file.official is False for file in files):
-            log.warning("%s isn't from the official file, and has no fingerprint to check.", name)
-        if split.difference:
-            log.warning("%s", split.difference)
-        for what, kinds in (
-            ("Mended", split.repaired),
-            ("Kept without a span", split.without_span),
-        ):
-            if kinds:
-                log.warning(
-                    "%s in %s: %s.", what, name, ", ".join(f"{n:,} × {k}" for k, n in kinds.items())
-                )
-        if untraced := split.dropped.get(UNTRACED):
-            log.warning("Left out of %s: %s that SQuAD lacks.", name, counted(untraced, "line"))
-        if split.bad_rows:
-            where = prepared.folder / MANIFEST
-            log.warning(
-                "Bad rows left out of %s: %d. %s lists them.", name, len(split.bad_rows), where
-            )
+        log.warning("There is no %s split: the file has no rows for one.", empty.split)
+        filled[0].dropped += empty.dropped
+        filled[0].bad += empty.bad
+    return filled

@@ -1,29 +1,30 @@
 """A recipe: where a data set's files come from, and how they become splits."""
 
+import os.path
 import re
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
-from os.path import expanduser  # unlike Path's, it leaves "~nobody" as it is
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Annotated, Literal
-
-from annotated_types import Len
 
 from qgbench.base.errors import QGBenchError, unknown_name
-from qgbench.base.validation import Natural, build, require
-from qgbench.data.sources.fairytale import question_files
+from qgbench.base.validation import build, require
+from qgbench.data.sources.dispatch import names_its_splits
+from qgbench.data.sources.flat import ROLES
 from qgbench.io.files import StrPath, bundled
 from qgbench.io.toml import read_toml
+from qgbench.store.prepared import MANIFEST, Rules, Split
 from qgbench.text.language import LANGUAGES, language_of
 
 SPLITS = ("train", "dev", "test")
+WHOLE = "all"  # as a split's name: every row of a data file
 ALIASES = {"squad-du": "squad"}
-ROLES = ("id", "title", "context", "question", "answer", "answer_start", "split")
 _DEFAULT_SHARES = {"train": (0.0, 0.8), "dev": (0.8, 0.9), "test": (0.9, 1.0)}
 
 
 @dataclass(frozen=True)
 class Source:
+    """Where to find one file of a data set, or one set of files."""
+
     path: str | None = None
     url: str | None = None
     sha256: str | None = None
@@ -41,58 +42,6 @@ class Source:
             (all(name.strip("./") for name in self.names), "names can't be empty."),
             ("\0" not in (self.path or ""), "path must be the path of a file."),
         )
-
-
-@dataclass(frozen=True)
-class Split:
-    source: str
-    articles: Annotated[tuple[Natural, ...], Len(1, 2)] | None = None  # [first] or [first, end]
-    half: Literal[0, 1] | None = None  # by a hash of the id
-    documents: tuple[float, float] | None = None  # a range of shares, such as [0.8, 0.9]
-    zhou_lines: str | None = None  # a source of Zhou's lines, to be traced back to `source`
-    zhou_ids: str | None = None  # a source with each of those lines' SQuAD id
-    named: bool = False  # the rows that the source itself puts in this split
-    rows: int | None = None
-    fingerprint: str | None = None
-
-    @property
-    def sources(self) -> list[str]:
-        return [name for name in (self.zhou_lines, self.zhou_ids, self.source) if name]
-
-    def __post_init__(self) -> None:
-        unset = (
-            self.articles,
-            self.half,
-            self.documents,
-            self.zhou_lines,
-            self.named or None,
-        ).count(None)
-        low, high = self.documents or (0, 1)
-        require(
-            (unset >= 4, "articles, half, documents, named and zhou_lines exclude each other."),
-            (0 <= low < high <= 1, "documents is a range within 0 to 1, such as [0.8, 0.9]."),
-        )
-
-
-@dataclass(frozen=True, kw_only=True)
-class Rules:
-    """A recipe without its sources, whose paths say nothing about the data."""
-
-    name: str
-    splits: Annotated[dict[str, Split], Len(1)]
-    description: str = ""
-    terms: str = ""  # shown before a download
-    without_download: str = ""  # advice for when a download fails
-    notes: tuple[str, ...] = ()  # traps that users should hear of
-    columns: dict[str, str] = field(default_factory=dict)
-    entities: Literal["names", "all"] = "names"
-    answer_match: Literal["exact", "fuzzy"] = "exact"
-    # Answers that aren't a span of their text. By default MS MARCO's are dropped, and others kept.
-    non_spans: Literal["keep", "drop"] | None = None
-    keyword_queries: bool = False  # a question with no interrogative word is "other", not yes/no
-    language: str = "en"
-    seed: int = 0
-    one_file: bool = False  # it was made up for a data file, so a split may come out empty
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -127,19 +76,13 @@ def canonical_name(name: str) -> str:
 
 
 def load_recipe(recipe: StrPath, columns: Mapping[str, str] | None = None) -> Recipe:
-    """A bundled recipe's name, a recipe's TOML file, or a data file to be split by document."""
-    path, columns = Path(recipe), dict(columns or {})
-    if is_bundled(name := canonical_name(str(recipe))):
-        found = _from_toml(bundled("recipes") / f"{name}.toml")
-    elif not path.exists():
-        if path.suffix or path.name != name:
-            raise QGBenchError(f"{path}: No such file. Check the path.")
-        raise unknown_name("recipe", name, bundled_names())
+    """Load a bundled recipe or a TOML file, or make one up for a data file or its shards."""
+    columns = dict(columns or {})
+    if is_bundled(recipe):
+        found = _from_toml(bundled("recipes") / f"{canonical_name(str(recipe))}.toml")
     else:
-        found = _from_toml(path) if path.suffix.lower() == ".toml" else _from_data(path, columns)
-        if is_bundled(found.name):  # it must not pass for the bundled one
-            found = replace(found, name=f"my-{found.name}")
-    if "split" in columns and not any(split.named for split in found.splits.values()):
+        found = _from_path(recipe, columns)
+    if columns.get("split") and not any(split.named for split in found.splits.values()):
         raise QGBenchError(
             f"{recipe} has its own splits. Give --column split=NAME with a data file."
         )
@@ -147,13 +90,16 @@ def load_recipe(recipe: StrPath, columns: Mapping[str, str] | None = None) -> Re
 
 
 def in_language(recipe: Recipe, code: str | None) -> Recipe:
-    """A data file is in whatever language its user says. A bundled recipe knows its own."""
-    if code and is_bundled(recipe.name):
+    """Set a user's data to the language that they name. A bundled recipe knows its own."""
+    if not code:
+        return recipe
+    if is_bundled(recipe.name):
         require_language(recipe, code)
-    return replace(recipe, language=language_of(code).code) if code else recipe
+    return replace(recipe, language=language_of(code).code)
 
 
 def require_language(rules: Rules, code: str) -> None:
+    """Refuse a language other than the data's."""
     if language_of(code).code != rules.language:
         raise QGBenchError(
             f"{rules.name} is in {LANGUAGES[rules.language].name}. Leave out --language, or "
@@ -162,49 +108,51 @@ def require_language(rules: Rules, code: str) -> None:
 
 
 def overridden(recipe: Recipe, **options: object) -> Recipe:
+    """Give the recipe with the options that aren't None, checked as its own values are."""
     chosen = {name: value for name, value in options.items() if value is not None}
     return build(Recipe, asdict(recipe) | chosen, "The options")
 
 
+def name_of(path: Path) -> str:
+    """Name a data set after its file."""
+    stem = Path(path.absolute().name.removesuffix(".gz")).stem
+    return re.sub(r"[^\w.-]+", "-", stem).strip(".-") or "data"
+
+
+def _from_path(given: StrPath, columns: Mapping[str, str]) -> Recipe:
+    path = Path(given)
+    if not path.exists():
+        if path.suffix or path.name != str(given):
+            raise QGBenchError(f"{path}: No such file. Check the path.")
+        raise unknown_name("recipe", str(given), bundled_names())
+    found = _from_toml(path) if path.suffix.lower() == ".toml" else _from_data(path, columns)
+    if is_bundled(found.name):  # it must not pass for the bundled one
+        return replace(found, name=f"my-{found.name}")
+    return found
+
+
 def _from_toml(path: Path) -> Recipe:
-    recipe = build(Recipe, {"name": name_of(path)} | read_toml(path, bundled("recipes")), str(path))
-    sources = {
-        name: replace(source, path=source.path and str(path.parent / expanduser(source.path)))  # noqa: PTH111
-        for name, source in recipe.sources.items()
-    }
+    values = {"name": name_of(path)} | read_toml(path, bundled("recipes"))
+    recipe = build(Recipe, values, str(path))
+    sources = {name: _beside(path, source) for name, source in recipe.sources.items()}
     return replace(recipe, sources=sources)
 
 
+def _beside(recipe_file: Path, source: Source) -> Source:
+    """A source's path is relative to its recipe."""
+    if not source.path:
+        return source
+    # Unlike Path's, this leaves "~nobody" as it is.
+    expanded = os.path.expanduser(source.path)  # noqa: PTH111
+    return replace(source, path=str(recipe_file.parent / expanded))
+
+
 def _from_data(path: Path, columns: Mapping[str, str]) -> Recipe:
-    stories = question_files(path)
-    if path.is_dir() and not stories:
-        raise QGBenchError(
-            f"{path} is a folder. Name a recipe or a data file, as in: "
-            f"qgbench prepare squad --source {path}"
-        )
-    splits = {name: Split("data", documents=shares) for name, shares in _DEFAULT_SHARES.items()}
-    if "split" in columns or (
-        len(stories) > 1 and all(split_named(s.parent.name) for s in stories)
-    ):
+    if path.is_dir() and (path / MANIFEST).exists():
+        raise QGBenchError(f"{path} is prepared already. Give the file that it was made from.")
+    if names_its_splits(path, columns):
         splits = {name: Split("data", named=True) for name in SPLITS}
+    else:
+        splits = {name: Split("data", documents=shares) for name, shares in _DEFAULT_SHARES.items()}
     sources = {"data": Source(path=str(path))}
-    return Recipe(
-        name=name_of(path), sources=sources, splits=splits, non_spans="keep", one_file=True
-    )
-
-
-def split_named(name: str | None) -> str | None:
-    """Ours for a source's name of a split."""
-    spellings = {
-        "train": "train(ing)?",
-        "dev": "dev(elopment)?|val(id(ation)?)?",
-        "test": "test(ing)?",
-    }
-    return next((k for k, v in spellings.items() if re.fullmatch(v, (name or "").lower())), None)
-
-
-def name_of(path: Path) -> str:
-    return (
-        re.sub(r"[^\w.-]+", "-", Path(path.absolute().name.removesuffix(".gz")).stem).strip(".-")
-        or "data"
-    )
+    return Recipe(name=name_of(path), sources=sources, splits=splits, one_file=True)

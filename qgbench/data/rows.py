@@ -5,13 +5,19 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from qgbench.base.limits import MAX_PARAGRAPH, question_too_long
-from qgbench.data.spans import NoSpan, locate
+from qgbench.data.spans import NoSpan, locate, locate_free
+from qgbench.io.cells import number_as_text
 from qgbench.text.language import ENGLISH, Language
 from qgbench.text.tokens import CHUNK, Span
+
+UNANSWERABLE = "unanswerable"
+MALFORMED = "malformed record"
 
 
 @dataclass(frozen=True, slots=True)
 class Row:
+    """A question with its paragraph and its answer."""
+
     id: str
     title: str
     paragraph: str
@@ -21,23 +27,30 @@ class Row:
     passage: Span | None = None  # set where the source dictates it
     reference: str | None = None  # the source's own tokenised question
     place: str = field(default="", compare=False)  # in the source, for messages
-    note: str | None = field(
-        default=None, compare=False
-    )  # what was mended, or why there is no span
+    note: str | None = field(default=None, compare=False)  # what was mended, or why it has no span
     split: str | None = field(default=None, compare=False)  # as the source names it
 
     def passage_span(self, language: Language = ENGLISH) -> Span:
-        if (start := self.answer_start) is None:
+        """Find the sentences that hold the answer. Without a span, that is the paragraph."""
+        if self.answer_start is None:
             return 0, len(self.paragraph)
-        return self.passage or language.passage_span(
-            self.paragraph, start, start + len(self.answer)
-        )
+        answer_end = self.answer_start + len(self.answer)
+        return self.passage or language.passage_span(self.paragraph, self.answer_start, answer_end)
 
     def columns(self, language: Language = ENGLISH) -> dict[str, Any]:
+        """Give the prepared columns that need no annotation."""
         start, end = self.passage_span(language)
-        names = "id", "title", "paragraph", "question", "answer", "answer_start", "reference"
-        own = {name: getattr(self, name) for name in names}
-        return own | {"passage": self.paragraph[start:end], "passage_start": start}
+        return {
+            "id": self.id,
+            "title": self.title,
+            "paragraph": self.paragraph,
+            "question": self.question,
+            "answer": self.answer,
+            "answer_start": self.answer_start,
+            "reference": self.reference,
+            "passage": self.paragraph[start:end],
+            "passage_start": start,
+        }
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,14 +75,13 @@ def checked_row(
     start: Any,
     free: bool = False,
 ) -> Row | Drop:
-    """A row from a reader's raw values. A `free` answer was written, not marked in the text."""
+    """Make a row of a reader's raw values. A `free` answer was written, not marked in the text."""
 
     def bad(reason: str, detail: str) -> Drop:
         return Drop(row_id, reason, f"{place}: {detail}", title, paragraph)
 
-    answer = str(answer) if type(answer) is int else answer
-    texts = {"paragraph": paragraph, "question": question, "answer": answer}
-    for name, text in texts.items():
+    answer = number_as_text(answer)
+    for name, text in {"paragraph": paragraph, "question": question, "answer": answer}.items():
         if text is None:
             return bad("missing field", f"it has no {name}")
         if not isinstance(text, str):
@@ -82,12 +94,17 @@ def checked_row(
         return bad("too long", fault)
     try:
         f"{row_id}{title}{paragraph}{question}{answer}".encode()
-        answer, start, note = locate(paragraph, answer, start, free)
     except UnicodeEncodeError:
         return bad("broken character", "the text holds half of a surrogate pair")
+    try:
+        found = (
+            locate_free(paragraph, answer) if free else locate(paragraph, answer, start, question)
+        )
     except NoSpan as error:
-        return bad(*error.args)
-    return Row(row_id, title, paragraph, question, answer, start, place=place, note=note)
+        return bad(error.reason, error.detail)
+    return Row(
+        row_id, title, paragraph, question, found.answer, found.start, place=place, note=found.note
+    )
 
 
 class Fingerprint:
@@ -96,8 +113,8 @@ class Fingerprint:
     def __init__(self) -> None:
         self._hash = hashlib.sha256()
 
-    def add(self, row: Row) -> None:
-        for text in (row.paragraph, row.question, row.answer):
+    def add(self, paragraph: str, question: str, answer: str) -> None:
+        for text in (paragraph, question, answer):
             data = text.encode()
             self._hash.update(b"%d:%b" % (len(data), data))
 

@@ -1,8 +1,10 @@
-"""The columns of a prepared split. docs/data.md describes each."""
+"""The columns of a prepared split. The manual describes each."""
 
 import pyarrow as pa
 
-_TEXT, _OFFSET, _TOKENS = pa.string(), pa.int32(), pa.list_(pa.string())
+_TEXT = pa.string()
+_OFFSET = pa.int32()
+_TOKENS = pa.list_(pa.string())
 _ENTITY = pa.struct(
     [("placeholder", _TEXT), ("label", _TEXT), ("text", _TEXT), ("tokens", _TOKENS)]
 )

@@ -36,11 +36,13 @@ def annotate_shards(
     shards: Sequence[Shard], job: Annotation, workers: int, scheduler: str | None
 ) -> None:
     """Write each shard's table, unless an earlier run already has."""
-    if not (waiting := [shard for shard in shards if not shard.table.exists()]):
+    waiting = [shard for shard in shards if not shard.table.exists()]
+    if not waiting:
         return
     if job.tagger == "spacy" and job.language == "en" and not scheduler:
         find_model(SPACY_MODEL)  # fetch it once, where the progress can be seen
-    total, left = (sum(shard.size for shard in part) for part in (shards, waiting))
+    total = sum(shard.size for shard in shards)
+    left = sum(shard.size for shard in waiting)
     tasks = ((shard, shard.rows.read_bytes(), job) for shard in waiting)
     workers = min(workers, len(waiting)) if left > SHARD_ROWS else 1
     with progress_bar("Annotating", total, "row", total - left) as bar:
@@ -51,7 +53,8 @@ def annotate_shards(
 
 
 def _annotate(shard: Shard, rows: bytes, job: Annotation) -> tuple[Shard, pa.Table]:
-    if (here := tool_versions(job.tagger)) != job.versions:
+    here = tool_versions(job.tagger)
+    if here != job.versions:
         raise QGBenchError(
             f"A worker has {here}, and this machine {job.versions}. Install the same on both."
         )

@@ -1,145 +1,102 @@
 """The rules that carve a split out of a source's rows."""
 
-import hashlib
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby, islice
 
 from qgbench.base.errors import QGBenchError
-from qgbench.data.recipes import Split, split_named
+from qgbench.data.lots import Lots, seeded_hash
+from qgbench.data.recipes import WHOLE
 from qgbench.data.rows import Drop, Row
 from qgbench.data.source_files import SourceFiles
 from qgbench.data.sources.dispatch import read_rows
 from qgbench.data.sources.zhou import traced_rows
+from qgbench.io.columns import split_named
 from qgbench.io.spool import Spool
+from qgbench.store.prepared import Split
+from qgbench.text.language import language_of
 
-WHOLE = "all"
+__all__ = ["WHOLE", "Splits"]
+
+Rows = Iterable[Row | Drop]
 
 
 class Splits:
     """A recipe's splits. A source that serves several of them is still parsed once."""
 
     def __init__(self, sources: SourceFiles) -> None:
-        self.recipe, self.sources = sources.recipe, sources
+        self.recipe = sources.recipe
+        self.sources = sources
         self._spooled: dict[tuple[str, bool], Spool[Row | Drop]] = {}
+        self._lots: dict[str, Lots] = {}
 
     def rule(self, name: str) -> Split:
-        """`WHOLE` is every row of a data file."""
-        return (
-            Split(self.recipe.splits["test"].source) if name == WHOLE else self.recipe.splits[name]
-        )
+        """Give a split's rule. That of `WHOLE` takes every row of a data file."""
+        if name == WHOLE:
+            return Split(self.recipe.splits["test"].source)
+        return self.recipe.splits[name]
 
     def rows(self, name: str) -> Iterator[Row | Drop]:
-        split, splits, seed = self.rule(name), self.recipe.splits, self.recipe.seed
-        siblings = [other for other in splits.values() if other.source == split.source]
+        """Give a split's rows in order, with those that are dropped from it."""
+        split = self.rule(name)
         lines = self.sources.files(split.zhou_lines) if split.zhou_lines else []
-        rows: Iterable[Row | Drop] = read_rows(
-            self.sources.files(split.source), self.recipe, bool(lines)
-        )
-        if len(siblings) > 1 or split.documents:
-            rows = self._spooled.setdefault((split.source, bool(lines)), Spool(rows))
+        rows = self._source_rows(split, every_answer=bool(lines))
         if lines:
             ids = self.sources.files(split.zhou_ids) if split.zhou_ids else []
             rows = traced_rows(lines, ids, rows, name, split.rows)
         elif split.articles:
-            start, end = (*split.articles, None)[:2]
-            articles = islice(groupby(rows, lambda row: row.title), start, end)
-            rows = (row for _, article in articles for row in article)
+            rows = _articles(rows, *split.articles)
         elif split.half is not None:
-            rows = (row for row in rows if _hash(seed, row.id) % 2 == split.half)
+            rows = (row for row in rows if seeded_hash(self.recipe.seed, row.id) % 2 == split.half)
         elif split.named:
             rows = (row for row in rows if _own_split(row) == name)
         elif split.documents:
             low, high = split.documents
-            ranges = sorted({other.documents for other in siblings if other.documents})
-            share = _document_shares(rows, seed, ranges)
-            rows = (row for row in rows if low <= share(row) < high)
+            lots = self._lots_of(split, rows)
+            # An id is checked before the lot, so that the draw doesn't decide what is a fault.
+            return (row for row in _without_repeats(rows) if low <= lots.place(row) < high)
         return _without_repeats(rows)
+
+    def _siblings(self, split: Split) -> list[Split]:
+        return [other for other in self.recipe.splits.values() if other.source == split.source]
+
+    def _source_rows(self, split: Split, every_answer: bool) -> Rows:
+        rows = read_rows(self.sources.files(split.source), self.recipe, every_answer)
+        if len(self._siblings(split)) == 1 and not split.documents:
+            return rows
+        return self._spooled.setdefault((split.source, every_answer), Spool(rows))
+
+    def _lots_of(self, split: Split, rows: Rows) -> Lots:
+        if split.source not in self._lots:
+            ranges = sorted({other.documents for other in self._siblings(split) if other.documents})
+            language = language_of(self.recipe.language)
+            self._lots[split.source] = Lots(rows, ranges, self.recipe.seed, language)
+        return self._lots[split.source]
+
+
+def _articles(rows: Rows, first: int, end: int | None = None) -> Iterator[Row | Drop]:
+    for _, article in islice(groupby(rows, lambda row: row.title), first, end):
+        yield from article
 
 
 def _own_split(row: Row | Drop) -> str:
-    if not (name := split_named(row.split)):
+    name = split_named(row.split)
+    if not name:
+        place = row.place if isinstance(row, Row) else f"id {row.id}"
         raise QGBenchError(
-            f"{row.place if isinstance(row, Row) else f'id {row.id}'}: the split is {row.split!r}. "
-            "Write train, dev, validation or test there, or leave out --column split."
+            f"{place}: the split is {repr(row.split) if row.split else 'blank'}. Write train, dev, "
+            "validation or test there. To ignore the column and split by lot, pass --column split="
         )
     return name
 
 
-def _hash(seed: int, text: str) -> int:
-    data = f"{seed}:{text}".encode(errors="replace")
-    return int.from_bytes(hashlib.sha256(data).digest()[:8])
-
-
-def _key(row: Row | Drop) -> int:
-    """Paragraphs that differ only in case or spacing are the same paragraph."""
-    return _hash(0, " ".join(str(row.paragraph).lower().split()))
-
-
-def _document_shares(
-    rows: Iterable[Row | Drop], seed: int, ranges: list[tuple[float, float]]
-) -> Callable[[Row | Drop], float]:
-    """Shuffle the documents, and give each row its document's place from 0 to 1.
-
-    A document is a title's paragraphs, or one untitled paragraph. Titles that share a paragraph
-    are one document. With too few of those to split, every paragraph is a document.
-    """
-    sizes: Counter[int] = Counter()
-    parents: dict[int, int] = {}
-    first_of_title: dict[str, int] = {}
-
-    def root(key: int) -> int:
-        while (parent := parents.get(key, key)) != key:
-            parents[key], key = parents.get(parent, parent), parent
-        return key
-
-    for row in rows:
-        if isinstance(row, Row):
-            sizes[key := _key(row)] += 1
-            if row.title:
-                joined = sorted([root(key), root(first_of_title.setdefault(row.title, key))])
-                parents[joined[1]] = joined[0]
-    if len({root(key) for key in sizes}) < len(ranges):
-        parents.clear()
-    documents: Counter[int] = Counter()
-    for key, size in sizes.items():
-        documents[root(key)] += size
-
-    order = sorted(documents, key=lambda document: _hash(seed, str(document)))
-    places, before, total = {}, 0, sizes.total()
-    for document in order:
-        places[document] = (before + documents[document] / 2) / total
-        before += documents[document]
-    # However few or uneven the documents, each range gets one, and the first range the largest.
-    filled = all(any(low <= place < high for place in places.values()) for low, high in ranges)
-    if not filled and len(order) >= len(ranges):
-        starts = [low for low, _ in ranges]
-        smallest = sorted(order, key=documents.__getitem__)
-        places = dict.fromkeys(order, starts[0]) | dict(zip(smallest, starts[1:], strict=False))
-    shares = {key: places[root(key)] for key in sizes}
-
-    def share(row: Row | Drop) -> float:
-        """A dropped row goes with its paragraph or its title. If neither is kept, by lot."""
-        key = (
-            _key(row)
-            if isinstance(row, Row) or _key(row) in shares
-            else first_of_title.get(row.title)
-        )
-        if key is not None:
-            return shares[key]
-        lot = _hash(seed, row.title or str(row.paragraph or row.id))
-        return places[order[lot % len(order)]] if order else ranges[0][0]
-
-    return share
-
-
-def _without_repeats(rows: Iterable[Row | Drop]) -> Iterator[Row | Drop]:
+def _without_repeats(rows: Rows) -> Iterator[Row | Drop]:
     seen: set[str] = set()
     for row in rows:
-        if isinstance(row, Row) and row.id in seen:
-            fault = f"{row.place}: an earlier row of this split has the same id"
-            yield Drop(row.id, "repeated id", fault)
-        else:
+        if isinstance(row, Drop):
             yield row
-            if isinstance(row, Row):
-                seen.add(row.id)
+        elif row.id in seen:
+            fault = f"{row.place}: an earlier row has the same id"
+            yield Drop(row.id, "repeated id", fault, row.title, row.paragraph)
+        else:
+            seen.add(row.id)
+            yield row

@@ -1,21 +1,24 @@
 """Accounts for every row of a split, and checks the split against its recipe."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from qgbench.base import limits
 from qgbench.base.errors import QGBenchError, counted
-from qgbench.data.manifest import SplitSummary
-from qgbench.data.rows import Drop, Fingerprint, Row
+from qgbench.data.rows import UNANSWERABLE, Drop, Fingerprint, Row
 from qgbench.data.splits import Splits
+from qgbench.store.prepared import SplitSummary
 
 LISTED_BAD_ROWS = 20
 
 
 class Tally:
+    """The counts of one split, which are complete once `kept` has been read to its end."""
+
     def __init__(self, splits: Splits, split: str) -> None:
-        self._splits, self._recipe, self.split = splits, splits.recipe, split
+        self._splits = splits
         self._expected = splits.rule(split)
+        self.split = split
         self.rows = 0
         self.dropped: Counter[str] = Counter()
         self.repaired: Counter[str] = Counter()
@@ -25,20 +28,11 @@ class Tally:
 
     def kept(self) -> Iterator[Row]:
         for row in self._splits.rows(self.split):
-            if isinstance(row, Row):
-                self.rows += 1
-                self.fingerprint.add(row)
-                if row.note:
-                    (self.without_span if row.answer_start is None else self.repaired)[
-                        row.note
-                    ] += 1
-                yield row
+            if isinstance(row, Drop):
+                self._count_dropped(row)
             else:
-                self.dropped[row.reason] += 1
-                if row.fault:
-                    self.bad.append(row)
-                if len(self.bad) > limits.MAX_ROWS:
-                    refuse_bad_rows([self], "That is over the limit. Check the file's columns.")
+                self._count_kept(row)
+                yield row
 
     def summary(self) -> SplitSummary:
         expected = self._expected.fingerprint
@@ -50,9 +44,24 @@ class Tally:
             fingerprint=str(self.fingerprint),
             standard=expected == str(self.fingerprint) if expected else None,
             difference=self._difference(),
+            sha256=None,
             repaired=dict(self.repaired.most_common()),
             without_span=dict(self.without_span.most_common()),
         )
+
+    def _count_kept(self, row: Row) -> None:
+        self.rows += 1
+        self.fingerprint.add(row.paragraph, row.question, row.answer)
+        if row.note:
+            notes = self.without_span if row.answer_start is None else self.repaired
+            notes[row.note] += 1
+
+    def _count_dropped(self, row: Drop) -> None:
+        self.dropped[row.reason] += 1
+        if row.fault:
+            self.bad.append(row)
+        if len(self.bad) > limits.MAX_ROWS:
+            refuse_bad_rows([self], "That is over the limit. Check the file's columns.")
 
     def _difference(self) -> str | None:
         expected = self._expected
@@ -65,18 +74,25 @@ class Tally:
             )
         else:
             return None
-        if unanswerable := self.dropped["unanswerable"]:
+        if unanswerable := self.dropped[UNANSWERABLE]:
             what += f", and {unanswerable:,} unanswerable questions, as SQuAD 2.0 has"
         return (
-            f"This isn't the standard {self.split} split of {self._recipe.name}: {what}. "
+            f"This isn't the standard {self.split} split of {self._splits.recipe.name}: {what}. "
             "Its results can't be compared with others'."
         )
 
 
 def refuse_bad_rows(tallies: Iterable[Tally], remedy: str) -> None:
-    if bad := [row for tally in tallies for row in tally.bad]:
-        lines = [f"  id {row.id}: {row.reason}: {row.fault}" for row in bad[:LISTED_BAD_ROWS]]
-        if len(bad) > LISTED_BAD_ROWS:
-            reasons = Counter(row.reason for row in bad[LISTED_BAD_ROWS:]).most_common()
-            lines.append("  and more: " + ", ".join(f"{n:,} × {reason}" for reason, n in reasons))
-        raise QGBenchError("\n".join([f"Found {counted(len(bad), 'bad row')}:", *lines, remedy]))
+    """Raise an error that lists the first bad rows, if there are any."""
+    bad = [row for tally in tallies for row in tally.bad]
+    if not bad:
+        return
+    lines = [f"  id {row.id}: {row.reason}: {row.fault}" for row in bad[:LISTED_BAD_ROWS]]
+    if unlisted := Counter(row.reason for row in bad[LISTED_BAD_ROWS:]):
+        lines.append(f"  and more: {by_kind(dict(unlisted.most_common()))}")
+    raise QGBenchError("\n".join([f"Found {counted(len(bad), 'bad row')}:", *lines, remedy]))
+
+
+def by_kind(counts: Mapping[str, int]) -> str:
+    """Word counts as in "3 × wrong offset, 1 × empty answer"."""
+    return ", ".join(f"{count:,} × {kind}" for kind, count in counts.items())

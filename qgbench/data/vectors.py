@@ -1,22 +1,19 @@
 """Word vectors for a vocabulary: GloVe, a spaCy model's, or a table trimmed from either."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO
 
 import numpy as np
 from numpy.typing import NDArray
-from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save
 
 from qgbench.annotate import spacy_models
 from qgbench.base.errors import QGBenchError
-from qgbench.base.stored import VECTORS
 from qgbench.io.archives import open_zip
 from qgbench.io.download import DownloadError, download
-from qgbench.io.files import home, sha256, write_bytes
+from qgbench.io.files import home, sha256
 from qgbench.io.streams import lines, open_bytes
+from qgbench.store.vectors import Vectors, read_trimmed
 
 # The two archives differ in their bytes, so each has its own checksum.
 GLOVE = {
@@ -30,13 +27,8 @@ GLOVE = {
 SPACY_MODELS = ("en_core_web_md", "en_core_web_lg")
 
 
-class Vectors(NamedTuple):
-    origin: str
-    rows: dict[str, NDArray[np.float32]]
-
-
 def read_vectors(name: str, words: Sequence[str], size: int) -> Vectors:
-    """The vectors that `name` has for `words`. It is "glove", a spaCy model, or a path."""
+    """Read the vectors that `name` has for `words`. It is "glove", a spaCy model, or a path."""
     path = Path(name)
     if name == "glove":
         found = Vectors(f"GloVe 6B {size}d", _from_glove(_glove_archive(), words, size))
@@ -51,40 +43,18 @@ def read_vectors(name: str, words: Sequence[str], size: int) -> Vectors:
             "the path of a GloVe file, a spaCy model's folder or a trimmed table."
         )
     elif path.suffix == ".safetensors":
-        found = _from_trimmed(path, words)
+        origin, rows = read_trimmed(path)
+        found = Vectors(origin, {word: rows[word] for word in words if word in rows})
     else:
         found = Vectors(f"{path.name} (sha256 {sha256(path)[:12]})", _from_glove(path, words, size))
     if not found.rows:
         raise QGBenchError(f"{name} has no vector for any word of the vocabulary. Choose others.")
-    if (actual := len(next(iter(found.rows.values())))) != size:
+    actual = len(next(iter(found.rows.values())))
+    if actual != size:
         raise QGBenchError(
             f"{name} has vectors of size {actual}, not {size}. Pass --set embedding={actual}."
         )
     return found
-
-
-def write_trimmed(vectors: Vectors, path: Path) -> None:
-    table = np.stack(list(vectors.rows.values())).astype(np.float16)
-    facts = {
-        "format_version": str(VECTORS.version),
-        "origin": f"{vectors.origin}, trimmed to float16",
-        "words": json.dumps(list(vectors.rows)),
-    }
-    write_bytes(path, save({"vectors": table}, facts))
-
-
-def _from_trimmed(path: Path, words: Sequence[str]) -> Vectors:
-    try:
-        with safe_open(path, "numpy") as file:
-            facts = file.metadata()
-            VECTORS.check(path, int(facts["format_version"]))
-            table = file.get_tensor("vectors").astype(np.float32)
-        rows = dict(zip(json.loads(facts["words"]), table, strict=True))
-        return Vectors(facts["origin"], {word: rows[word] for word in words if word in rows})
-    except (SafetensorError, KeyError, TypeError, ValueError):
-        raise QGBenchError(
-            f"{path} is damaged, or isn't from `qgbench trim-vectors`. Write it again."
-        ) from None
 
 
 def _glove_archive() -> Path:
@@ -144,7 +114,7 @@ def _parse_glove(
 
 
 def _from_spacy(folder: Path, words: Sequence[str]) -> dict[str, NDArray[np.float32]]:
-    """Reads the model's own files, since training must not need spaCy."""
+    """Read the model's own files, since training must not need spaCy."""
     import msgpack
 
     table = np.load(folder / "vocab" / "vectors", mmap_mode="r")
@@ -152,15 +122,18 @@ def _from_spacy(folder: Path, words: Sequence[str]) -> dict[str, NDArray[np.floa
     rows = {}
     for word in words:
         for form in (word, word.title(), word.upper()):
-            if (row := index.get(_spacy_key(form))) is not None:
+            row = index.get(_spacy_key(form))
+            if row is not None:
                 rows[word] = np.array(table[row])
                 break
     return rows
 
 
 def _spacy_key(word: str) -> int:
-    """MurmurHash64A with seed 1, by which spaCy numbers strings."""
-    data, factor, bits = word.encode(), 0xC6A4A7935BD1E995, (1 << 64) - 1
+    """Number a string as spaCy does: by MurmurHash64A, with seed 1."""
+    data = word.encode()
+    factor = 0xC6A4A7935BD1E995
+    bits = (1 << 64) - 1
     key = (1 ^ len(data) * factor) & bits
     for start in range(0, len(data), 8):
         block = int.from_bytes(data[start : start + 8], "little")

@@ -22,7 +22,7 @@ T = TypeVar("T")
 def in_parallel(
     work: Callable[..., T], tasks: Iterable[tuple[Any, ...]], workers: int, scheduler: str | None
 ) -> Iterator[T]:
-    """The results in any order. Only two tasks a worker are drawn ahead."""
+    """Run the tasks, and give their results in any order. Two tasks a worker are drawn ahead."""
     died: type[Exception] = BrokenExecutor
     with ExitStack() as stack:
         if scheduler:
@@ -30,7 +30,8 @@ def in_parallel(
 
             stack.enter_context(_connect(scheduler))
             stack.enter_context(joblib.parallel_config("dask"))
-            died, workers = KilledWorker, -1
+            died = KilledWorker
+            workers = -1  # all that the cluster has
         elif workers > 1:
             options = {"initializer": _serve, "initargs": [os.getpid()], "inner_max_num_threads": 1}
             stack.enter_context(joblib.parallel_config("loky", **options))

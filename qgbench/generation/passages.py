@@ -2,39 +2,39 @@
 
 import logging
 import os
-import re
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from qgbench.base.errors import QGBenchError, counted, unknown_name
+from qgbench.base.errors import QGBenchError, counted, some
 from qgbench.base.limits import MAX_PARAGRAPH
-from qgbench.data.recipes import Rules
 from qgbench.data.rows import Drop, Row, checked_row
-from qgbench.data.sources import fairytale, label_studio
-from qgbench.data.sources.dispatch import FIELDS, SourceReader, layout_of
-from qgbench.data.sources.flat import COLUMNS, column_for, require_fields
-from qgbench.data.sources.squad import objects
+from qgbench.data.sources import fairytale, label_studio, squad
+from qgbench.data.sources.dispatch import LAYOUT_NAMES, TABLE, SourceReader, layout_of
+from qgbench.data.sources.flat import context_and_answers
+from qgbench.data.spans import REPEATED, occurrences
 from qgbench.generation.documents import html_paragraphs, pdf_paragraphs
-from qgbench.generation.prose import HIGHLIGHT, joined_lines, markdown_paragraphs
-from qgbench.io.cells import answer_pairs
-from qgbench.io.fields import Record, as_id
-from qgbench.io.files import StrPath
-from qgbench.io.formats import read_records
-from qgbench.io.frames import Frame, records_of
+from qgbench.generation.prose import joined_lines, markdown_paragraphs
+from qgbench.io.cells import is_blank, unguarded
+from qgbench.io.columns import Columns
+from qgbench.io.fields import Record, as_id, plain_name
+from qgbench.io.streams import suffix_of
+from qgbench.io.table import TableLike, origin_of, stream_records
+from qgbench.store.prepared import Rules
 from qgbench.text.language import ENGLISH, Language
 from qgbench.text.tokens import CHUNK, Span
 
 log = logging.getLogger(__name__)
 
-PassagesLike = StrPath | Iterable[Any] | Frame
+PassagesLike = TableLike
 
-_ROLES = ("id", "title", "context", "answer", "answer_start")
-_UNSPACED = re.compile("[\u0e00-\u0e7f\u3000-\u9fff\uff00-\uffef]")  # Thai, Chinese and Japanese
+_ROLES = ("id", "title", "context", "answer", "answer_start", "highlighted")
 _DOCUMENTS = {
-    **dict.fromkeys([".md", ".markdown"], markdown_paragraphs),
-    **dict.fromkeys([".html", ".htm", ".xhtml"], html_paragraphs),
+    ".md": markdown_paragraphs,
+    ".markdown": markdown_paragraphs,
+    ".html": html_paragraphs,
+    ".htm": html_paragraphs,
+    ".xhtml": html_paragraphs,
     ".pdf": pdf_paragraphs,
 }
 
@@ -45,109 +45,178 @@ class Passage(NamedTuple):
     paragraph: str
     answer: Span | None
     alternatives: tuple[Span, ...] = ()  # other answers to the question that it came with
+    # The whole row, if `generate` wrote it before. A person may since have corrected it.
+    written: Mapping[str, Any] | None = None
 
     def columns(self, language: Language = ENGLISH) -> dict[str, Any]:
+        """Give the columns that a prepared row has before it is annotated."""
         start, end = self.answer or (0, 0)
-        return Row(
-            self.id, self.title, self.paragraph, "?", self.paragraph[start:end], start
-        ).columns(language)
+        row = Row(self.id, self.title, self.paragraph, "?", self.paragraph[start:end], start)
+        return row.columns(language)
 
 
 def read_passages(given: PassagesLike, columns: Mapping[str, str]) -> Iterator[Passage]:
-    if unknown := columns.keys() - set(_ROLES):
-        raise unknown_name("column role", min(unknown), _ROLES)
-    origin, empty, left_out = (
-        str(given) if isinstance(given, str | os.PathLike) else "input",
-        True,
-        0,
-    )
-    for item in _items(given, columns):
-        if isinstance(item, Drop) and item.fault:
-            raise QGBenchError(f"{item.fault}. Mend the row.")
-        if isinstance(item, Row) and (start := item.answer_start) is not None:
-            item = Passage(item.id, item.title, item.paragraph, (start, start + len(item.answer)))
-        if isinstance(item, Passage):
-            empty = False
-            yield item
-        else:
+    """Stream the passages of a document, a table or a data set."""
+    chosen = Columns(columns)
+    chosen.check_roles(_ROLES)
+    origin = origin_of(given, "input")
+    found = 0
+    left_out = 0
+    for passage in _passages(given, chosen):
+        if passage is None:
             left_out += 1
+        else:
+            found += 1
+            yield passage
     if left_out:
-        log.warning(
-            "Left out of %s: %s without an answer that is a span.", origin, counted(left_out, "row")
-        )
-    if empty:
+        rows = counted(left_out, "row")
+        log.warning("Left out of %s: %s without an answer that is a span.", origin, rows)
+    if not found:
         raise QGBenchError(f"{origin} has no text to ask about. Give at least one paragraph.")
 
 
-def _items(given: PassagesLike, columns: Mapping[str, str]) -> Iterator[Passage | Row | Drop]:
-    """A data set's layout gives rows, as it does for `prepare`."""
-    if not isinstance(given, str | os.PathLike):
-        records = records_of([given] if isinstance(given, Mapping) else given, "input")
-    elif stories := fairytale.question_files(path := Path(given)):
-        yield from chain.from_iterable(map(fairytale.story_rows, stories))
-        return
-    elif paragraphs := _DOCUMENTS.get(path.suffix.lower()):
-        records = paragraphs(path)
-    else:
-        records = joined_lines(read_records(path, [*FIELDS, *columns.values()], prose=True))
-    reader, number = SourceReader(Rules(name="", splits={})), 0
-    for record in records:
-        record = label_studio.flattened(record) if label_studio.fits(record.value) else record
-        if isinstance(record.value, dict) and layout_of(record.value) not in ("table", "SQuAD"):
-            yield from reader.rows(record)
-            continue
-        for part in _flattened(record):
-            yield from _passages(part, number := number + 1, columns)
-
-
 def answer_span(place: str, paragraph: str, answer: Any, start: Any, remedy: str) -> Span:
+    """Find the one place of an answer in a paragraph, or refuse it."""
     row = checked_row(place, "", "", paragraph, "?", answer, start)
     if isinstance(row, Drop):
         raise QGBenchError(f"{row.fault}. {remedy}")
+    if row.answer_start is not None:
+        return row.answer_start, row.answer_start + len(row.answer)
+    fault = "isn't in the paragraph"
+    if row.note == REPEATED:
+        starts = [start for start, _ in occurrences(paragraph, row.answer)]
+        fault = f"occurs {len(starts)} times, at {some(starts)}"
+    raise QGBenchError(f"{place}: the answer {answer!r:.60} {fault}. {remedy}")
+
+
+def _passages(given: PassagesLike, columns: Columns) -> Iterator[Passage | None]:
+    """Give each passage, and None for each row that is left out."""
+    if isinstance(given, str | os.PathLike) and (stories := fairytale.question_files(Path(given))):
+        for story in stories:
+            yield from map(_of_row, fairytale.story_rows(story))
+        return
+    data_set = SourceReader(Rules(name="", splits={}))
+    number = 0
+    for record in map(label_studio.flattened, _records(given, columns)):
+        layout = layout_of(record.value) if isinstance(record.value, dict) else TABLE
+        if layout not in (TABLE, "SQuAD"):
+            yield from map(_of_row, data_set.rows(record))
+            continue
+        for row in _squad_rows(record) if layout == "SQuAD" else [record]:
+            number += 1
+            yield from _of_record(row, number, columns)
+
+
+def _records(given: PassagesLike, columns: Columns) -> Iterable[Record]:
+    if isinstance(given, str | os.PathLike) and suffix_of(Path(given)) in _DOCUMENTS:
+        return _DOCUMENTS[suffix_of(Path(given))](Path(given))
+    names = [*LAYOUT_NAMES, *columns.chosen.values()]
+    return joined_lines(stream_records(given, "input", names, prose=True))
+
+
+def _squad_rows(article: Record) -> Iterator[Record]:
+    """Give a flat row for each answered question, and one for a paragraph that has none."""
+    for place, paragraph in squad.paragraphs_of(article):
+        shared = {
+            "title": paragraph.get("title", article.value.get("title")),
+            "context": paragraph.get("context"),
+            "question": "",
+        }
+        asked = squad.objects({"qas": []} | paragraph, "qas", place)
+        answered = [qa for qa in asked if qa.get("answers") and not squad.is_unanswerable(qa)]
+        for qa in answered:
+            own = {key: qa[key] for key in ("id", "question", "rank", "distractors") if key in qa}
+            yield Record(place, shared | own | {"answers": squad.given_answers(qa)})
+        if not answered:
+            yield Record(place, shared)
+
+
+def _of_row(row: Row | Drop) -> Passage | None:
+    span = _span(row)
+    return Passage(row.id, row.title, row.paragraph, span) if span else None
+
+
+def _span(row: Row | Drop) -> Span | None:
+    """Give a row's answer as a span. A question can be asked about any place of a repeated one."""
+    if isinstance(row, Drop):
+        if row.fault:
+            raise QGBenchError(f"{row.fault}. Mend the row.")
+        return None
+    if row.note == REPEATED:
+        return occurrences(row.paragraph, row.answer)[0]
     if row.answer_start is None:
-        raise QGBenchError(f"{place}: the answer {answer!r:.60} isn't in the paragraph. {remedy}")
+        return None
     return row.answer_start, row.answer_start + len(row.answer)
 
 
-def _highlighted(place: str, text: str) -> tuple[str, list[Span]]:
-    """The text without its marks, and the spans that were between them."""
-    plain, *parts = (" ".join(part.split()) for part in HIGHLIGHT.split(text))
-    if len(parts) % 2 or not all(parts[::2]):
-        raise QGBenchError(f"{place}: each answer needs a <hl> on both sides. Add the missing one.")
-    spans = []
-    for answer, after in zip(parts[::2], parts[1::2], strict=True):
-        plain += " " * bool(plain and plain[-1] not in "(“[$" and not _UNSPACED.match(plain[-1]))
-        spans.append((len(plain), len(plain) + len(answer)))
-        spaced = re.match(r"[^,.;:!?)”%'’]", after) and not _UNSPACED.match(after)
-        plain += answer + " " * bool(spaced) + after
-    return plain, spans
+def _of_record(record: Record, number: int, columns: Columns) -> Iterator[Passage | None]:
+    place = record.place
+    cells = _cells(record, columns)
+    written = _written(record, cells)
+    if written:
+        cells = {role: unguarded(cell) for role, cell in cells.items()}
+    row_id = as_id(cells.get("id")) or f"row-{number}"
+    title = as_id(cells.get("title")) or ""
+    text, given_answers = context_and_answers(place, cells)
+    _check_text(place, text)
+    answers = [(answer, start) for answer, start in given_answers if not is_blank(answer)]
+    question = cells.get("question")
+    if not (isinstance(question, str) and CHUNK.search(question)):
+        question = "?"
+    rows = [checked_row(place, row_id, title, text, question, *answer) for answer in answers]
+    if written:
+        yield Passage(row_id, title, text, _corrected_span(text, rows, answers), written=written)
+        return
+    spans = list(dict.fromkeys(filter(None, map(_span, rows))))
+    if len(spans) > 1 and "question" not in cells:
+        yield from (Passage(f"{row_id}@{span[0]}", title, text, span) for span in spans)
+    elif spans:
+        yield Passage(row_id, title, text, spans[0], tuple(spans[1:]))
+    elif rows:
+        yield None
+    elif CHUNK.search(text):
+        yield Passage(row_id, title, text, None)
 
 
-def _flattened(record: Record, title: Any = None) -> Iterator[Record]:
-    """A record per question of SQuAD's layout, and one for a paragraph that has none."""
-    place, value = record
-    if isinstance(value, dict) and "paragraphs" in value:
-        for at, paragraph in enumerate(objects(value, "paragraphs", place), 1):
-            inner = Record(f"{place}, paragraph {at}", {"qas": []} | paragraph)
-            yield from _flattened(inner, value.get("title"))
-    elif isinstance(value, dict) and "qas" in value:
-        shared = {
-            "title": value.get("title", title),
-            "context": value.get("context"),
-            "question": "",
-        }
-        for qa in [qa for qa in objects(value, "qas", place) if qa.get("answers")] or [{}]:
-            yield Record(place, shared | {"id": qa.get("id"), "answers": qa.get("answers")})
-    else:
-        yield record
+def _cells(record: Record, columns: Columns) -> dict[str, Any]:
+    """Give a record's cells by role. Plain text is a context alone."""
+    if not isinstance(record.value, Mapping):
+        if columns.chosen:
+            raise QGBenchError(
+                f"{record.place}: --column needs a table. Name the file .csv or .tsv."
+            )
+        return {"context": record.value}
+    cells = columns.values(record, (*_ROLES, "question", "rank"))
+    for role in ("context", *columns.chosen):
+        if role not in cells and columns.chosen.get(role) != "":
+            columns.require(record, role)
+    return cells
 
 
-def _passages(
-    record: Record, number: int, columns: Mapping[str, str]
-) -> Iterator[Passage | Row | Drop]:
-    place, values = record.place, _values(record, columns)
-    text, title = values["context"], as_id(values.get("title")) or ""
-    key = as_id(values.get("id")) or f"row-{number}"
+def _written(record: Record, cells: Mapping[str, Any]) -> dict[str, Any] | None:
+    """Give the whole row if it is one that `generate` wrote: a question with a rank or options."""
+    if is_blank(cells.get("question")):
+        return None
+    has_options = any(plain_name(name).startswith("distractor") for name in record.value)
+    if "rank" not in cells and not has_options:
+        return None
+    row = {name: unguarded(cell) for name, cell in record.value.items()}
+    return row | {"question": unguarded(cells["question"])}
+
+
+def _corrected_span(
+    text: str, rows: list[Row | Drop], answers: list[tuple[Any, Any]]
+) -> Span | None:
+    """Find an answer that a person may have edited, without mending its offset."""
+    if not rows:
+        return None
+    if isinstance(rows[0], Row):
+        return _span(rows[0])
+    found = occurrences(text, str(answers[0][0]))
+    return found[0] if found else None
+
+
+def _check_text(place: str, text: Any) -> None:
     if not isinstance(text, str):
         raise QGBenchError(f"{place}: the passage is {text!r:.40}, not text. Give a string.")
     if len(text) > MAX_PARAGRAPH:
@@ -157,40 +226,3 @@ def _passages(
         )
     if "\0" in text or text.encode(errors="replace").decode() != text:
         raise QGBenchError(f"{place}: this isn't well-formed text. Save the file as UTF-8.")
-    spans: dict[Span, None] = {}
-    if HIGHLIGHT.search(text):
-        text, marked = _highlighted(place, re.sub(r"(?i)^\s*generate question:", "", text))
-        spans = dict.fromkeys(marked)
-    else:
-        pairs = answer_pairs(values.get("answer"), values.get("answer_start"), text)
-        # NaN is a blank too.
-        pairs = [(a, start) for a, start in pairs if a is not None and a == a and str(a).strip()]
-        rows = [checked_row(place, key, title, text, "?", *pair) for pair in pairs]
-        yield from (row for row in rows if isinstance(row, Drop))
-        found = [
-            (r.answer_start, r.answer)
-            for r in rows
-            if isinstance(r, Row) and r.answer_start is not None
-        ]
-        spans = dict.fromkeys((start, start + len(answer)) for start, answer in found)
-        if rows and not spans:
-            yield rows[0]
-            return
-    if len(spans) > 1 and "question" not in values:
-        yield from (Passage(f"{key}@{span[0]}", title, text, span) for span in spans)
-    elif spans:
-        first, *others = spans
-        yield Passage(key, title, text, first, tuple(others))
-    elif CHUNK.search(text):
-        yield Passage(key, title, text, None)
-
-
-def _values(record: Record, columns: Mapping[str, str]) -> dict[str, Any]:
-    place, value = record
-    if not isinstance(value, Mapping):
-        if columns:
-            raise QGBenchError(f"{place}: --column needs a table. Name the file .csv or .tsv.")
-        return {"context": value}
-    fields = {role: column_for(record, role, columns) for role in COLUMNS}
-    require_fields(record, fields, ["context", *columns], columns)
-    return {role: value[field] for role, field in fields.items() if field}

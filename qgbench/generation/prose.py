@@ -7,10 +7,10 @@ from pathlib import Path
 
 from qgbench.base import limits
 from qgbench.base.errors import QGBenchError
+from qgbench.data.highlights import HIGHLIGHT
 from qgbench.io.fields import Line, Record
 from qgbench.io.streams import open_text
 
-HIGHLIGHT = re.compile(r"</?hl>|\[HL\]")
 # Wrapped text has shorter lines than this, so a longer one is a whole paragraph.
 _WRAPPED = 200
 _EMOJI = re.compile("[\U0001f000-\U0001faff\u2600-\u27bf\u2b50\u2b55\ufe0f\u20e3]\u200d?")

@@ -43,6 +43,11 @@ def answer_text(place: str, cell: Any) -> str:
     return _checked_text(place, number_as_text(answer))
 
 
+def is_blank(cell: Any) -> bool:
+    """Whether a cell is null, NaN, or only white space."""
+    return cell is None or cell != cell or (isinstance(cell, str) and not cell.strip())
+
+
 def number_as_text(cell: Any) -> Any:
     """Spell a number as it was typed: the answer 1931 may arrive as 1931 or 1931.0."""
     if type(cell) is float and cell == cell:  # NaN is a blank, not a number
@@ -86,6 +91,12 @@ def answer_pairs(answer: Any, start: Any, context: Any = "") -> list[tuple[Any, 
 def as_text(cell: str) -> str:
     """Guard a cell that is being written: a spreadsheet would run one that looks like a formula."""
     return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+def unguarded(cell: Any) -> Any:
+    """Undo `as_text`."""
+    is_guarded = isinstance(cell, str) and cell.startswith("'") and as_text(cell[1:]) == cell
+    return cell[1:] if is_guarded else cell
 
 
 def _checked_text(place: str, text: Any) -> str:

@@ -19,7 +19,7 @@ NAMES = {
     "highlighted": ["paragraph_answer", "sentence_answer"],  # the answer is between <hl> marks
     "answer": ["answer answers answer_text answers.text", "answer_raw", "answer_span"],
     "answer_start": ["answer_start answer_offset answers.answer_start"],
-    "question": ["question", "questions"],
+    "question": ["question", "questions", "user_input"],
     "prediction": ["prediction", "generated_question generated_text hypothesis output"],
     "reference": [
         "reference",
@@ -40,6 +40,7 @@ KNOWN_NAMES = frozenset(
     name for groups in NAMES.values() for group in groups for name in group.split()
 )
 
+_HEADERS_KEPT = 64
 _SPLIT_SPELLINGS = {
     "train": ("train", "training"),
     "dev": ("dev", "development", "val", "valid", "validation"),
@@ -55,9 +56,13 @@ class MissingColumn(QGBenchError):
 class Columns:
     """Finds each role's column: the one that the user chose, or else one with a usual name."""
 
-    chosen: Mapping[str, str] = field(default_factory=dict)
+    chosen: Mapping[str, str] = field(default_factory=dict)  # an empty name means "none"
     # For messages: the flag that chooses a role's column, where it isn't --column ROLE=NAME.
     flags: Mapping[str, str] = field(default_factory=dict)
+    # Most rows have the same names as the one before, so what was found for them is kept.
+    _found: dict[object, dict[str, str | None]] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
 
     def check_roles(self, roles: Collection[str]) -> None:
         """Refuse a choice for any role but those that the command uses."""
@@ -67,7 +72,8 @@ class Columns:
     def find(self, header: Record, role: str) -> str | None:
         """Name the column that plays `role`, among the keys of `header`."""
         if role in self.chosen:
-            return find_field(header, [self.chosen[role]], self._flag(role))
+            name = self.chosen[role]
+            return find_field(header, [name], self._flag(role)) if name else None
         for group in NAMES[role]:
             names = [name for name in group.split() if name not in self.chosen.values()]
             if found := find_field(header, names, self._flag(role)):
@@ -85,8 +91,12 @@ class Columns:
 
     def values(self, record: Record, roles: Collection[str]) -> dict[str, Any]:
         """Give a record's cells by role, for those of `roles` that it has."""
-        names = {role: self.find(record, role) for role in roles}
-        return {role: record.value[name] for role, name in names.items() if name}
+        key = tuple(roles), tuple(record.value)
+        if key not in self._found:
+            if len(self._found) == _HEADERS_KEPT:
+                self._found.clear()
+            self._found[key] = {role: self.find(record, role) for role in roles}
+        return {role: record.value[name] for role, name in self._found[key].items() if name}
 
     def _flag(self, role: str) -> str:
         return self.flags.get(role, f"--column {role}=NAME")

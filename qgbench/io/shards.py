@@ -37,6 +37,11 @@ def shard_files(folder: Path) -> list[tuple[Path, str | None]]:
     ]
 
 
+def files_of(path: Path) -> list[Path]:
+    """List the files that a table is read from: itself, or its folder's shards."""
+    return [shard for shard, _ in shard_files(path)] if path.is_dir() else [path]
+
+
 def is_shard(path: Path) -> bool:
     """Whether the file's name says that it is one of several."""
     return bool(_ONE_OF.fullmatch(path.name) or _PART.fullmatch(path.name))

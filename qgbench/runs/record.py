@@ -8,8 +8,8 @@ from typing import Any, Literal
 import torch
 
 from qgbench.annotate.taggers import Annotation
-from qgbench.data.manifest import Manifest, SourceFile, checksums
 from qgbench.models.hardware import Machine
+from qgbench.store.prepared import Manifest, SourceFile, checksums
 from qgbench.training.system import Origin
 from qgbench.version import __version__
 

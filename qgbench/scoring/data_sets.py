@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from qgbench.base.errors import QGBenchError, counted, unknown_name
-from qgbench.data.manifest import SplitSummary
-from qgbench.data.recipes import Rules, in_language, is_bundled, load_recipe, require_language
+from qgbench.data.recipes import in_language, is_bundled, load_recipe, require_language
 from qgbench.data.source_files import SourceFiles
 from qgbench.data.sources.fairytale import question_files
 from qgbench.data.splits import WHOLE, Splits
@@ -16,6 +15,7 @@ from qgbench.data.store import Prepared, not_prepared
 from qgbench.data.tally import Tally, refuse_bad_rows
 from qgbench.io.files import StrPath
 from qgbench.scoring.gold import Gold, digest
+from qgbench.store.prepared import Rules, SplitSummary
 from qgbench.text.language import language_of
 
 _COLUMNS = "id question reference passage paragraph answer answer_start passage_start".split()

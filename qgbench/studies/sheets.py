@@ -5,19 +5,18 @@ import logging
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from qgbench.base.errors import QGBenchError, counted
-from qgbench.base.stored import STUDY_KEY
 from qgbench.io.cells import as_text
 from qgbench.io.fields import as_id, find_field
-from qgbench.io.files import replacing, require_new, write_json
+from qgbench.io.files import replacing, require_new
 from qgbench.io.formats import read_records
 from qgbench.scoring.gold import Gold
 from qgbench.scoring.warning_signs import tokenization_gaps
+from qgbench.store.study_key import STUDY_KEY, Item, Key
 
 log = logging.getLogger(__name__)
 
@@ -27,22 +26,6 @@ _CHOICES = {"a": 1, "b": -1, "tie": 0}
 
 # By item and criterion: 1 where the first system is better, -1 where the second is, 0 for a tie.
 Ratings = dict[tuple[str, str], int]
-
-
-@dataclass(frozen=True)
-class Item:
-    id: str
-    swapped: bool  # the second system is on side A
-    questions: tuple[str, ...]  # as on the sheet
-
-
-@dataclass(frozen=True)
-class Key:
-    systems: tuple[str, ...]
-    data: str | None
-    fingerprint: str
-    seed: int
-    items: dict[str, Item]
 
 
 def export(
@@ -81,7 +64,7 @@ def export(
         temporary.open("w", encoding="utf-8-sig", newline="") as out,
     ):
         csv.writer(out).writerows(lines)
-        write_json(key_path, STUDY_KEY.table(key))
+        STUDY_KEY.write(key_path, key)
     return key_path
 
 

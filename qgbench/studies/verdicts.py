@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from qgbench.scoring.significance import sign_test
-from qgbench.studies.sheets import CRITERIA, Key, Ratings
+from qgbench.store.study_key import Key
+from qgbench.studies.sheets import CRITERIA, Ratings
 
 
 @dataclass(frozen=True)

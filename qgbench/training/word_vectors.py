@@ -8,8 +8,9 @@ import numpy as np
 import torch
 
 from qgbench.data.store import Prepared
-from qgbench.data.vectors import read_vectors, write_trimmed
+from qgbench.data.vectors import read_vectors
 from qgbench.models.base import Codec, Model, Recurrent
+from qgbench.store.vectors import write_trimmed
 from qgbench.training.baselines import baseline_names, load_baseline
 from qgbench.training.settings import MODELS, resolve
 

@@ -15,10 +15,13 @@ from qgbench import QGBenchError
 from qgbench.data.recipes import SPLITS, load_recipe
 from qgbench.data.rows import Row, checked_row
 from qgbench.data.source_files import SourceFiles
+from qgbench.data.spans import OTHER_CASE, OTHER_FORM, PLACED
 from qgbench.data.splits import Splits
 from qgbench.data.store import Prepared
 from qgbench.data.tally import Tally
+from qgbench.generation.passages import read_passages
 from qgbench.io.cells import answer_pairs
+from qgbench.store.prepared import PREPARED
 from tests.helpers import one_split_recipe, qa, split_rows, write_lines
 
 TEXT = "Aho sold the mill. It is named after Aho."
@@ -49,6 +52,16 @@ def spans(rows):
         ("Cells release NO.", "NO", None, ("NO", 14, None)),
         ("I know no more.", "no", None, ("no", None, "yes/no answer")),
         ("I know no more.", "no", 7, ("no", 7, None)),
+        (TEXT, "The Mill", None, ("the mill", 9, OTHER_CASE)),
+        (TEXT, "aho", 37, ("Aho", 37, OTHER_CASE)),
+        ("Nine canines ran.", "nine", None, ("Nine", 0, OTHER_CASE)),
+        ("Die Straße endet.", "STRASSE", None, ("Straße", 4, OTHER_CASE)),
+        ("It is 40\u00a0km off.", "40 km", None, ("40\u00a0km", 6, OTHER_FORM)),
+        ("It is 40 km off.", "40\u202fkm", 6, ("40 km", 6, OTHER_FORM)),
+        ("See Aho’s\n  mill.", "Aho's mill", None, ("Aho’s\n  mill", 4, OTHER_FORM)),
+        ("A cafe\u0301 shut.", "café", None, ("cafe\u0301", 2, OTHER_FORM)),
+        ("A café shut.", "Cafe", None, ("Cafe", None, "answer not in the paragraph")),
+        (TEXT, "Aho", None, ("Aho", None, "answer occurs several times")),
     ],
 )
 def test_only_what_is_certain_is_mended(text, answer, start, expected):
@@ -69,6 +82,68 @@ def test_printed_answers_are_read_back(texts):
     ]
     for cell in cells:
         assert answer_pairs(cell, None) == list(zip(texts, starts, strict=True))
+
+
+@pytest.mark.parametrize(("question", "start"), [("Who sold it?", 0), ("Named after whom?", 37)])
+def test_a_repeated_answer_is_placed_by_its_question(question, start):
+    row = checked_row("here", "a", "", TEXT, question, "Aho", None)
+    assert (row.answer_start, row.note) == (start, PLACED)
+
+
+@given(
+    st.text("aA é\u0301ß\u00a0\n.", min_size=1), st.text("aAsS e\u0301", min_size=1), st.booleans()
+)
+def test_a_mended_answer_is_always_at_its_offset(text, answer, has_offset):
+    row = checked_row("here", "a", "", text, "a?", answer, 1 if has_offset else None)
+    if isinstance(row, Row) and row.answer_start is not None:
+        assert row.answer.strip()
+        assert text.startswith(row.answer, row.answer_start)
+
+
+@pytest.mark.parametrize(
+    "marks",
+    [
+        {"paragraph_answer": "Aho sold the mill. It is named after <hl> Aho <hl> ."},
+        {"sentence_answer": "It is named after <hl> Aho <hl>."},
+        {"context": "generate question: Aho sold the mill. It is named after <hl>Aho<hl>."},
+    ],
+)
+def test_marks_give_the_answers_place(tmp_path, marks):
+    path = write_lines(tmp_path / "x.jsonl", [qa(TEXT, "Aho", "Who sold it?") | marks])
+    (row,) = rows_of(path)
+    assert (row.paragraph, row.answer, row.answer_start) == (TEXT, "Aho", 37)
+    assert [passage.answer for passage in read_passages(path, {})] == [(37, 40)]
+
+
+@pytest.mark.parametrize("form", ["published", "hub", "flat"])
+def test_quac(tmp_path, form):
+    context = f"{TEXT} CANNOTANSWER"
+    answers = [{"text": "mill", "answer_start": 13}, {"text": "CANNOTANSWER", "answer_start": 42}]
+    qas = [{"question": "What?", "answers": answers[::-1], "orig_answer": a} for a in answers]
+    hub = {
+        "context": context,
+        "turn_ids": ["a", "b"],
+        "questions": ["What?", "What?"],
+        "orig_answers": {"texts": ["mill", "CANNOTANSWER"], "answer_starts": [13, 42]},
+    }
+    records = {
+        "published": [{"paragraphs": [{"context": context, "qas": qas}]}],
+        "hub": [hub],
+        "flat": [qa(context, answer) for answer in answers],
+    }
+    path = write_lines(tmp_path / "x.jsonl", records[form])
+    rows = rows_of(path)
+    assert (spans(rows), rows[0].paragraph) == ([("mill", 13), "unanswerable"], TEXT)
+    first = next(read_passages(path, {}))
+    assert (first.paragraph, first.answer) == (TEXT, (13, 17))
+
+
+def test_a_list_of_contexts_is_one_paragraph(tmp_path):
+    row = {"user_input": "What?", "reference_contexts": ["It's old.", TEXT], "reference": "mill"}
+    pd.DataFrame([row]).to_csv(tmp_path / "x.csv")
+    recipe = one_split_recipe(tmp_path / "x.csv", extra='columns = {answer = "reference"}')
+    (found,) = split_rows(recipe, "test")
+    assert (found.paragraph, found.answer_start) == (f"It's old.\n{TEXT}", 23)
 
 
 def test_a_cell_is_never_evaluated(tmp_path):
@@ -156,7 +231,10 @@ def test_fairytaleqa_keeps_its_splits_and_its_free_answers(tales, tmp_path, cli)
     span, free = data.rows("test")
     assert (span["answer_start"], free["answer_start"], free["masked_tokens"]) == (9, None, None)
     assert free["passage"] == "Aho sold the mill.\nThe test ended."
-    assert json.loads((data.folder / "manifest.json").read_text())["format_version"] == 2
+    assert (
+        json.loads((data.folder / "manifest.json").read_text())["format_version"]
+        == PREPARED.version
+    )
     assert "isn't a span" in cli("show", data.folder, "test-2").stdout
     asked = {"test-1": "What?", "test-2": "Was he poor?"}
     for given_data in (data.folder, tales):
@@ -195,7 +273,9 @@ def test_marco_keeps_its_rule_as_a_recipe_and_every_answer_as_a_file(tmp_path):
     path = write_lines(tmp_path / "x.jsonl", records)
     assert spans(rows_of(path)) == [("mill", 13), ("Yes", None), ("a seller", None)]
     dropped = ["yes/no answer", "answer not in a selected passage"]
-    assert spans(split_rows(one_split_recipe(path), "test"))[1:] == dropped
+    recipe = one_split_recipe(path, extra='non_spans = "drop"')
+    assert spans(split_rows(recipe, "test"))[1:] == dropped
+    assert load_recipe("marco").non_spans == load_recipe("marco-v2").non_spans == "drop"
 
 
 def test_a_dropped_row_is_booked_to_its_own_split(tmp_path):
@@ -208,17 +288,44 @@ def test_a_dropped_row_is_booked_to_its_own_split(tmp_path):
         assert [row.title for row in found[::2]] == [row.title for row in found[1::2]] != []
 
 
-def test_a_files_own_splits_and_unused_columns(tmp_path, cli):
-    rows = [qa(f"Text {n}.", "Text", split=s, score=1) for n, s in enumerate(["Test", "val"] * 2)]
-    path, out = write_lines(tmp_path / "x.jsonl", rows), ["--out", tmp_path / "out"]
-    assert "aren't used: split, score. To keep its own" in cli("prepare", path, *out).stderr
-    printed = cli("prepare", path, *out, "--column=split=split", "--json").stdout
-    assert {k: v["rows"] for k, v in json.loads(printed)["splits"].items()} == {"dev": 2, "test": 2}
-    write_lines(path, [*rows, qa("More.", "More", split="held")])
-    assert (
-        "line 5: the split is 'held'"
-        in cli("prepare", path, *out, "--column=split=split", status=1).stderr
-    )
+def sizes(printed):
+    return {name: split["rows"] for name, split in json.loads(printed.stdout)["splits"].items()}
+
+
+def test_a_files_own_splits_are_obeyed(tmp_path, cli):
+    rows = [qa(f"Text {n}.", "Text", Split=s, score=1) for n, s in enumerate(["Test", "val"] * 2)]
+    path = write_lines(tmp_path / "x.jsonl", rows)
+    command = ["prepare", path, "--out", tmp_path / "out", "--json"]
+    printed = cli(*command)
+    assert sizes(printed) == {"dev": 2, "test": 2}
+    assert "aren't used: score." in printed.stderr
+    assert Prepared(tmp_path / "out").test_split == "test"
+    write_lines(path, [*rows, qa("More.", "More", Split="held")])
+    assert "line 5: the split is 'held'" in cli(*command, status=1).stderr
+    assert sizes(cli(*command, "--column=split=")) == {"train": 3, "dev": 1, "test": 1}
+    write_lines(path, [*rows, qa("Text 0!", "Text", Split="train")])
+    assert "the passage of 1 test row in train too" in cli(*command).stderr
+
+
+def test_a_file_split_by_lot_is_tested_whole(tmp_path):
+    path = write_lines(tmp_path / "x.jsonl", [qa(f"Text {n}.", "Text", id=n) for n in range(10)])
+    data = Prepared(qgbench.prepare(path, out=tmp_path / "out"))
+    assert (data.test_split, data.summary("all").rows) == ("all", 10)
+    assert sorted(row["id"] for row in data.rows("all", ["id"])) == list("0123456789")
+    assert len(qgbench.load(data.folder, "all")) == 10
+
+
+def test_a_folder_of_shards_is_one_table(tmp_path, cli):
+    folder = tmp_path / "rows"
+    folder.mkdir()
+    names = ["test-0-of-1.jsonl", "train-0-of-2.jsonl", "train-1-of-2.jsonl"]
+    for number, name in enumerate(names):
+        write_lines(folder / name, [qa(f"Text {number}.", "Text")])
+    command = ["prepare", folder, "--out", tmp_path / "out", "--json"]
+    assert sizes(cli(*command)) == {"train": 2, "test": 1}
+    assert [file.file for file in Prepared(tmp_path / "out").manifest.sources["data"]] == names
+    (folder / names[2]).unlink()
+    assert "lacks shard 1" in cli(*command, status=1).stderr
 
 
 def test_a_file_too_small_to_split_is_still_prepared(tmp_path, caplog):

@@ -14,6 +14,7 @@ from qgbench.data import shards
 from qgbench.data.recipes import SPLITS
 from qgbench.data.store import Prepared
 from qgbench.io.files import bundled
+from qgbench.store.prepared import PREPARED
 from tests.helpers import (
     check_every_row,
     contents,
@@ -34,7 +35,7 @@ def test_the_sample(sample):
     frame = qgbench.load("sample", "dev", columns=["id", "passage_tokens"])
     assert frame.shape == (48, 2)
     manifest = json.loads((sample / "manifest.json").read_text())
-    assert manifest["format_version"] == 1
+    assert manifest["format_version"] == PREPARED.version
     assert {"spacy", "en_core_web_sm", "lemminflect"} <= manifest["versions"].keys()
 
 

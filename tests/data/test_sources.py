@@ -55,10 +55,9 @@ def test_every_layout_gives_the_same_row(tmp_path):
         ({"answer_start": -20}, "wrong offset", "whole number"),
         ({"answer_start": "one"}, "wrong offset", "'one'"),
         ({"answer": "Rome", "answer_start": 1}, "answer not found", "'Rome'"),
-        ({"context": "Oslo is Oslo."}, "ambiguous answer", "occurs 2 times"),
         ({"question": " \u200b"}, "empty question", "empty"),
         ({"question": None}, "missing field", "no question"),
-        ({"context": ["Oslo"]}, "not text", "paragraph"),
+        ({"context": [7]}, "not text", "paragraph"),
         ({"question": "Who \ud83d?"}, "broken character", "surrogate"),
         ({"context": "Oslo " * 30_000}, "too long", "100,000"),
     ],
@@ -119,6 +118,38 @@ def test_a_title_stays_on_one_side(tmp_path):
     rows = [qa(f"Text {n}.", "Text", title=f"T{n // 4}") for n in range(400)]
     path = write_lines(tmp_path / "own.jsonl", rows)
     assert [len({row.title for row in rows_of(path, split)}) for split in SPLITS] == [80, 10, 10]
+
+
+@given(st.lists(st.lists(st.integers(0, 25), min_size=1, max_size=3, unique=True), min_size=1))
+def test_no_passage_lands_in_two_splits(tmp_path_factory, paragraphs):
+    """Each paragraph is a few numbered sentences, of which the last is asked about."""
+    rows = [qa(" ".join(f"Mill {n} shut." for n in each), each[-1]) for each in paragraphs]
+    path = write_lines(tmp_path_factory.mktemp("split") / "own.jsonl", rows)
+    passages = [{row.columns()["passage"] for row in rows_of(path, split)} for split in SPLITS]
+    assert sum(map(len, passages)) == len({each[-1] for each in paragraphs})
+
+
+def marco_shards(folder, names, query_type):
+    passages = {"is_selected": [1], "passage_text": ["Cats nap."]}
+    for name in names:
+        query = {"query_id": name, "query": "who naps", "answers": ["Cats"], "passages": passages}
+        pd.DataFrame([query | {"query_type": query_type}]).to_parquet(folder / f"{name}.parquet")
+
+
+def test_marco_needs_every_shard_of_its_own_version(tmp_path):
+    marco_shards(tmp_path, ["train-00000-of-00002"], "ENTITY")
+    with pytest.raises(QGBenchError, match="lacks shard 1"):
+        rows_of("marco-v2", "train", [tmp_path])
+    marco_shards(tmp_path, ["train-00001-of-00002"], "ENTITY")
+    assert [row.answer for row in rows_of("marco-v2", "train", [tmp_path])] == ["Cats", "Cats"]
+    with pytest.raises(QGBenchError, match=r"v2\.1, not v1\.1\. Use the recipe marco-v2"):
+        rows_of("marco", "train", [tmp_path])
+
+
+def test_marco_v1_does_not_pass_as_v2(real):
+    (path,) = (real / "marco" / "v1.1").glob("dev*")
+    with pytest.raises(QGBenchError, match=r"v1\.1, not v2\.1"):
+        rows_of("marco-v2", "dev", [f"dev={path}"])
 
 
 PASSAGE = "Cats nap.  The New  York cat , a stray, eats fish daily."

@@ -206,7 +206,6 @@ def test_standard_input(cli, smoke_run):
         ("a.txt", b"word " * 30_000, "line 1: the paragraph is over the limit of 100,000"),
         ("a.csv", b"context,answer,answer_start\nOslo.,Oslo,0\nOslo.,Rome,0", "line 3: the answer"),
         ("a.txt", b"It is in <hl> Oslo.", "needs a <hl> on both sides"),
-        ("a.csv", b"context,answer\nart is art,art", "occurs 2 times"),
         ("a.jsonl", b'{"text": "Oslo"}', "--column context=NAME"),
         ("a.jsonl", b'{"context": null}', "not text"),
     ],

@@ -1,1 +1,1 @@
-"""One reader for each layout that question-answering data comes in."""
+"""One reader for each layout that question-answering data comes in. `dispatch` chooses it."""

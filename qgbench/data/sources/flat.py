@@ -1,65 +1,74 @@
-"""A flat record: a row of a user's table, or of SQuAD as Hugging Face stores it."""
+"""A flat record: a row of a user's table, or of a data set as Hugging Face stores it."""
 
 import logging
 from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
-from qgbench.base.errors import QGBenchError, some
-from qgbench.data.rows import Drop, Row, checked_row
-from qgbench.data.sources.subjqa import MARKER
-from qgbench.io.cells import answer_pairs
-from qgbench.io.fields import Record, as_id, find_field, plain_name
+from qgbench.base.errors import some
+from qgbench.base.limits import MAX_PARAGRAPH
+from qgbench.data.highlights import HIGHLIGHT, marked_span, without_marks
+from qgbench.data.rows import UNANSWERABLE, Drop, Row, checked_row
+from qgbench.data.sources import quac, subjqa
+from qgbench.io.cells import answer_pairs, is_blank, joined_contexts
+from qgbench.io.columns import Columns
+from qgbench.io.fields import Record, as_id
 
 log = logging.getLogger(__name__)
 
-COLUMNS = {
-    "id": ("id", "qid", "question_id"),
-    "title": ("title",),
-    "context": ("context", "paragraph"),
-    "question": ("question",),
-    "answer": ("answer", "answers", "answer_text", "answers.text"),
-    "answer_start": ("answer_start", "answer_offset", "answers.answer_start"),
-}
-_REQUIRED = ("context", "question", "answer")
+ROLES = ("id", "title", "context", "question", "answer", "answer_start", "highlighted", "split")
+_NO_ANSWER = (subjqa.MARKER, quac.MARKER)
+
+
+class Answered(NamedTuple):
+    """A row's context and its answers, neither of them checked yet."""
+
+    context: Any
+    answers: list[tuple[Any, Any]]  # each one's text and offset
 
 
 def table_rows(
-    record: Record, number: int, mapping: Mapping[str, str], every_answer: bool
+    record: Record, number: int, columns: Columns, every_answer: bool
 ) -> Iterator[Row | Drop]:
-    fields = {role: column_for(record, role, mapping) for role in {**COLUMNS, **mapping}}
-    if number == 1:
-        require_fields(record, fields, [*_REQUIRED, *mapping], mapping)
-        if unused := [name for name in record.value if name and name not in fields.values()]:
-            splits = [name for name in unused if plain_name(name) == "split"]
-            hint = f" To keep its own splits, pass --column split={splits[0]}." if splits else ""
-            log.warning(
-                "%s: these columns aren't used: %s.%s", record.place, some(unused, 12), hint
-            )
-    values = {role: field and record.value[field] for role, field in fields.items()}
-    row_id, title = as_id(values["id"]) or f"row-{number}", as_id(values["title"]) or ""
-    context, question = values["context"], values["question"]
-    answers = answer_pairs(values["answer"], values["answer_start"], context)
-    if not (answers := [pair for pair in answers if pair[0] != MARKER]):
-        yield Drop(row_id, "unanswerable", None, title, context)
+    cells = columns.values(record, ROLES)
+    row_id = as_id(cells.get("id")) or f"row-{number}"
+    title = as_id(cells.get("title")) or ""
+    context, answers = context_and_answers(record.place, cells)
+    if not answers:
+        yield Drop(row_id, UNANSWERABLE, None, title, context)
     for answer, start in answers if every_answer else answers[:1]:
-        yield checked_row(record.place, row_id, title, context, question, answer, start)
-
-
-def require_fields(
-    record: Record, fields: Mapping[str, str | None], roles: list[str], mapping: Mapping[str, str]
-) -> None:
-    if missing := [role for role in roles if not fields[role]]:
-        raise QGBenchError(
-            f"{record.place}: there is no {mapping.get(missing[0], missing[0])!r} field, only "
-            f"{', '.join(map(repr, record.value))}. Name it with --column {missing[0]}=NAME."
+        yield checked_row(
+            record.place, row_id, title, context, cells.get("question"), answer, start
         )
 
 
-def column_for(record: Record, role: str, mapping: Mapping[str, str]) -> str | None:
-    option = f"--column {role}=NAME"
-    if role in mapping:
-        return find_field(record, [mapping[role]], option)
-    # Beside a paragraph, "passage" is a part of it, as in our own files.
-    others = [["passage"]] if role == "context" else []
-    return next(
-        filter(None, (find_field(record, n, option) for n in [COLUMNS[role], *others])), None
-    )
+def context_and_answers(place: str, cells: Mapping[str, Any]) -> Answered:
+    """Read the answers from marks in the context, or else from their own columns."""
+    context = joined_contexts(cells.get("context"))
+    # Taking the marks out takes time, so a context over the limit is left to be refused.
+    if isinstance(context, str) and len(context) <= MAX_PARAGRAPH and HIGHLIGHT.search(context):
+        context, spans = without_marks(place, context)
+        return Answered(context, [(context[start:end], start) for start, end in spans])
+    pairs = answer_pairs(cells.get("answer"), cells.get("answer_start"), context)
+    answers = [(text, start) for text, start in pairs if text not in _NO_ANSWER]
+    if not isinstance(context, str):
+        return Answered(context, answers)
+    marked = cells.get("highlighted")
+    if len(answers) == 1 and is_blank(answers[0][1]) and isinstance(marked, str):
+        span = marked_span(context, marked)
+        if span:
+            text = context[slice(*span)] if is_blank(answers[0][0]) else answers[0][0]
+            answers = [(text, span[0])]
+    return Answered(quac.without_marker(context), answers)
+
+
+def check_columns(first: Record, columns: Columns) -> None:
+    """Refuse a table that lacks a column, and say which of its own aren't used."""
+    chosen = [role for role, name in columns.chosen.items() if name]
+    for role in ("context", "question", *chosen):
+        columns.require(first, role)
+    cells = columns.values(first, ROLES)
+    if "highlighted" not in cells and not HIGHLIGHT.search(str(cells["context"])):
+        columns.require(first, "answer")
+    used = {columns.find(first, role) for role in ROLES}
+    if unused := [name for name in first.value if name and name not in used]:
+        log.warning("%s: these columns aren't used: %s.", first.place, some(unused, 12))

@@ -6,18 +6,29 @@ from qgbench.data.sources.squad import objects
 from qgbench.io.fields import Record
 
 
-def fits(value: Any) -> bool:
-    return (
-        isinstance(value, dict) and isinstance(value.get("data"), dict) and "annotations" in value
-    )
-
-
 def flattened(record: Record) -> Record:
+    """Turn a task into a flat row. Any other record is returned as it is."""
     place, task = record
-    done = [each for each in objects(task, "annotations", place) if not each.get("was_cancelled")]
-    results = [result.get("value") for each in done for result in objects(each, "result", place)]
-    values = [value for value in results if isinstance(value, dict) and "text" in value]
-    row = {"id": task.get("id"), **task["data"], "answer": [v for v in values if "start" in v]}
+    if not (
+        isinstance(task, dict) and isinstance(task.get("data"), dict) and "annotations" in task
+    ):
+        return record
+    labels = _labels(task, place)
+    marked = [label for label in labels if "start" in label]
+    row = {"id": task.get("id"), **task["data"], "answer": marked}
     # A question that the labeller typed is a list of texts with no place.
-    typed = [v["text"][0] for v in values if isinstance(v["text"], list) and v["text"]]
-    return Record(place, ({"question": typed[0]} if typed else {}) | row)
+    for label in labels:
+        if isinstance(label["text"], list) and label["text"]:
+            row.setdefault("question", label["text"][0])
+    return Record(place, row)
+
+
+def _labels(task: dict[str, Any], place: str) -> list[dict[str, Any]]:
+    """List the results with a text, of the annotations that weren't cancelled."""
+    values = [
+        result.get("value")
+        for annotation in objects(task, "annotations", place)
+        if not annotation.get("was_cancelled")
+        for result in objects(annotation, "result", place)
+    ]
+    return [value for value in values if isinstance(value, dict) and "text" in value]

@@ -1,32 +1,56 @@
-"""An article of SQuAD 1.1 or 2.0 JSON."""
+"""An article in the layout of SQuAD 1.1 and 2.0, which QuAC and many others share."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from qgbench.base.errors import QGBenchError
-from qgbench.data.rows import Drop, Row, checked_row
+from qgbench.data.rows import UNANSWERABLE, Drop, Row, checked_row
+from qgbench.data.sources import quac
 from qgbench.io.fields import Record, as_id
+
+
+def fits(value: dict[str, Any]) -> bool:
+    """Whether the record is an article, or one paragraph of one."""
+    return "paragraphs" in value or "qas" in value
 
 
 def article_rows(record: Record, number: int, every_answer: bool) -> Iterator[Row | Drop]:
     title = as_id(record.value.get("title")) or ""
-    whole = "paragraphs" in record.value  # or else it is one paragraph
-    paragraphs = objects(record.value, "paragraphs", record.place) if whole else [record.value]
-    for at, paragraph in enumerate(paragraphs, 1):
-        place = f"{record.place}, paragraph {at}"
+    for at, (place, paragraph) in enumerate(paragraphs_of(record), 1):
+        context = quac.without_marker(paragraph.get("context"))
         for turn, qa in enumerate(objects(paragraph, "qas", place), 1):
             row_id = as_id(qa.get("id")) or f"{number}-{at}-{turn}"
-            if qa.get("is_impossible") is True or qa.get("answers") == []:
-                yield Drop(row_id, "unanswerable", None, title, paragraph.get("context"))
+            if is_unanswerable(qa):
+                yield Drop(row_id, UNANSWERABLE, None, title, context)
                 continue
-            answers = objects(qa, "answers", f"{place}, id {row_id}") if "answers" in qa else [{}]
+            answers = _answers(qa, f"{place}, id {row_id}")
             for answer in answers if every_answer else answers[:1]:
-                text, start = answer.get("text"), answer.get("answer_start")
-                context, question = paragraph.get("context"), qa.get("question")
-                yield checked_row(place, row_id, title, context, question, text, start)
+                text = answer.get("text")
+                start = answer.get("answer_start")
+                yield checked_row(place, row_id, title, context, qa.get("question"), text, start)
+
+
+def paragraphs_of(record: Record) -> Iterator[Record]:
+    place, value = record
+    paragraphs = objects(value, "paragraphs", place) if "paragraphs" in value else [value]
+    for at, paragraph in enumerate(paragraphs, 1):
+        yield Record(f"{place}, paragraph {at}", paragraph)
+
+
+def given_answers(qa: dict[str, Any]) -> Any:
+    """Give a question's answers. In QuAC, the one from the dialogue outranks those added later."""
+    return [qa["orig_answer"]] if "orig_answer" in qa else qa.get("answers")
+
+
+def is_unanswerable(qa: dict[str, Any]) -> bool:
+    match given_answers(qa):
+        case [] | [{"text": quac.MARKER}, *_]:
+            return True
+    return qa.get("is_impossible") is True
 
 
 def objects(parent: dict[str, Any], key: str, place: str) -> list[dict[str, Any]]:
+    """Give a field that must be a list of objects."""
     items = parent.get(key)
     if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
         problem = "isn't a list of objects" if key in parent else "is missing"
@@ -35,3 +59,9 @@ def objects(parent: dict[str, Any], key: str, place: str) -> list[dict[str, Any]
             "data → paragraphs → qas → answers; mend the file or fetch it again."
         )
     return items
+
+
+def _answers(qa: dict[str, Any], place: str) -> list[dict[str, Any]]:
+    if "answers" not in qa:
+        return [{}]  # which makes a bad row, and doesn't stop the file
+    return objects({"answers": given_answers(qa)}, "answers", place)

@@ -25,11 +25,11 @@ _BRACKET = re.compile(r"-[lr][rsc]b-")
 
 
 class _Line(NamedTuple):
-    """In the skeleton of the sentence, where each token ends and which tokens are the answer."""
+    """One of Zhou's sentences."""
 
     skeleton: str
-    ends: list[int]
-    answer: Span
+    ends: list[int]  # where each token ends in the skeleton
+    answer: Span  # in tokens
 
 
 def traced_rows(
@@ -39,7 +39,10 @@ def traced_rows(
     split: str,
     standard_size: int | None,
 ) -> Iterator[Row | Drop]:
-    """An untraced line is a bad row in a split with a standard size. Elsewhere it is counted."""
+    """Give the SQuAD row of each of Zhou's lines.
+
+    An untraced line is a bad row in a split with a standard size. Elsewhere it is only counted.
+    """
     by_question: dict[str, list[Row]] = {}
     by_id: dict[str, list[Row]] = {}
     for row in squad:
@@ -48,7 +51,8 @@ def traced_rows(
             by_id.setdefault(row.id, []).append(row)
     paths = [*(_with_ending(files, ending) for ending in _ENDINGS), *id_files[:1]]
     columns = [read_lines(path) for path in paths]
-    if len(sizes := {len(lines) for lines in columns}) > 1:
+    sizes = {len(lines) for lines in columns}
+    if len(sizes) > 1:
         raise QGBenchError(
             f"{some(paths, 4)} differ in length ({some(sorted(sizes))} lines). Fetch them again."
         )
@@ -60,9 +64,10 @@ def traced_rows(
         asked = by_question.get(_skeleton(_BRACKET.sub("", question)), [])
         named = by_id.get(key[0].strip(), []) if key else []
         first, second = (asked, named) if standard else (named, asked)
-        found = line and (_trace(line, first) or _trace(line, second))
+        found = (_trace(line, first) or _trace(line, second)) if line else None
         # Where only the sentence or the tags are garbled, the id and the question are proof enough.
-        if found := found or next((row for row in named if row in asked), None):
+        found = found or next((row for row in named if row in asked), None)
+        if found:
             yield replace(found, id=f"{found.id}-{split}-{number}", reference=question.strip())
         else:
             fault = f"{paths[0]}, line {number}: no SQuAD question, sentence and answer match it"
@@ -89,7 +94,7 @@ def _parse(sentence: str, tags: str) -> _Line | None:
 
 
 def _trace(line: _Line, candidates: Sequence[Row]) -> Row | None:
-    """The first candidate with the line's answer; failing that, with part of it."""
+    """Find the first candidate with the line's answer; failing that, with part of it."""
     edges = [0, *line.ends]
     wanted = edges[line.answer[0]], edges[line.answer[1]]
     for exactly in (True, False):
@@ -100,14 +105,13 @@ def _trace(line: _Line, candidates: Sequence[Row]) -> Row | None:
             found = start - at, end - at
             overlaps = found[0] <= wanted[1] and wanted[0] <= found[1]
             if at >= 0 and (found == wanted if exactly else overlaps):
-                return replace(
-                    row, passage=_passage(row, line, offsets[at : at + len(line.skeleton)])
-                )
+                sentence_offsets = offsets[at : at + len(line.skeleton)]
+                return replace(row, passage=_passage(row, line, sentence_offsets))
     return None
 
 
 def _passage(row: Row, line: _Line, offsets: Sequence[int]) -> Span:
-    """From the sentence's first letter to its last, and the punctuation tokens around them."""
+    """Span the sentence from its first letter to its last, with the punctuation around them."""
     start, end = _answer(row)
     if not offsets:
         return start, end
@@ -115,34 +119,39 @@ def _passage(row: Row, line: _Line, offsets: Sequence[int]) -> Span:
     inside = [
         at for at, span in enumerate(spans) if span[0] <= offsets[-1] and offsets[0] < span[1]
     ]
-    first, last = inside[0], inside[-1]
+    first = inside[0]
+    last = inside[-1]
 
     def is_mark(at: int) -> bool:
         return 0 <= at < len(spans) and not _skeleton(row.paragraph[slice(*spans[at])])
 
+    # A token of punctuation adds nothing to the skeleton, so it ends where the one before it does.
     for _ in range(line.ends.count(0)):
-        first -= is_mark(first - 1)
+        if is_mark(first - 1):
+            first -= 1
     for _ in range(line.ends.count(line.ends[-1]) - 1):
-        last += is_mark(last + 1)
+        if is_mark(last + 1):
+            last += 1
     return min(start, spans[first][0]), max(end, spans[last][1])
 
 
 def _answer(row: Row) -> Span:
-    return (start := row.answer_start or 0), start + len(row.answer)
+    start = row.answer_start or 0
+    return start, start + len(row.answer)
 
 
 @cache
-def _bones(character: str) -> str:
+def _plain_letters(character: str) -> str:
     plain = unicodedata.normalize("NFKD", character.replace("¢", "cents")).lower()
     return "".join(part for part in plain if part.isascii() and part.isalnum())
 
 
 def _skeleton(text: str) -> str:
-    return "".join(map(_bones, text))
+    return "".join(map(_plain_letters, text))
 
 
 @lru_cache(maxsize=4096)
 def _located(paragraph: str) -> tuple[str, list[int]]:
-    """A paragraph's skeleton, and the offset that each of its characters comes from."""
-    offsets = [at for at, character in enumerate(paragraph) for _ in _bones(character)]
+    """Give a paragraph's skeleton, and the offset that each of its characters comes from."""
+    offsets = [at for at, character in enumerate(paragraph) for _ in _plain_letters(character)]
     return _skeleton(paragraph), offsets

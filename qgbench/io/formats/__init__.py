@@ -42,7 +42,7 @@ def read_records(
     header must be the first line, unless the suffix is a table's. With `headerless`, a file with
     such a suffix and no header is read as lines of text.
     """
-    known = frozenset(plain_name(name) for name in (*KNOWN_NAMES, *names))
+    known = frozenset(plain_name(name) for name in (*KNOWN_NAMES, *names) if name)
     for shard, split in shard_files(path) if path.is_dir() else [(path, None)]:
         with open_bytes(shard) as stream:
             file = File(shard, stream, known, prose, headerless)
