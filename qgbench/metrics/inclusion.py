@@ -39,7 +39,7 @@ def _pieces(words: Sequence[str], language: Language) -> set[str]:
     """Content words or, where a token is a character, pairs of them."""
     if language.sacrebleu != "13a":
         words = [*map("".join, pairwise(words)), *(w for w in words if len(w) > 1 and w.isascii())]
-    return set(words) - language.stop_words()
+    return set(words) - language.stop_words
 
 
 @dataclass(frozen=True)

@@ -11,32 +11,34 @@ _UNIT = re.compile(r"\S{1,24}")  # a word, or part of a run in a script without 
 
 
 def answer_place(text: str, answer: str, language: Language = ENGLISH) -> Span:
-    """Its first occurrence, or else the sentence that has the most of its words."""
-    if (start := text.find(answer)) >= 0:
+    """Find the answer's first occurrence, or else the sentence that has most of its words."""
+    start = text.find(answer)
+    if start >= 0:
         return start, start + len(answer)
+    wanted = _words(answer, language)
 
-    def words(part: str) -> set[str]:
-        return set(
-            re.findall(r"\w+", part.lower() if language.is_english else language.normalize(part))
-        )
+    def shared_letters(sentence: Span) -> int:  # long words say more
+        return sum(map(len, wanted & _words(text[slice(*sentence)], language)))
 
-    wanted = words(answer)
-
-    def shared(span: Span) -> int:  # long words say more
-        return sum(map(len, wanted & words(text[slice(*span)])))
-
-    return max(language.sentence_spans(text), key=shared, default=(0, 0))
+    return max(language.sentence_spans(text), key=shared_letters, default=(0, 0))
 
 
 def excerpt(text: str, place: Span, fits: Callable[[int, int], bool]) -> Span:
-    """The most words around `place` that fit. If none do, it is `place` itself."""
+    """Find the widest span of whole words around `place` that fits, or else `place` itself."""
     if fits(0, len(text)):
         return 0, len(text)
-    starts = [place[0], *reversed([m.start() for m in _UNIT.finditer(text, 0, place[0])])]
-    ends = [place[1], *(m.end() for m in _UNIT.finditer(text, place[1]))]
+    starts_before = [word.start() for word in _UNIT.finditer(text, 0, place[0])]
+    starts = [place[0], *reversed(starts_before)]
+    ends = [place[1], *(word.end() for word in _UNIT.finditer(text, place[1]))]
 
-    def grown(words: int) -> Span:
+    def grown_by(words: int) -> Span:
         return starts[min(words, len(starts) - 1)], ends[min(words, len(ends) - 1)]
 
     sizes = range(max(len(starts), len(ends)))
-    return grown(max(0, bisect_left(sizes, True, key=lambda n: not fits(*grown(n))) - 1))
+    first_too_wide = bisect_left(sizes, True, key=lambda words: not fits(*grown_by(words)))
+    return grown_by(max(0, first_too_wide - 1))
+
+
+def _words(text: str, language: Language) -> set[str]:
+    folded = text.lower() if language.is_english else language.normalize(text)
+    return set(re.findall(r"\w+", folded))

@@ -13,10 +13,11 @@ class Subsequences:
             self._places[token] = self._places.get(token, 0) | 1 << place
 
     def longest(self, tokens: Iterable[str]) -> int:
+        """Give the length of the longest subsequence that the tokens share with the fixed one."""
         return max(self.growing(filter(self._places.__contains__, tokens)), default=0)
 
     def growing(self, tokens: Iterable[str]) -> Iterator[int]:
-        """The length after each token."""
+        """Yield the longest common subsequence's length after each further token."""
         unmatched = everything = (1 << self._length) - 1
         for token in tokens:
             matched = unmatched & self._places.get(token, 0)

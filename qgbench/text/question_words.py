@@ -5,10 +5,10 @@ from functools import cache
 
 WORDS = ("what", "how", "when", "which", "where", "who", "why")
 EMPTY = "empty"
-_INTERROGATIVE = re.compile(r"(?<!\S)(?:(what|how|when|which|where|why)|who|whom|whose)(?!\S)")
 
 # Patterns over normalised tokens. Of two that start at one place, the one listed first counts.
-ELSEWHERE = {
+PATTERNS = {
+    "en": {word: word for word in WORDS} | {"who": "who|whom|whose"},
     "de": {
         "why": "warum|wieso|weshalb|weswegen|wozu",
         "which": "welche[mnrs]?",
@@ -49,20 +49,19 @@ ELSEWHERE = {
 
 
 def type_names(keyword_queries: bool) -> tuple[str, ...]:
+    """List the types. The last is for a question with no interrogative word."""
     return (*WORDS, "other" if keyword_queries else "yes/no")
 
 
 def question_type(question: str, keyword_queries: bool, code: str = "en") -> str:
-    """The earliest interrogative word of a normalised question, wherever it stands."""
-    if code == "en":
-        if found := _INTERROGATIVE.search(question):
-            return found.group(1) or "who"
-    elif found := _pattern(code).search(question):
-        return str(found.lastgroup)
-    return type_names(keyword_queries)[-1] if question else EMPTY
+    """Give a normalised question's type: its earliest interrogative word, wherever it stands."""
+    if not question:
+        return EMPTY
+    found = _pattern(code).search(question)
+    return str(found.lastgroup) if found else type_names(keyword_queries)[-1]
 
 
 @cache
 def _pattern(code: str) -> re.Pattern[str]:
-    kinds = "|".join(f"(?P<{kind}>{words})" for kind, words in ELSEWHERE[code].items())
+    kinds = "|".join(f"(?P<{kind}>{words})" for kind, words in PATTERNS[code].items())
     return re.compile(rf"(?<!\S)(?:{kinds})(?!\S)")

@@ -1,7 +1,8 @@
-"""Sentence boundaries over PTB tokens, and the sentences that hold an answer."""
+"""English sentence boundaries, found over PTB tokens."""
 
 import re
 from functools import lru_cache
+from itertools import pairwise
 
 from qgbench.text.tokens import ABBREVIATIONS, TITLES, Span, token_spans
 
@@ -17,20 +18,23 @@ _OPENERS = frozenset(
 
 @lru_cache(maxsize=64)
 def sentence_spans(text: str) -> tuple[Span, ...]:
+    """Find where each sentence starts and ends. Closing quotes and brackets stay with theirs."""
     spans = token_spans(text)
-    tokens = [text[start:end] for start, end in spans]
-    sentences, first, ended = [], 0, False
-    for place, token in enumerate(tokens):
-        if place + 1 == len(tokens):
-            sentences.append((spans[first][0], spans[place][1]))
-            break
-        following = tokens[place + 1]
+    if not spans:
+        return ()
+    sentences = []
+    sentence_start = spans[0][0]
+    ended = False
+    for (start, end), (next_start, next_end) in pairwise(spans):
+        token = text[start:end]
+        following = text[next_start:next_end]
         ended = (ended and token in _CLOSERS) or _ends_sentence(token, following)
-        attached = spans[place + 1][0] == spans[place][1]
-        if ended and not (attached and following in _CLOSERS):
-            sentences.append((spans[first][0], spans[place][1]))
-            first, ended = place + 1, False
-    return tuple(sentences)
+        closer_follows = next_start == end and following in _CLOSERS
+        if ended and not closer_follows:
+            sentences.append((sentence_start, end))
+            sentence_start = next_start
+            ended = False
+    return (*sentences, (sentence_start, spans[-1][1]))
 
 
 def _ends_sentence(token: str, following: str) -> bool:

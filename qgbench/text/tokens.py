@@ -67,34 +67,40 @@ CHUNK = re.compile(r"[^\s\x00-\x1f\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]+"
 
 @lru_cache(maxsize=1 << 17)
 def split_chunk(chunk: str) -> tuple[str, ...]:
+    """Split a run of characters without white space into its tokens."""
     return (chunk,) if is_plain(chunk) else tuple(_TOKEN.findall(chunk))
 
 
 def is_plain(chunk: str) -> bool:
-    """A quick test that most words pass: one token, which no rule touches."""
+    """Whether a chunk is one token that no rule touches, which is quick to tell of most words."""
     return chunk.isascii() and chunk.isalnum() and chunk.lower() not in _TWO_WORDS
 
 
 def token_spans(text: str) -> list[Span]:
+    """Find where each token starts and ends."""
     spans: list[Span] = []
     for chunk in CHUNK.finditer(text):
         start = chunk.start()
         for token in split_chunk(chunk.group()):
             if token[0].isdigit() and _ends_in_number_label(text, spans):
                 spans[-2:] = [(spans[-2][0], spans[-1][1])]
-            spans.append((start, start := start + len(token)))
+            spans.append((start, start + len(token)))
+            start += len(token)
     return spans
 
 
 def tokenize(text: str) -> list[str]:
+    """Split a text into tokens, each a slice of it."""
     return [text[start:end] for start, end in token_spans(text)]
 
 
 def lower(tokens: Iterable[str]) -> list[str]:
+    """Lower-case each token."""
     return [token.lower() for token in tokens]
 
 
 def _ends_in_number_label(text: str, spans: list[Span]) -> bool:
+    """Whether the last two tokens are a label such as "No.", which is one token before a number."""
     if len(spans) < 2:
         return False
     label = text[spans[-2][0] : spans[-1][1]]

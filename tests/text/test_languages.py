@@ -24,7 +24,7 @@ from tests.models.helpers import save_encoder, save_tiny
         ("de", "\ufeffWie groß war es 1990?", "wie gross war es 1990 ?"),
         ("es", "¿Cuántos, 3,5?", "¿ cuántos , 3,5 ?"),
         ("tr", "IRMAK İçin", "ırmak için"),
-        ("zh", "谁赢了NFL的50届？", "谁 赢 了 nfl 的 50 届 ？"),
+        ("zh", "谁赢了NFL的50届？", "谁 赢 了 nfl 的 50 届 ?"),
         ("th", "ที่ไหน 50", "ที่ ไ ห น 50"),
         ("hi", "किसने जीता।", "किसने जीता ।"),
         ("vi", "Vie\u0323\u0302t?", "việt ?"),
