@@ -33,14 +33,16 @@ def collate(examples: Sequence[Example], device: torch.device) -> Tensors:
 
 
 def closing_up(kept: Tensor) -> Tensor:
-    """The rows that are true, in an order that leaves as many as it can where they are."""
-    size, order = int(kept.sum()), torch.arange(len(kept), device=kept.device)
+    """List the rows that are kept, with the last ones moved into the places of those dropped."""
+    size = int(kept.sum())
+    order = torch.arange(len(kept), device=kept.device)
     return order[:size].masked_scatter(~kept[:size], order[size:][kept[size:]])
 
 
 def of_rows(tensors: Tensors, rows: Tensor) -> Tensors:
-    """For rows in that order. Keys and values are large, so only those that move are copied, and
-    within `tensors` themselves.
+    """Keep the rows that `closing_up` listed, overwriting `tensors` themselves.
+
+    Keys and values are large, so only the rows that move are copied.
     """
     holes = (rows >= len(rows)).nonzero()[:, 0]
 
@@ -103,11 +105,11 @@ class SearchCodec(ABC):
     def encode(self, row: Row) -> Example: ...
 
     def example(self, row: Row) -> Example:
-        """A row that is decoded or counted more than once can bring its encoding along."""
+        """Encode a row, unless it already holds its encoding under "example"."""
         return row.get("example") or self.encode(row)
 
     def is_cut(self, row: Row, example: Example) -> bool:
-        """Whether more of its passage would be read with more room."""
+        """Whether the row's passage was cut to fit `max_source`."""
         size = len(example["source"])
         if not 0 < getattr(self.settings, "max_source", 0) <= size:
             return False
@@ -120,7 +122,7 @@ class SearchCodec(ABC):
 
 
 class Codec(SearchCodec):
-    """One for training, which learns its tables from the training rows."""
+    """The codec of a trainable model, which learns its tables from the training rows."""
 
     words: Sequence[str]  # the vocabulary, in the order of the embedding's rows
     unknown: int = UNK
@@ -131,7 +133,7 @@ class Codec(SearchCodec):
     @classmethod
     @abstractmethod
     def fit(cls, settings: Any, rows: Sequence[Row]) -> Tables:
-        """The tables that the constructor takes."""
+        """Learn the tables that the constructor takes from the training rows."""
 
 
 class WordCodec(Codec, ABC):
@@ -141,7 +143,10 @@ class WordCodec(Codec, ABC):
 
 
 class Searchable(nn.Module, ABC):
-    """Shapes: B rows, K hypotheses, S source tokens, T target tokens, V output ids, H hidden."""
+    """A network that the beam search can drive.
+
+    Shapes: B rows, K hypotheses, S source tokens, T target tokens, V output ids, H hidden.
+    """
 
     gpu_decode_rows: ClassVar[int] = 512  # how many a GPU searches at once, by default
 
@@ -155,7 +160,7 @@ class Searchable(nn.Module, ABC):
 
 
 class Model(Searchable):
-    """One that can be trained too."""
+    """A network that can be trained as well as searched."""
 
     Settings: ClassVar[type]
     Codec: ClassVar[type[Codec]]
@@ -178,11 +183,11 @@ class Model(Searchable):
 
 
 class Recurrent(Model, ABC):
-    """Works on whole words, so it can start from word vectors."""
+    """A recurrent model over whole words, which can start from word vectors."""
 
     advance: Callable[..., Any]  # one step of the recurrence
 
     def compile_advance(self) -> None:
-        """The compiler arranges the linear layers' gradients itself, so it gets them plain."""
+        """Compile the step, with plain linear layers: the compiler arranges their gradients."""
         compiled = torch.compile(self.advance, dynamic=True)
         self.advance = lambda *arguments, linear=None: compiled(*arguments)

@@ -38,7 +38,7 @@ def copied_ids(memory: Tensors, tokens: Tensor, outputs: int) -> Tensor:
 
 
 class Actions(NamedTuple):
-    """In log space."""
+    """The log-probabilities of each way to produce the next token."""
 
     generated: list[tuple[Tensor, Tensor]]  # each action's switch and distribution, in id order
     copied: Tensor  # the copying action's switch times its distribution
@@ -54,7 +54,7 @@ class Actions(NamedTuple):
         return torch.cat(ways, 1).logsumexp(1)
 
     def mixed(self, memory: Tensors) -> Tensor:
-        """[B, K, V]. An item gets the sum over its source positions, and any generated share."""
+        """The distribution [B, K, V], in which an item sums its copies and its generated share."""
         copied = self.copied
         slots = torch.full_like(copied, IMPOSSIBLE)
         log_p = torch.cat([*(weight + part for weight, part in self.generated), slots], -1)

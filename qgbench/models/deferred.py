@@ -20,7 +20,7 @@ def plain(layer: nn.Linear, input: Tensor) -> Tensor:
 
 
 def for_one_loop(like: Tensor) -> Linear:
-    """Gives what `plain` gives, and the same gradients."""
+    """Make a stand-in for `plain` that serves one loop, with the same outputs and gradients."""
     # On a GPU it gains nothing, and autocast needs the plain layer.
     if not (torch.is_grad_enabled() and like.is_cpu) or torch.is_autocast_enabled("cpu"):
         return plain
@@ -51,7 +51,7 @@ class _Step(Function):
 
 
 class _Collect(Function):
-    """Every step depends on its output, so autograd calls its `backward` after theirs."""
+    """Computes a weight's gradient from the tape, which autograd reaches after every step."""
 
     @staticmethod
     def forward(context: Any, weight: Tensor, tape: Tape) -> Tensor:

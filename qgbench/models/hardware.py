@@ -33,11 +33,12 @@ class Hardware:
 
     @property
     def leads(self) -> bool:
-        """The leader alone evaluates and writes."""
+        """Whether this is the one process that evaluates and writes."""
         return self.rank == 0
 
     @property
     def bf16(self) -> bool:
+        """Whether it is a GPU with bfloat16, in which it then decodes too."""
         return self.device.type == "cuda" and torch.cuda.is_bf16_supported(False)
 
     def leader_says(self, value: bool) -> bool:
@@ -52,16 +53,23 @@ class Hardware:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16)
 
     def describe(self) -> Machine:
-        kind, precision = self.device.type, "bfloat16" if self.bf16 else "float32"
+        kind = self.device.type
+        precision = "bfloat16" if self.bf16 else "float32"
         name = torch.cuda.get_device_name(self.device) if kind == "cuda" else _processor()
         return Machine(kind, name, torch.get_num_threads(), self.processes, precision)
 
 
 def choose_device(name: str | None) -> torch.device:
+    """Check the device that was named. By default it is an NVIDIA GPU if there is one."""
     name = name or ("cuda" if torch.cuda.is_available() else "cpu")
-    if not re.fullmatch(r"cpu|cuda(:\d+)?", name):
-        raise QGBenchError(f"Unknown device '{name}'. Choose cpu, cuda or cuda:N.")
-    if name == "cpu":
+    if not re.fullmatch(r"cpu|mps|cuda(:\d+)?", name):
+        raise QGBenchError(f"Unknown device '{name}'. Choose cpu, cuda, cuda:N or mps.")
+    if name == "mps" and not torch.backends.mps.is_available():
+        raise QGBenchError(
+            f"The device mps was asked for, but torch {torch.__version__} sees no Apple GPU. "
+            "Pass --device cpu."
+        )
+    if name in ("cpu", "mps"):
         return torch.device(name)
     index = int(name.partition(":")[2] or os.environ.get("LOCAL_RANK", "0"))
     if index >= torch.cuda.device_count():
@@ -76,7 +84,7 @@ def choose_device(name: str | None) -> torch.device:
 
 @contextmanager
 def running_on(device: torch.device) -> Iterator[Hardware]:
-    """Joins the process group if there is one, and explains running out of memory."""
+    """Join the process group if there is one, and explain running out of memory."""
     joins = int(os.environ.get("WORLD_SIZE", "1")) > 1
     # Once for all of a process's runs: a second group would meet the first one's stale addresses.
     if joins and not distributed.is_initialized():

@@ -1,1 +1,1 @@
-"""The training loop and the beam search that every model shares."""
+"""Baselines and their settings, and the one loop that trains, selects on dev and resumes."""

@@ -5,6 +5,7 @@ from itertools import count, islice
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch.nn import functional as F
 
 from qgbench.models.base import Example, Tensors, collate
@@ -25,9 +26,9 @@ class PaddedTable:
         self._widths = {}
         for name, length in lengths.items():
             if np.array_equal(length, lengths["source"]):
-                self._widths[name] = -(-length // 8) * 8
+                self._widths[name] = _rounded_up(length, 8)
             elif np.array_equal(length, lengths["target"]):
-                self._widths[name] = -(-length // 4) * 4
+                self._widths[name] = _rounded_up(length, 4)
             else:  # it varies on its own, so each of its widths multiplies the shapes
                 self._widths[name] = 2 ** np.ceil(np.log2(length.clip(16))).astype(int)
         self._columns = {
@@ -43,6 +44,10 @@ class PaddedTable:
         return {name: column[:, :width].index_select(0, rows) for (name, column), width in sized}
 
 
+def _rounded_up(lengths: NDArray[np.int64], multiple: int) -> NDArray[np.int64]:
+    return (lengths + multiple - 1) // multiple * multiple
+
+
 def training_order(
     examples: Sequence[Example], size: int, seed: int, skip: int = 0
 ) -> Iterator[list[int]]:
@@ -55,7 +60,8 @@ def training_order(
 
     def epoch(number: int) -> list[list[int]]:
         random = np.random.default_rng([seed, number])
-        shuffled, pool = random.permutation(len(examples)), size * _POOL_BATCHES
+        shuffled = random.permutation(len(examples))
+        pool = size * _POOL_BATCHES
         pools = np.split(shuffled, range(pool, len(shuffled), pool))
         order = np.concatenate([part[np.lexsort((snake[part], band[part]))] for part in pools])
         batches = np.split(order, range(size, len(order), size))

@@ -28,7 +28,8 @@ class GraphedSteps:
         self, update: Callable[[Tensors], Tensor], examples: Sequence[Example], device: torch.device
     ) -> None:
         gc.collect()  # an earlier trainer's graphs must not be freed in the middle of a capture
-        self._update, self._table = update, PaddedTable(examples, device)
+        self._update = update
+        self._table = PaddedTable(examples, device)
         self._rows = torch.zeros(len(examples), dtype=torch.long, device=device)
         self._stream = torch.cuda.Stream(device)  # the default stream can't be captured
         # Graphs may share their memory, since none runs before the last one's result is copied.
@@ -56,11 +57,9 @@ class GraphedSteps:
         return self._update(self._table.batch(self._rows[:rows], widths))
 
     def _capture(self, shape: Shape) -> None:
-        """Records the step without running it."""
-        graph, generator = (
-            torch.cuda.CUDAGraph(),
-            torch.cuda.default_generators[self._rows.get_device()],
-        )
+        """Record the step without running it."""
+        graph = torch.cuda.CUDAGraph()
+        generator = torch.cuda.default_generators[self._rows.get_device()]
         before = generator.clone_state()
         try:
             graph.capture_begin(self._pool)
@@ -71,7 +70,8 @@ class GraphedSteps:
                 graph.capture_end()
         except RuntimeError as error:
             generator.graphsafe_set_state(before)  # a broken capture leaves it unusable
-            self.failed, self.captured = True, {}
+            self.failed = True
+            self.captured = {}
             log.warning(
                 "This model's step can't be captured as a CUDA graph, so training goes on "
                 "without, more slowly. The cause: %s",
@@ -90,7 +90,7 @@ class GraphedSteps:
 
 @contextmanager
 def _refusing_to_wait() -> Iterator[None]:
-    """Reading a value then fails in torch, before it can break the capture in the driver."""
+    """Make any wait for the GPU an error in torch, before it can break a capture in the driver."""
     mode = torch.cuda.get_sync_debug_mode()
     with warnings.catch_warnings(action="ignore"):  # that the mode is a prototype
         torch.cuda.set_sync_debug_mode("error")

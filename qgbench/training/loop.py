@@ -39,56 +39,78 @@ def train(
     trainer: Trainer, files: TrainingFiles, evaluate: Callable[[], Selection]
 ) -> list[LogLine]:
     """Train to the end, leave the best weights on dev in `files.best`, and return the log."""
-    history: list[LogLine] = []
-    if files.resume.exists():
-        history = load_checkpoint(files.resume, trainer.model, trainer.optimizer)
-        log.info("Resuming after step %d.", history[-1]["step"])
-    last = history[-1] if history else NO_STEPS
-    total, settings, hardware = trainer.total_steps, trainer.settings, trainer.hardware
+    settings = trainer.settings
+    hardware = trainer.hardware
+    history = _History(trainer, files)
     evaluated_at = {
-        math.ceil(total * (n + 1) / settings.evaluations) for n in range(settings.evaluations)
+        math.ceil(trainer.total_steps * number / settings.evaluations)
+        for number in range(1, settings.evaluations + 1)
     }
-    elapsed, examples = stopwatch(last["seconds"], last["processor_seconds"]), last["examples"]
+    if not trainer.total_steps and hardware.leads:
+        history.record({"step": 0, "examples": 0}, evaluate())
+    if _stopped_improving(history.lines, settings.patience):
+        return history.lines
+
+    examples = history.start["examples"]
     pending = []  # left on the device, so that a GPU needn't wait at each step
-
-    def record(step: int, **figures: float) -> None:
-        line: LogLine = {"step": step, "examples": examples, **figures}
-        if step in evaluated_at:
-            *scores, questions = result = evaluate()
-            line["dev"] = dict(zip(Selection._fields, scores, strict=False))
-            report = "Step %d of %d: dev BLEU-4 %.2f, length ratio %.2f, at length penalty %g"
-            log.info(report, step, total, *scores)
-            if result.bleu4 >= max(_dev_scores(history), default=0):
-                write_predictions(files.dev_predictions, questions)
-                save_checkpoint(files.best, trainer.model, {"step": step, **line["dev"]})
-        history.append(line | elapsed())
-        write_json_lines(files.log, history)  # first: a resumed run may have no step left
-        if step and step in evaluated_at:
-            save_checkpoint(files.resume, trainer.model, history, trainer.optimizer)
-
-    if not total and hardware.leads:
-        record(0)
-    if _stopped_improving(history, settings.patience):
-        return history
-    with progress_bar("Training", total, "step", last["step"]) as bar:
-        for step, totals in trainer.steps(last["step"]):
+    with progress_bar("Training", trainer.total_steps, "step", history.start["step"]) as bar:
+        for step, totals in trainer.steps(history.start["step"]):
             pending.append(totals)
             bar.update()
-            if step % LOG_EVERY and step not in evaluated_at:
+            evaluates = step in evaluated_at
+            if step % LOG_EVERY and not evaluates:
                 continue
             loss, tokens, rows = torch.stack(pending).sum(0).tolist()
             pending.clear()
-            _require_finite(loss, step, trainer, check_weights=step in evaluated_at)
+            _require_finite(loss, step, trainer, check_weights=evaluates)
             examples += int(rows)
             bar.set_postfix_str(f"loss {loss / tokens:.3f}", refresh=False)
             if hardware.leads:
-                record(step, loss=loss / tokens)
-            if step in evaluated_at and hardware.leader_says(
-                _stopped_improving(history, settings.patience)
-            ):
+                line = {"step": step, "examples": examples, "loss": loss / tokens}
+                history.record(line, evaluate() if evaluates else None)
+            stops = _stopped_improving(history.lines, settings.patience)
+            if evaluates and hardware.leader_says(stops):
                 log.info("Dev BLEU-4 has stopped improving, so training ends at step %d.", step)
                 break
-    return history
+    return history.lines
+
+
+class _History:
+    """The training log, and the checkpoints that go with it. Creating one resumes the trainer."""
+
+    def __init__(self, trainer: Trainer, files: TrainingFiles) -> None:
+        self._trainer = trainer
+        self._files = files
+        self.lines: list[LogLine] = []
+        self.start = NO_STEPS
+        if files.resume.exists():
+            self.lines = load_checkpoint(files.resume, trainer.model, trainer.optimizer)
+            self.start = self.lines[-1]
+            log.info("Resuming after step %d.", self.start["step"])
+        self._elapsed = stopwatch(self.start["seconds"], self.start["processor_seconds"])
+
+    def record(self, line: LogLine, on_dev: Selection | None) -> None:
+        """Add a line. After an evaluation, also save what a later run needs to resume."""
+        if on_dev:
+            line = line | {"dev": self._keep_if_best(line["step"], on_dev)}
+        self.lines.append(line | self._elapsed())
+        write_json_lines(self._files.log, self.lines)  # first: a resumed run may have no step left
+        if on_dev and line["step"]:
+            trainer = self._trainer
+            save_checkpoint(self._files.resume, trainer.model, self.lines, trainer.optimizer)
+
+    def _keep_if_best(self, step: int, on_dev: Selection) -> dict[str, float]:
+        figures = {
+            "bleu4": on_dev.bleu4,
+            "length_ratio": on_dev.length_ratio,
+            "length_penalty": on_dev.length_penalty,
+        }
+        report = "Step %d of %d: dev BLEU-4 %.2f, length ratio %.2f, at length penalty %g"
+        log.info(report, step, self._trainer.total_steps, *figures.values())
+        if on_dev.bleu4 >= max(_dev_scores(self.lines), default=0):
+            write_predictions(self._files.dev_predictions, on_dev.questions)
+            save_checkpoint(self._files.best, self._trainer.model, {"step": step, **figures})
+        return figures
 
 
 def _dev_scores(history: Sequence[LogLine]) -> list[float]:
@@ -96,6 +118,7 @@ def _dev_scores(history: Sequence[LogLine]) -> list[float]:
 
 
 def _stopped_improving(history: Sequence[LogLine], patience: int) -> bool:
+    """Whether the last `patience` evaluations all failed to beat the best before them."""
     scores = _dev_scores(history)
     return 0 < patience < len(scores) and max(scores[-patience:]) <= max(scores[:-patience])
 

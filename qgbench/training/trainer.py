@@ -18,6 +18,8 @@ from qgbench.training.settings import TrainingSettings
 
 
 class Trainer:
+    """A model with its examples and its optimiser."""
+
     def __init__(
         self,
         model: Model,
@@ -26,36 +28,36 @@ class Trainer:
         hardware: Hardware,
         seed: int,
     ) -> None:
-        self.model, self.examples = model, examples
-        self.settings, self.hardware, self.seed = settings, hardware, seed
+        self.model = model
+        self.examples = examples
+        self.settings = settings
+        self.hardware = hardware
+        self.seed = seed
         self.precision = choose_precision(settings.precision, model, hardware)
         self._network = DistributedDataParallel(model) if hardware.processes > 1 else model
         per_epoch = math.ceil(len(examples) / settings.batch_size)
         self.total_steps = settings.steps or settings.epochs * per_epoch
-        self._parameters = [p for p in model.parameters() if p.requires_grad]
-        groups = [  # biases and norms don't decay
-            {"params": [p for p in self._parameters if (p.ndim > 1) == matrices], "weight_decay": d}
-            for matrices, d in ((True, settings.weight_decay), (False, 0.0))
-        ]
-        self.graphs, rate = None, settings.learning_rate
-        if (
-            graphed := settings.cuda_graphs
-            and hardware.device.type == "cuda"
-            and hardware.processes == 1
-        ):
-            self.graphs = GraphedSteps(
-                partial(self.update, fixed_shape=True), examples, hardware.device
-            )
-        # A graph reads the rate from a tensor, where a number would be frozen into it.
-        self.optimizer = torch.optim.AdamW(
-            groups,
-            torch.tensor(rate, device=hardware.device) if graphed else rate,
-            fused=True,
-            capturable=graphed,
-        )
+        self._parameters = [tensor for tensor in model.parameters() if tensor.requires_grad]
+        self.graphs = None
+        if settings.cuda_graphs and hardware.device.type == "cuda" and hardware.processes == 1:
+            update = partial(self.update, fixed_shape=True)
+            self.graphs = GraphedSteps(update, examples, hardware.device)
+        self.optimizer = self._new_optimizer()
         # Batches are sorted by length. Dividing by a constant weighs every token the same.
         mean_length = sum(len(example["target"]) for example in examples) / len(examples)
         self._usual_tokens = mean_length * min(settings.batch_size, len(examples))
+
+    def _new_optimizer(self) -> torch.optim.AdamW:
+        matrices = [tensor for tensor in self._parameters if tensor.ndim > 1]
+        biases_and_norms = [tensor for tensor in self._parameters if tensor.ndim <= 1]
+        groups = [
+            {"params": matrices, "weight_decay": self.settings.weight_decay},
+            {"params": biases_and_norms, "weight_decay": 0.0},
+        ]
+        rate: float | Tensor = self.settings.learning_rate
+        if self.graphs:  # a graph reads the rate from a tensor, where a number would be frozen
+            rate = torch.tensor(rate, device=self.hardware.device)
+        return torch.optim.AdamW(groups, rate, fused=True, capturable=self.graphs is not None)
 
     def steps(self, done: int = 0) -> Iterator[tuple[int, Tensor]]:
         """Train on from `done`, yielding each step's number and [summed loss, tokens, rows]."""
@@ -73,7 +75,9 @@ class Trainer:
         return self.settings.learning_rate * share
 
     def step(self, step: int, indices: list[int]) -> Tensor:
-        rank, processes = self.hardware.rank, self.hardware.processes
+        """Learn from the examples at these indices. Returns [summed loss, tokens, rows]."""
+        rank = self.hardware.rank
+        processes = self.hardware.processes
         # Dropout depends on the step alone, so a resumed run needs no saved generator.
         torch.manual_seed(int(np.random.SeedSequence([self.seed, step, rank]).generate_state(1)[0]))
         for group in self.optimizer.param_groups:
@@ -88,7 +92,9 @@ class Trainer:
         # A process with no rows of a short batch must still take part, with no weight.
         own = indices[rank::processes]
         batch = collate([self.examples[i] for i in own or indices[:1]], self.hardware.device)
-        totals = self.update(batch, weight=processes * bool(own)) * bool(own)
+        totals = self.update(batch, weight=processes if own else 0)
+        if not own:
+            totals.zero_()
         if processes > 1:
             distributed.all_reduce(totals)
         return totals

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 import qgbench
-from qgbench.models.hardware import Hardware
+from qgbench.models.hardware import Hardware, choose_device
 from qgbench.training.precision import choose_precision
 from qgbench.training.settings import MODELS
 from tests.helpers import read_lines
@@ -51,3 +51,13 @@ def test_bfloat16_follows_float32s_losses_and_is_recorded(name, sample, tmp_path
         losses[precision] = read_lines(folder / "log.jsonl")[-1]["loss"]
     assert losses["bfloat16"] != losses["float32"]
     assert losses["bfloat16"] == pytest.approx(losses["float32"], rel=0.01)
+
+
+def test_apples_gpu_is_taken_on_request_where_torch_has_it(monkeypatch):
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
+    with pytest.raises(qgbench.QGBenchError, match="sees no Apple GPU"):
+        choose_device("mps")
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    apple = Hardware(choose_device("mps"))
+    assert apple.device.type == "mps"
+    assert choose_precision("auto", model("unilm"), apple) == "float32"

@@ -45,8 +45,10 @@ class PointerSettings:
 class PointerCodec(WordCodec):
     def __init__(self, settings: PointerSettings, tables: Tables) -> None:
         self.settings = settings
-        self.vocabulary, self.words = Vocabulary(tables["words"]), tables["words"]
-        self.pos, self.ner = Vocabulary(tables["pos"]), Vocabulary(tables["ner"])
+        self.words = tables["words"]
+        self.vocabulary = Vocabulary(self.words)
+        self.pos = Vocabulary(tables["pos"])
+        self.ner = Vocabulary(tables["ner"])
         self.capitals = {word.lower(): word for word in tables["capitals"]}
         self.types = len(_types(settings))
         self.outputs = len(tables["output_words"]) + self.types

@@ -27,8 +27,11 @@ class Pointer(Recurrent):
 
     def __init__(self, settings: PointerSettings, codec: PointerCodec) -> None:
         super().__init__(settings, codec)
-        word, feature, hidden = settings.embedding, settings.feature, settings.hidden
-        self.outputs, self.transforms = codec.outputs, settings.word_transformation
+        word = settings.embedding
+        feature = settings.feature
+        hidden = settings.hidden
+        self.outputs = codec.outputs
+        self.transforms = settings.word_transformation
         self.embedding = nn.Embedding(len(codec.words), word)
         sizes = {"answer": INSIDE + 1, "pos": len(codec.pos), "ner": len(codec.ner)}
         self.features = nn.ModuleDict({k: nn.Embedding(n, feature) for k, n in sizes.items()})
@@ -64,7 +67,9 @@ class Pointer(Recurrent):
     def forward(self, batch: Tensors, fixed_shape: bool = False) -> Likelihood:
         memory, state = self.start(batch)
         w = self._embed(memory, previous_tokens(batch["target"]))  # [B, T, word]
-        s, c, steps, linear = state["s"], state["c"], [], for_one_loop(w)
+        s, c = state["s"], state["c"]
+        linear = for_one_loop(w)
+        steps = []
         for word_share in self.decoder.word(w).split(1, dim=1):
             s, c, e = self.advance(memory, word_share, s, c, linear=linear)
             steps.append((s, c, e))

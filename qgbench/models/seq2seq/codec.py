@@ -51,7 +51,8 @@ class Seq2seqCodec(WordCodec):
 
     def __init__(self, settings: Seq2seqSettings, tables: Tables) -> None:
         self.settings = settings
-        self.vocabulary, self.words = Vocabulary(tables["words"]), tables["words"]
+        self.words = tables["words"]
+        self.vocabulary = Vocabulary(self.words)
         self.capitals = {word.lower(): word for word in tables["capitals"]}
 
     @classmethod
@@ -114,20 +115,23 @@ class Seq2seqCodec(WordCodec):
 
 
 def _with_entities(settings: Seq2seqSettings, row: Row) -> Row:
-    """The prepared placeholders stand for whole mentions. These stand for any entity's words."""
+    """Give the row a placeholder for each word of an entity, if the settings ask for that."""
     if not settings.placeholders or settings.entity_unit == "mention":
         return row
-    tokens, table, counts = row["passage_tokens"], {}, Counter[str]()
+    tokens = row["passage_tokens"]
+    table = {}
+    counts = Counter[str]()
     for token, tag, label in zip(tokens, row["passage_pos"], row["passage_ner"], strict=True):
-        names = label != "O" and tag not in CLOSED_TAGS and token[0].isalnum()
-        if names and token.lower() not in table:
+        is_name = label != "O" and tag not in CLOSED_TAGS and token[0].isalnum()
+        if is_name and token.lower() not in table:
             counts[label] += 1
             table[token.lower()] = {"placeholder": f"{label}_{counts[label]}", "text": token}
 
     def replaced(words: Sequence[str]) -> list[str]:
         return [table[w.lower()]["placeholder"] if w.lower() in table else w for w in words]
 
-    passage, answer = replaced(tokens), (row["answer_token_start"], row["answer_token_end"])
+    passage = replaced(tokens)
+    answer = (row["answer_token_start"], row["answer_token_end"])
     return {
         **row,
         "entities": list(table.values()),

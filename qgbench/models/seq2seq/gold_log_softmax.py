@@ -24,8 +24,10 @@ def gold_log_softmax(queries: Tensor, words: Tensor, gold: Tensor) -> Tensor:
 class _GoldLogSoftmax(Function):
     @staticmethod
     def forward(context: Any, queries: Tensor, words: Tensor, gold: Tensor) -> Tensor:
-        scores, rows = queries @ words.T, torch.arange(len(gold))
-        chosen, (peak, likeliest) = scores[rows, gold], scores.max(1)
+        scores = queries @ words.T  # [N, V]
+        rows = torch.arange(len(gold))
+        chosen = scores[rows, gold]
+        peak, likeliest = scores.max(1)
         p = torch.softmax(scores, 1, out=scores)
         # The likeliest word's probability can't underflow, so it gives the normaliser safely.
         log_p = chosen - peak + p[rows, likeliest].log()

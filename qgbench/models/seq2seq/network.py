@@ -28,12 +28,13 @@ class Seq2seq(Recurrent):
     def __init__(self, settings: Seq2seqSettings, codec: Seq2seqCodec) -> None:
         super().__init__(settings, codec)
         self.settings = settings
-        word, wide = settings.embedding, 2 * settings.hidden
+        word = settings.embedding
+        wide = 2 * settings.hidden
         self.embedding = nn.Embedding(len(codec.words), word)
         self.dropout = Dropout(settings.dropout)
         if settings.answer_position:
             self.position = nn.Embedding(INSIDE + 1, settings.feature)
-        inputs = word + settings.feature * settings.answer_position
+        inputs = word + settings.feature if settings.answer_position else word
         self.passage_encoder = Bidirectional(nn.LSTM, inputs, settings.hidden)
         if settings.answer_start or settings.keyword_layers:
             self.answer_encoder = Bidirectional(nn.LSTM, word, settings.hidden)
@@ -55,19 +56,23 @@ class Seq2seq(Recurrent):
         memory = self.attention.remember(self.dropout(torch.cat(directions, -1)), real)  # (5)
 
         if self.settings.answer_start or self.settings.keyword_layers:
-            x, real = self.dropout(self.embedding(batch["answer"])), batch["answer"] != PAD
+            x = self.dropout(self.embedding(batch["answer"]))
+            real = batch["answer"] != PAD
             *directions, h_final = self.answer_encoder(x, real)  # (11), (12)
             memory["answer"] = torch.cat(directions, -1).to(memory["keys"].dtype)  # [B, A, 2H]
             memory["answer_padding"] = torch.where(real, 0.0, IMPOSSIBLE)[:, None]
             if self.settings.answer_start:
                 s = h_final  # (13)
-        zeros = torch.zeros_like(s := s[:, None])
+        s = s[:, None]  # [B, 1, 2H]
+        zeros = torch.zeros_like(s)
         return memory, {"s": s, "cell": zeros, "c": zeros}
 
     def forward(self, batch: Tensors, fixed_shape: bool = False) -> Likelihood:
         memory, state = self.start(batch)
         y = self.dropout(self.embedding(previous_tokens(batch["target"])))  # [B, T, word]
-        (s, cell, c), steps, linear = state.values(), [], for_one_loop(y)
+        s, cell, c = state["s"], state["cell"], state["c"]
+        linear = for_one_loop(y)
+        steps = []
         for word_share in self.decoder.word(y).split(1, dim=1):
             s, cell, c = self.advance(memory, word_share, s, cell, c, linear=linear)
             steps.append((s, c))

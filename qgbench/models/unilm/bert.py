@@ -27,10 +27,15 @@ class BertShape:
 class Layer(nn.Module):
     def __init__(self, shape: BertShape, dropout: float) -> None:
         super().__init__()
-        hidden, self.heads = shape.hidden, shape.heads
-        self.query, self.key, self.value, self.merge = (nn.Linear(hidden, hidden) for _ in range(4))
+        hidden = shape.hidden
+        self.heads = shape.heads
+        self.query = nn.Linear(hidden, hidden)
+        self.key = nn.Linear(hidden, hidden)
+        self.value = nn.Linear(hidden, hidden)
+        self.merge = nn.Linear(hidden, hidden)
         self.attention_norm = nn.LayerNorm(hidden, shape.epsilon)
-        self.expand, self.shrink = nn.Linear(hidden, shape.inner), nn.Linear(shape.inner, hidden)
+        self.expand = nn.Linear(hidden, shape.inner)
+        self.shrink = nn.Linear(shape.inner, hidden)
         self.output_norm = nn.LayerNorm(hidden, shape.epsilon)
         self.dropout = Dropout(dropout)
 
@@ -65,5 +70,5 @@ class Bert(nn.Module):
 
     def under(self, allowed: Tensor) -> Attend:
         """(12): position i of a row attends to j where `allowed` [B, T, T] is true."""
-        dropout = self.dropout.p * self.training
+        dropout = self.dropout.p if self.training else 0.0
         return lambda _, q, k, v: F.scaled_dot_product_attention(q, k, v, allowed[:, None], dropout)

@@ -15,7 +15,7 @@ from annotated_types import Gt, Le
 from qgbench.annotate.transform import TAG_OF_TYPE, interleave, restore_words, split_untagged
 from qgbench.base.errors import QGBenchError
 from qgbench.base.validation import Natural, Positive
-from qgbench.models.base import END, PAD, UNK, Codec, Example, Row, Tables
+from qgbench.models.base import PAD, UNK, Codec, Example, Row, Tables
 from qgbench.models.copying import copy_slots
 from qgbench.models.pretrained import RANDOM, PretrainedSettings, read_tokenizer
 from qgbench.models.tiny import tiny_bert
@@ -49,23 +49,29 @@ class UniLMSettings(PretrainedSettings):
 
 class UniLMCodec(Codec):
     def __init__(self, settings: UniLMSettings, tables: Tables) -> None:
-        self.settings, self.shape = settings, BertShape(**tables["shape"])
+        self.settings = settings
+        self.shape = BertShape(**tables["shape"])
         self.tokenizer = read_tokenizer(tables["tokenizer"])
-        self.types = len(TAG_OF_TYPE) * settings.word_transformation
-        size, ids = self.shape.vocabulary, self.tokenizer.get_vocab()
+        types = list(TAG_OF_TYPE) if settings.word_transformation else []
+        self.types = len(types)
+        size = self.shape.vocabulary
         pieces = [self.tokenizer.id_to_token(index) or "[UNK]" for index in range(size)]
-        self.words = [*pieces, *list(TAG_OF_TYPE)[: self.types]]
-        self.type_ids = {kind: size + place for place, kind in enumerate(self.words[size:])}
-        self.first, self.separator, self.mask = ids["[CLS]"], ids["[SEP]"], ids["[MASK]"]
+        self.words = [*pieces, *types]
+        self.type_ids = {kind: size + place for place, kind in enumerate(types)}
+        ids = self.tokenizer.get_vocab()
+        self.first = ids["[CLS]"]
+        self.separator = ids["[SEP]"]
+        self.mask = ids["[MASK]"]
         self.marks = [ids[mark] for mark in ANSWER_MARKS] if settings.mark_answer else []
         self._word_pieces = lru_cache(1 << 18)(self._split)
         if self.types:
-            asked = dict.fromkeys(self._pieces(tables["output_words"]))
-            specials = {PAD: PAD, UNK: ids["[UNK]"], END: self.separator}
-            self.outputs = [*dict.fromkeys([*specials.values(), *asked]), *self.type_ids.values()]
+            specials = [PAD, ids["[UNK]"], self.separator]  # at the output ids PAD, UNK and END
+            generated = dict.fromkeys([*specials, *self._pieces(tables["output_words"])])
+            self.outputs = [*generated, *self.type_ids.values()]
             self._generated = {piece: index for index, piece in enumerate(self.outputs)}
         else:
-            self.end, self.unknown = self.separator, ids["[UNK]"]
+            self.end = self.separator
+            self.unknown = ids["[UNK]"]
             bracketed = (index for index, piece in enumerate(pieces) if re.match(r"\[.+\]", piece))
             self.banned = [index for index in bracketed if index != self.end]
 
@@ -73,7 +79,7 @@ class UniLMCodec(Codec):
     def columns_for(cls, settings: UniLMSettings) -> list[str]:
         kinds = ("roots", "types") if settings.word_transformation else ("tokens",)
         words = [f"{side}_{kind}" for side in ("passage", "question") for kind in kinds]
-        around = ["paragraph", "passage", "passage_start"] * (settings.input == "paragraph")
+        around = ["paragraph", "passage", "passage_start"] if settings.input == "paragraph" else []
         return [*words, *around, "answer_token_start", "answer_token_end"]
 
     @classmethod
@@ -95,13 +101,14 @@ class UniLMCodec(Codec):
                 f"{settings.weights} lacks the pieces {' and '.join(ANSWER_MARKS)}, which mark "
                 "the answer. Pass --set mark_answer=false."
             )
-        asked = by_frequency(row.get("question_roots", ()) for row in rows)
-        asked = asked[: settings.output_words * settings.word_transformation]
+        asked = []
+        if settings.word_transformation:
+            asked = by_frequency(row["question_roots"] for row in rows)[: settings.output_words]
         return {"shape": asdict(shape), "tokenizer": tokenizer, "output_words": asked}
 
     def encode(self, row: Row) -> Example:
         before, answer, after = map(self._pieces, self._context(row))
-        room = self.settings.max_source - 3
+        room = self.settings.max_source - 3  # less [CLS] and two [SEP]
         marked = [*self.marks[:1], *answer, *self.marks[1:]]
         passage = before + marked + after
         answer = answer[: (room - len(self.marks)) // 2]
@@ -154,7 +161,8 @@ class UniLMCodec(Codec):
         parts = slice(start), slice(start, end), slice(end, None)
         before, answer, after = (_words(self.settings, row, "passage", part) for part in parts)
         if self.settings.input == "paragraph":
-            first, paragraph = row["passage_start"], row["paragraph"]
+            paragraph = row["paragraph"]
+            first = row["passage_start"]
             before = self._untagged(paragraph[:first]) + before
             after = after + self._untagged(paragraph[first + len(row["passage"]) :])
         return before, answer, after
@@ -173,7 +181,7 @@ class UniLMCodec(Codec):
         return list(self.tokenizer.encode(word, add_special_tokens=False).ids)
 
     def _parts(self, pieces: Iterable[int]) -> tuple[str, ...]:
-        """Whole words and single marks, which is as far as WordPiece can undo itself."""
+        """Join WordPieces into words. Punctuation stays apart, since its spacing is lost."""
         text = "".join(f" {self.words[piece]}" for piece in pieces)
         return tuple(text.replace(" ##", "").split())
 

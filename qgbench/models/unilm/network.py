@@ -37,13 +37,16 @@ class UniLM(Model):
 
     def __init__(self, settings: UniLMSettings, codec: UniLMCodec) -> None:
         super().__init__(settings, codec)
-        self.settings, self.codec, self.transforms = settings, codec, settings.word_transformation
+        self.settings = settings
+        self.codec = codec
+        self.transforms = settings.word_transformation
         shape = codec.shape
         used = replace(shape, vocabulary=len(codec.words), layers=settings.layers or shape.layers)
         self.bert = Bert(used, settings.dropout)
         self.embedding = self.bert.words
         # The last two: 0 and 1 of BERT's two, and 4 and 5 of UniLM's six.
-        self.source_segment, self.target_segment = shape.segments - 2, shape.segments - 1
+        self.source_segment = shape.segments - 2
+        self.target_segment = shape.segments - 1
         if self.transforms:
             self.register_buffer("outputs", torch.tensor(codec.outputs), persistent=False)
             self.f1 = nn.Linear(shape.hidden, 3)
@@ -75,7 +78,8 @@ class UniLM(Model):
             h = self.states(source, target, steps, earlier | (places[:, None] == places))
 
         at = Positions(masked, fixed_shape)
-        h_t, gold = h[:, -question.size(1) :], at(batch["target"])
+        h_t = h[:, -question.size(1) :]  # [B, T, H], at the masks
+        gold = at(batch["target"])
         if self.transforms:
             e = _copy_scores(h_t, h[:, : source.size(1)], batch["copies"])
             actions = self._actions(at(h_t), at(e))
@@ -84,12 +88,13 @@ class UniLM(Model):
         else:
             log_p = self.head(at(h_t), self.embedding.weight)
             of_gold = log_p.gather(1, gold[:, None])[:, 0]
-        share = self.settings.label_smoothing * self.training
+        share = self.settings.label_smoothing if self.training else 0.0
         return Likelihood(smoothed(of_gold, log_p, share), at.counted)
 
     def states(self, source: Tensor, target: Tensor, steps: Tensor, sees: Tensor) -> Tensor:
         """H^L for source and target side by side. `sees` [T, T] is the target's corner of M."""
-        real, width = source != PAD, source.size(1)
+        real = source != PAD
+        width = source.size(1)
         columns = F.pad(real, (0, len(steps)))[:, None]  # everything sees the source
         allowed = columns | F.pad(sees, (width, 0, width, 0))  # M
         places = torch.arange(width, device=source.device).expand_as(source)
@@ -103,7 +108,8 @@ class UniLM(Model):
 
     def start(self, batch: Tensors) -> tuple[Tensors, Tensors]:
         source = batch["source"]
-        real, state = source != PAD, {}
+        real = source != PAD
+        state = {}
         memory = {"length": real.sum(1), "padding": torch.where(real, 0.0, IMPOSSIBLE)}
         both_ways = self.bert.under(real[:, None])
 
@@ -124,6 +130,7 @@ class UniLM(Model):
         return self.distribution(memory, h_t), state
 
     def pieces(self, memory: Tensors, tokens: Tensor) -> Tensor:
+        """Turn output ids into the ids of their embeddings."""
         if not self.transforms:
             return tokens
         count = len(self.outputs)
