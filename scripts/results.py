@@ -21,7 +21,7 @@ from qgbench.io.files import write_text
 from qgbench.leaderboard.board import Board
 from qgbench.leaderboard.entries import PREDICTIONS
 from qgbench.reports.tables import Table, render
-from qgbench.scoring.significance import sign_test
+from qgbench.studies.verdicts import sign_test
 
 ROOT = Path(__file__).resolve().parent.parent
 BOARD = ROOT / "leaderboard"

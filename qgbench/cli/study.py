@@ -27,11 +27,13 @@ def study() -> None:
 @study.command(cls=ScoringCommand)
 @click.argument("files", nargs=2, metavar="FILE FILE")
 @click.option("--out", type=FILE, required=True, help="The .csv sheet. Its key goes beside it.")
-@click.option("--size", type=click.IntRange(1), default=200, show_default=True, help="In rows.")
+@click.option("--size", type=click.IntRange(1), help="In rows.  [default: 200, or all if fewer]")
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=1, show_default=True)
 @gold_options
-def export(files: tuple[str, str], out: Path, size: int, seed: int, **options: Any) -> None:
+def export(files: tuple[str, str], out: Path, size: int | None, seed: int, **options: Any) -> None:
     """Write a sample of both systems' questions as a sheet, with their sides shuffled.
+
+    Every question is shown in lower case and with the same spacing, so that raters are blind.
 
     \b
     Example:
@@ -74,12 +76,12 @@ def report(key_file: Path, sheets: tuple[Path, ...], style: str, as_json: bool) 
     rows = [
         [
             name,
-            *map(str, (v.wins, v.ties, v.losses, v.unrated)),
-            f"{v.p:.3g}",
-            "-" if v.agreement is None else f"{v.agreement:.1f}",
-            "-" if v.kappa is None else f"{v.kappa:.2f}",
+            *map(str, (verdict.wins, verdict.ties, verdict.losses, verdict.unrated)),
+            f"{verdict.p:.3g}",
+            "-" if verdict.agreement is None else f"{verdict.agreement:.1f}",
+            "-" if verdict.kappa is None else f"{verdict.kappa:.2f}",
         ]
-        for name, v in results.items()
+        for name, verdict in results.items()
     ]
     header = ["criterion", "wins", "ties", "losses", "unrated", "p", "agreement, %", "kappa"]
     opening = f"{' against '.join(key.systems)}, by the majority of {len(sheets)}."

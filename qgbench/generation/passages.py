@@ -15,9 +15,9 @@ from qgbench.data.sources.flat import context_and_answers
 from qgbench.data.spans import REPEATED, occurrences
 from qgbench.generation.documents import html_paragraphs, pdf_paragraphs
 from qgbench.generation.prose import joined_lines, markdown_paragraphs
-from qgbench.io.cells import is_blank, unguarded
+from qgbench.io.cells import is_blank
 from qgbench.io.columns import Columns
-from qgbench.io.fields import Record, as_id, plain_name
+from qgbench.io.fields import Record, as_id
 from qgbench.io.streams import suffix_of
 from qgbench.io.table import TableLike, origin_of, stream_records
 from qgbench.store.prepared import Rules
@@ -45,8 +45,6 @@ class Passage(NamedTuple):
     paragraph: str
     answer: Span | None
     alternatives: tuple[Span, ...] = ()  # other answers to the question that it came with
-    # The whole row, if `generate` wrote it before. A person may since have corrected it.
-    written: Mapping[str, Any] | None = None
 
     def columns(self, language: Language = ENGLISH) -> dict[str, Any]:
         """Give the columns that a prepared row has before it is annotated."""
@@ -125,7 +123,7 @@ def _squad_rows(article: Record) -> Iterator[Record]:
         asked = squad.objects({"qas": []} | paragraph, "qas", place)
         answered = [qa for qa in asked if qa.get("answers") and not squad.is_unanswerable(qa)]
         for qa in answered:
-            own = {key: qa[key] for key in ("id", "question", "rank", "distractors") if key in qa}
+            own = {key: qa[key] for key in ("id", "question") if key in qa}
             yield Record(place, shared | own | {"answers": squad.given_answers(qa)})
         if not answered:
             yield Record(place, shared)
@@ -152,9 +150,6 @@ def _span(row: Row | Drop) -> Span | None:
 def _of_record(record: Record, number: int, columns: Columns) -> Iterator[Passage | None]:
     place = record.place
     cells = _cells(record, columns)
-    written = _written(record, cells)
-    if written:
-        cells = {role: unguarded(cell) for role, cell in cells.items()}
     row_id = as_id(cells.get("id")) or f"row-{number}"
     title = as_id(cells.get("title")) or ""
     text, given_answers = context_and_answers(place, cells)
@@ -164,9 +159,6 @@ def _of_record(record: Record, number: int, columns: Columns) -> Iterator[Passag
     if not (isinstance(question, str) and CHUNK.search(question)):
         question = "?"
     rows = [checked_row(place, row_id, title, text, question, *answer) for answer in answers]
-    if written:
-        yield Passage(row_id, title, text, _corrected_span(text, rows, answers), written=written)
-        return
     spans = list(dict.fromkeys(filter(None, map(_span, rows))))
     if len(spans) > 1 and "question" not in cells:
         yield from (Passage(f"{row_id}@{span[0]}", title, text, span) for span in spans)
@@ -186,34 +178,11 @@ def _cells(record: Record, columns: Columns) -> dict[str, Any]:
                 f"{record.place}: --column needs a table. Name the file .csv or .tsv."
             )
         return {"context": record.value}
-    cells = columns.values(record, (*_ROLES, "question", "rank"))
+    cells = columns.values(record, (*_ROLES, "question"))
     for role in ("context", *columns.chosen):
         if role not in cells and columns.chosen.get(role) != "":
             columns.require(record, role)
     return cells
-
-
-def _written(record: Record, cells: Mapping[str, Any]) -> dict[str, Any] | None:
-    """Give the whole row if it is one that `generate` wrote: a question with a rank or options."""
-    if is_blank(cells.get("question")):
-        return None
-    has_options = any(plain_name(name).startswith("distractor") for name in record.value)
-    if "rank" not in cells and not has_options:
-        return None
-    row = {name: unguarded(cell) for name, cell in record.value.items()}
-    return row | {"question": unguarded(cells["question"])}
-
-
-def _corrected_span(
-    text: str, rows: list[Row | Drop], answers: list[tuple[Any, Any]]
-) -> Span | None:
-    """Find an answer that a person may have edited, without mending its offset."""
-    if not rows:
-        return None
-    if isinstance(rows[0], Row):
-        return _span(rows[0])
-    found = occurrences(text, str(answers[0][0]))
-    return found[0] if found else None
 
 
 def _check_text(place: str, text: Any) -> None:

@@ -15,12 +15,13 @@ from qgbench.io.fields import as_id, find_field
 from qgbench.io.files import replacing, require_new
 from qgbench.io.formats import read_records
 from qgbench.scoring.gold import Gold
-from qgbench.scoring.warning_signs import tokenization_gaps
 from qgbench.store.study_key import STUDY_KEY, Item, Key
+from qgbench.studies.blinding import in_one_form
 
 log = logging.getLogger(__name__)
 
 CRITERIA = ("fluency", "completeness", "answerability")
+DEFAULT_SIZE = 200
 _SIDES = ("question_a", "question_b")
 _CHOICES = {"a": 1, "b": -1, "tie": 0}
 
@@ -32,7 +33,7 @@ def export(
     gold: Gold,
     names: Sequence[str],
     questions: Sequence[Sequence[str]],
-    size: int,
+    size: int | None,
     seed: int,
     sheet: Path,
 ) -> Path:
@@ -40,30 +41,30 @@ def export(
     key_path = sheet.with_suffix(".key.json")
     if sheet.suffix.lower() != ".csv":
         raise QGBenchError(f"{sheet}: the sheet is a .csv file. Rename it.")
-    if not ((passages := gold.passages or gold.paragraphs) and gold.answers):
+    passages = gold.passages or gold.paragraphs
+    if not (passages and gold.answers):
         raise QGBenchError("Raters need passages and answers. Give --sources and --answers.")
+    size = size or min(DEFAULT_SIZE, len(gold.ids))
     if size > len(gold.ids):
         raise QGBenchError(f"There are only {counted(len(gold.ids), 'row')}. Lower --size.")
-    if signs := tokenization_gaps(*questions):
-        log.warning("Raters could tell the systems apart: %s. Give both as natural text.", signs)
+    first, second = (in_one_form(texts, gold.language) for texts in questions)
     random = np.random.RandomState(seed)  # a stream that NumPy keeps frozen
     rows = random.permutation(len(gold.ids))[:size].tolist()
     swaps = (random.permutation(size) % 2 == 1).tolist()  # each system is on side A half the time
-    items, lines = {}, [["item", "passage", "answer", *_SIDES, *CRITERIA]]
+    items = {}
+    lines = [["item", "passage", "answer", *_SIDES, *CRITERIA]]
     for number, (row, swapped) in enumerate(zip(rows, swaps, strict=True), 1):
-        pair = tuple(each[row] for each in (questions[::-1] if swapped else questions))
+        pair = (second[row], first[row]) if swapped else (first[row], second[row])
         items[str(number)] = Item(gold.ids[row], swapped, pair)
         texts = map(as_text, [passages[row], gold.answers[row], *pair])
-        lines.append([str(number), *texts, *[""] * len(CRITERIA)])
+        lines.append([str(number), *texts, *("" for _ in CRITERIA)])
     key = Key(tuple(names), gold.data, gold.fingerprint, seed, items)
     if key_path.exists() and read_key(key_path) != key:  # an interrupted export leaves this one
         require_new(key_path)
-    # With a byte-order mark, Excel reads it as UTF-8.
-    with (
-        replacing(sheet) as temporary,
-        temporary.open("w", encoding="utf-8-sig", newline="") as out,
-    ):
-        csv.writer(out).writerows(lines)
+    with replacing(sheet) as temporary:
+        # With a byte-order mark, Excel reads it as UTF-8.
+        with temporary.open("w", encoding="utf-8-sig", newline="") as out:
+            csv.writer(out).writerows(lines)
         STUDY_KEY.write(key_path, key)
     return key_path
 
@@ -73,11 +74,12 @@ def read_key(path: Path) -> Key:
 
 
 def read_sheet(path: Path, key: Key) -> Ratings:
-    """Rows may be in any order, and may be blank or gone."""
+    """Read one rater's sheet, whose rows may be in any order, blank or gone."""
     ratings: Ratings = {}
     seen: set[str] = set()
     for place, number, cells in _rows(path):
-        if number in seen or not (item := key.items.get(number)):
+        item = key.items.get(number)
+        if number in seen or not item:
             fault = "is there twice" if number in seen else "isn't in the key"
             raise QGBenchError(
                 f"{place}: item {number!r} {fault}. Give each rater their own sheet."
@@ -89,12 +91,14 @@ def read_sheet(path: Path, key: Key) -> Ratings:
                 "another key, was edited, or had only some columns sorted. Use an earlier copy."
             )
         for criterion in CRITERIA:
-            if choice := cells[criterion].strip().lower():
-                if choice not in _CHOICES:
-                    raise QGBenchError(
-                        f"{place}: {criterion} is {choice!r:.30}. Write A, B or tie, or nothing."
-                    )
-                ratings[number, criterion] = _CHOICES[choice] * (-1 if item.swapped else 1)
+            choice = cells[criterion].strip().lower()
+            if not choice:
+                continue
+            if choice not in _CHOICES:
+                raise QGBenchError(
+                    f"{place}: {criterion} is {choice!r:.30}. Write A, B or tie, or nothing."
+                )
+            ratings[number, criterion] = -_CHOICES[choice] if item.swapped else _CHOICES[choice]
     if not ratings:
         raise QGBenchError(f"{path} has no ratings. Write A, B or tie under {', '.join(CRITERIA)}.")
     if blank := len(key.items) * len(CRITERIA) - len(ratings):
@@ -103,6 +107,7 @@ def read_sheet(path: Path, key: Key) -> Ratings:
 
 
 def _rows(path: Path) -> Iterator[tuple[str, str, dict[str, str]]]:
+    """Give each row's place, its item's number, and its cells."""
     names = ("item", *_SIDES, *CRITERIA)
     for record in read_records(path, names):
         cells = {}
@@ -115,7 +120,7 @@ def _rows(path: Path) -> Iterator[tuple[str, str, dict[str, str]]]:
 
 
 def _item(cell: str) -> str:
-    """A spreadsheet may save 1 as 1.0, 1,00 or 1E+00."""
+    """Read an item's number. A spreadsheet may save 1 as 1.0, 1,00 or 1E+00."""
     try:
         return as_id(float(cell.replace(",", "."))) or cell
     except ValueError:
@@ -123,5 +128,5 @@ def _item(cell: str) -> str:
 
 
 def _letters(text: str) -> str:
-    """What no spreadsheet changes."""
+    """Keep only what no spreadsheet changes."""
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFC", text).casefold())

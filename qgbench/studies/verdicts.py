@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import comb
 from statistics import fmean
 
-from qgbench.scoring.significance import sign_test
 from qgbench.store.study_key import Key
 from qgbench.studies.sheets import CRITERIA, Ratings
 
@@ -24,37 +24,60 @@ class Verdict:
 
 
 def verdicts(key: Key, sheets: Sequence[Ratings]) -> dict[str, Verdict]:
-    """Overall, a rater prefers the system that they chose more often, if they rated all three."""
+    """Give the verdict on each criterion, and on all of them together."""
+    criteria_of = {name: (name,) for name in CRITERIA} | {"overall": CRITERIA}
+    return {
+        name: _verdict([_votes(sheets, item, criteria) for item in key.items])
+        for name, criteria in criteria_of.items()
+    }
 
-    def votes(item: str, criteria: Sequence[str]) -> Counter[int]:
-        rated = [[sheet.get((item, name)) for name in criteria] for sheet in sheets]
-        sums = (sum(filter(None, choices)) for choices in rated if None not in choices)
-        return Counter((total > 0) - (total < 0) for total in sums)
 
-    parts = {name: (name,) for name in CRITERIA} | {"overall": CRITERIA}
-    return {name: _verdict([votes(item, c) for item in key.items]) for name, c in parts.items()}
+def sign_test(wins: int, losses: int) -> float:
+    """Give the exact two-sided p-value of wins against losses."""
+    from scipy.stats import binomtest
+
+    return float(binomtest(wins, wins + losses).pvalue) if wins + losses else 1.0
+
+
+def _votes(sheets: Sequence[Ratings], item: str, criteria: Sequence[str]) -> Counter[int]:
+    """Count the raters who rated all of the criteria, by the system that they chose more often."""
+    votes: Counter[int] = Counter()
+    for sheet in sheets:
+        if all((item, criterion) in sheet for criterion in criteria):
+            lead = sum(sheet[item, criterion] for criterion in criteria)
+            votes[max(-1, min(lead, 1))] += 1
+    return votes
 
 
 def _verdict(items: Sequence[Counter[int]]) -> Verdict:
-    # With no choice above half of the votes, the item is a tie.
-    majorities = Counter(
-        next((choice for choice, count in votes.items() if 2 * count > votes.total()), 0)
-        for votes in items
-        if votes
+    majorities = Counter(_majority(votes) for votes in items if votes)
+    agreement, kappa = _agreement(items)
+    return Verdict(
+        wins=majorities[1],
+        ties=majorities[0],
+        losses=majorities[-1],
+        unrated=len(items) - majorities.total(),
+        p=sign_test(majorities[1], majorities[-1]),
+        agreement=agreement,
+        kappa=kappa,
     )
-    wins, ties, losses = majorities[1], majorities[0], majorities[-1]
-    unrated = len(items) - majorities.total()
-    return Verdict(wins, ties, losses, unrated, sign_test(wins, losses), *_agreement(items))
+
+
+def _majority(votes: Counter[int]) -> int:
+    """Give the choice with over half of the votes. Without one, the item is a tie."""
+    ((choice, count),) = votes.most_common(1)
+    return choice if 2 * count > votes.total() else 0
 
 
 def _agreement(items: Sequence[Counter[int]]) -> tuple[float | None, float | None]:
-    """The percentage of pairs of raters that agree, and Fleiss's kappa (1971)."""
-    if not (shared := [votes for votes in items if votes.total() > 1]):
+    """Give the percentage of pairs of raters that agree, and Fleiss's kappa (1971)."""
+    shared = [votes for votes in items if votes.total() > 1]
+    if not shared:
         return None, None
     observed = fmean(
-        sum(n * (n - 1) for n in votes.values()) / (votes.total() * (votes.total() - 1))
-        for votes in shared
+        sum(comb(count, 2) for count in votes.values()) / comb(votes.total(), 2) for votes in shared
     )
     everything = sum(shared, Counter[int]())
-    chance = sum((n / everything.total()) ** 2 for n in everything.values())
-    return 100 * observed, (observed - chance) / (1 - chance) if chance < 1 else None
+    chance = sum((count / everything.total()) ** 2 for count in everything.values())
+    kappa = (observed - chance) / (1 - chance) if chance < 1 else None
+    return 100 * observed, kappa

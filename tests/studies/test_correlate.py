@@ -9,7 +9,8 @@ from scipy import stats
 
 import qgbench
 from qgbench import QGBenchError
-from qgbench.studies.coefficients import of_questions, of_systems
+from qgbench.studies.agreement import over_questions
+from qgbench.studies.coefficients import NAMES, of_questions, of_systems
 
 TABLE = pd.DataFrame(
     {
@@ -33,12 +34,13 @@ def scipys(x, y):
 def test_the_coefficients_are_scipys(rows):
     x, y, times = np.array([(1, 1, 1), *rows], float).T
     drawn = [np.repeat(each, times.astype(int)) for each in (x, y)]
-    assert of_questions(x, y, times[None])[:, 0] == pytest.approx(scipys(*drawn), nan_ok=True)
+    assert of_questions(x, y, times[None], np.arange(len(x)))[:, 0] == pytest.approx(
+        scipys(*drawn), nan_ok=True
+    )
     assert of_systems(x[None], y[None])[:, 0] == pytest.approx(scipys(x, y), nan_ok=True)
 
 
-def test_qg_benchs_own_columns_give_its_figures(real, monkeypatch):
-    monkeypatch.setattr("qgbench.studies.correlate.RESAMPLES", 100)
+def test_qg_benchs_own_columns_give_its_figures(real):
     found = qgbench.correlate(real / "ratings/qg-bench.csv.gz", metrics="rouge-l")
     published = {
         "Bleu_4": 0.335,
@@ -104,6 +106,34 @@ def test_intervals_resample_passages_and_not_questions():
     low, high = once["intervals"]["pearson"]
     assert low < once["pearson"] < high
     assert 0.5 < high - low < 0.9
+
+
+@pytest.mark.parametrize("passages", [15, pytest.param(150, marks=pytest.mark.slow)])
+def test_a_95_percent_interval_covers_95_percent(passages):
+    random = np.random.RandomState(0)
+    passage = np.repeat(np.arange(passages), 4)
+
+    def draw():  # half of its variance is the passage's
+        return random.randn(passages)[passage] + random.randn(len(passage))
+
+    # For a normal pair with r = 0.6, the other two coefficients are known too.
+    true = [0.6, 6 / np.pi * np.arcsin(0.3), 2 / np.pi * np.arcsin(0.6)]
+    covered = []
+    for _ in range(300):
+        x = draw()
+        intervals = over_questions(x, 0.6 * x + 0.8 * draw(), passage)["intervals"]
+        covered.append(
+            [intervals[n][0] < t < intervals[n][1] for n, t in zip(NAMES, true, strict=True)]
+        )
+    assert np.mean(covered, 0) == pytest.approx([0.95] * 3, abs=0.035)
+
+
+def test_the_language_needs_no_flag():
+    asked = ["谁建了这座塔？", "这座塔在哪里？", "渡船何时停运？", "塔里有几口钟？"]
+    table = pd.DataFrame({"question": asked, "reference": "谁建了塔？", "target": [3, 2, 1, 2]})
+    found = qgbench.correlate(table, metrics="rouge-l")
+    assert found == qgbench.correlate(table, metrics="rouge-l", language="zh")
+    assert found.correlations["rouge_l"]["target"]["pearson"] > 0.5
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from qgbench.scoring.significance import sign_test
+from qgbench.studies.blinding import in_one_form
 from qgbench.studies.sheets import CRITERIA
-from qgbench.studies.verdicts import _agreement
+from qgbench.studies.verdicts import _agreement, sign_test
+from qgbench.text.language import ENGLISH, language_of
 from tests.helpers import one_split_recipe, qa, write_lines
 
 
@@ -71,7 +72,7 @@ def test_the_majority_decides(export, report):
     mixed = good[:7] + poor[7:9] + [rows[9] | dict.fromkeys(CRITERIA, "Tie")]
     found = report(good, poor, mixed)["overall"]
     assert [found[key] for key in ("wins", "ties", "losses", "unrated")] == [7, 1, 2, 0]
-    assert found["p"] == 2 * (1 + 9 + 36) / 512
+    assert found["p"] == pytest.approx(2 * (1 + 9 + 36) / 512)
     assert found["agreement"] == pytest.approx(30)
 
 
@@ -125,11 +126,47 @@ def test_kappa_on_the_textbook_example():
 def test_the_sign_test_is_the_binomials(wins, losses):
     total = wins + losses
     as_extreme = (k for k in range(total + 1) if abs(2 * k - total) >= abs(wins - losses))
-    assert sign_test(wins, losses) == sum(comb(total, k) for k in as_extreme) / 2**total
+    assert sign_test(wins, losses) == pytest.approx(
+        sum(comb(total, k) for k in as_extreme) / 2**total, rel=1e-9, abs=1e-280
+    )
 
 
-def test_a_system_that_its_spelling_gives_away_brings_a_warning(cli, export, tmp_path):
-    (tmp_path / "poor.txt").write_text("".join(f"-poor {n} ?\n" for n in range(30)))
-    files = [tmp_path / "good.txt", tmp_path / "poor.txt", "--data", tmp_path / "own.toml"]
-    said = cli("study", "export", *files, "--size=5", "--out", tmp_path / "s.csv").stderr
-    assert "Raters could tell the systems apart: only one side has a space" in said
+def test_a_tokenised_system_looks_like_a_natural_one(export, tmp_path):
+    (tmp_path / "good.txt").write_text(
+        "".join(f"Isn't Málaga's mill {n} old?\n" for n in range(30))
+    )
+    (tmp_path / "poor.txt").write_text(
+        "".join(f"is n't málaga 's mill {n} old ?\n" for n in range(30))
+    )
+    for row in export():
+        number = row["passage"].split()[2]
+        assert row["question_a"] == row["question_b"] == f"isn't málaga's mill {number} old?"
+
+
+@pytest.mark.parametrize(
+    ("code", "forms", "shown"),
+    [
+        (
+            "en",
+            [
+                "Who  sang “Dawn” (a well-known song) for $1,000?",
+                "who sang `` dawn '' -lrb- a well-known song -rrb- for $ 1,000 ?",
+                'Who sang " Dawn " ( a well - known song ) for $ 1 , 000 ?',
+            ],
+            'who sang "dawn" (a well-known song) for $1,000?',
+        ),
+        ("de", ["Wie groß ist „Ulm“?", 'wie groß ist " ulm " ?'], 'wie groß ist "ulm"?'),
+        ("fr", ["Où est-il, l’été ?", "où est - il , l ' été?"], "où est-il, l'été?"),
+        ("zh", ["谁在1931年建了塔？", "谁 在 1931 年 建 了 塔 ？"], "谁在1931年建了塔？"),
+    ],
+)
+def test_every_form_of_a_question_is_shown_alike(code, forms, shown):
+    assert [in_one_form([form], language_of(code)) for form in forms] == [[shown]] * len(forms)
+
+
+def test_real_questions_are_shown_alike_whether_tokenised_or_not(real):
+    articles = json.loads((real / "squad" / "dev-v1.1.json").read_text())["data"]
+    asked = [q["question"] for a in articles for p in a["paragraphs"] for q in p["qas"]]
+    tokenised = (real / "du" / "tgt-dev.txt").read_text().splitlines()
+    pairs = zip(in_one_form(asked, ENGLISH), in_one_form(tokenised, ENGLISH), strict=True)
+    assert sum(one != other for one, other in pairs) < 0.003 * len(asked)
