@@ -1,7 +1,7 @@
 """A prompted baseline's greedy decoding beside a plain batched `transformers` loop.
 
 Usage: python benchmarks/prompted_speed.py BASELINE [--rows N], after `qgbench prepare squad`.
-Both get the same prompts for dev rows, and stop at the same tokens.
+Both get the same prompts for dev rows, and stop at the model's end tokens.
 """
 
 import argparse
@@ -12,6 +12,7 @@ import torch
 from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM
 
 from qgbench.data.store import Prepared
+from qgbench.decoding.predictor import Predictor
 from qgbench.models.hardware import Hardware
 from qgbench.models.prompted.decoder_only import DecoderOnly
 from qgbench.models.prompted.prompts import COLUMNS
@@ -33,12 +34,12 @@ network = kind.from_pretrained(settings["weights"], dtype=torch.float32)
 
 
 def ours():
-    found = {at: best for batch in generator.ask(rows) for at, (best,) in batch.items()}
-    return [found[at] for at in range(len(rows))]
+    found = Predictor(generator, None).predict(rows, lambda done: None)
+    return [next(iter(questions), "") for questions in found]
 
 
 def plain():
-    ends = generator.model._ends + generator.model._closing if runs_on else codec.end
+    ends = generator.model.endings.ends.tolist() if runs_on else codec.end
     found, side = [], "left" if runs_on else "right"
     for first in range(0, len(rows), options.batch):
         part = rows[first : first + options.batch]

@@ -16,7 +16,7 @@ import numpy as np
 
 import qgbench
 from qgbench.cli.main import main
-from qgbench.runs import predicting
+from qgbench.decoding import predictor
 from qgbench.training import loop
 
 SHORT = {"steps": 150, "evaluations": 2, "length_penalties": [1]}
@@ -56,13 +56,13 @@ def train_half() -> None:
 
 
 def decode_half() -> None:
-    write = predicting.write_json
+    write = predictor.append_batch
 
     def write_and_stop(path: Path, value: object) -> None:
         write(path, value)
         raise KeyboardInterrupt
 
-    stops = patch.multiple(predicting, write_json=write_and_stop, SAVE_SECONDS=0)
+    stops = patch.object(predictor, "append_batch", write_and_stop)
     with stops, suppress(KeyboardInterrupt):
         train("pointer-wt", "half-decoded", decode_batch_size=24)
 

@@ -39,9 +39,5 @@ class Format(NamedTuple):
 
 
 # Raise a version whenever an older qgbench would misread the file, and go on reading the old form.
-RUN = Format(1, "Restore it, or use another folder.")
-CHECKPOINT = Format(1, "Restore it from a copy, or train again with another --out.")
-DECODED = Format(1, "Delete it, and run again.")
-JOURNAL = Format(1, "Move it, and run again.")
 ENTRY = Format(1, "Restore it.")
 RESAMPLED = Format(1, "Restore it, or add the entry again.")

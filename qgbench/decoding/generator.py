@@ -1,49 +1,51 @@
-"""All that `generate`, `run-baseline` and the benchmarks know of what asks the questions."""
+"""What the predict loop needs from anything that asks questions."""
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from qgbench.annotate.taggers import Annotation
+from qgbench.models.base import Row
 from qgbench.models.prompted.prompts import COLUMNS
 
-CUT = "To fit the model's window, %s had to be cut around the answer."
+
+class Reply(NamedTuple):
+    """What a generator made of one row."""
+
+    questions: list[str]  # distinct and never blank, the best first
+    cut: bool = False  # the passage was cut around its answer to fit the model's window
+    dropped_placeholders: int = 0  # left out of the questions, for want of an entity
+    failure: str = ""  # why there is no question, where asking again might bring one
 
 
-class Generator(Protocol):
-    def ask(
-        self, rows: Sequence[Mapping[str, Any]], wanted: int = 1
-    ) -> Iterator[dict[int, list[str]]]:
-        """In batches, by the rows' indices: 1 to `wanted` distinct questions, the best first.
+class Generator(ABC):
+    """Turns passages and answers into ranked questions."""
+
+    annotation = Annotation()  # how its rows must be annotated
+
+    @abstractmethod
+    def ask(self, rows: Sequence[Row], wanted: int = 1) -> Iterator[dict[int, Reply]]:
+        """Yield batches of replies by the rows' indices, each with at most `wanted` questions.
 
         Asking for only the rows that some batches leave over gives the remaining batches.
         """
 
     @property
     def columns(self) -> Sequence[str]:
-        """The prepared columns that it reads. Rows that lack one are annotated first."""
+        """The prepared columns that it reads."""
         return COLUMNS
-
-    @property
-    def annotation(self) -> Annotation:
-        return Annotation()
 
     @property
     def needs_spans(self) -> bool:
         """Whether each answer must be a span of its passage."""
         return False
 
-    @property
-    def seconds_at_risk(self) -> float:
-        """How much of its work a kill may lose."""
-        return math.inf
 
-    @property
-    def dropped_placeholders(self) -> int:
-        """How many it has left out of its questions so far, for want of an entity."""
-        return 0
+def reads_annotations(columns: Iterable[str]) -> bool:
+    """Tell whether any of these columns comes from a tagger, and not from the text alone."""
+    return not set(columns) <= {*COLUMNS, "question"}
 
-    @property
-    def cut_passages(self) -> int:
-        """How many it has cut around their answers so far, to fit its window."""
-        return 0
+
+def distinct(questions: Iterable[str]) -> list[str]:
+    """Keep the first of each question, and none that is blank."""
+    return [question for question in dict.fromkeys(questions) if question.strip()]

@@ -9,8 +9,10 @@ from torch import Tensor
 from qgbench.models.base import PAD, Searchable, Tensors, closing_up, of_rows
 
 # Looking at which rows are done makes a GPU wait for the host, so it does so seldom.
-_CHECK_EVERY = {"cpu": 1, "cuda": 8}
+_CPU_CHECKS_EVERY = 1
+_GPU_CHECKS_EVERY = 8
 _BLOCK = 128
+_RULED_OUT = -1e8  # a model gives less than this to the ids that it never writes
 
 
 class Hypothesis(NamedTuple):
@@ -22,7 +24,7 @@ class Hypothesis(NamedTuple):
 
 
 def _penalty(length: int, strength: float) -> float:
-    """GNMT's length penalty (Wu et al. 2016)."""
+    """Compute GNMT's length penalty (Wu et al. 2016)."""
     return float(((5 + length) / 6) ** strength)
 
 
@@ -39,14 +41,16 @@ def beam_search(
     no_repeat: int = 0,
     wanted: int = 1,
 ) -> list[list[Hypothesis]]:
-    """Each row's finished hypotheses, of at least one token and at most `max_length` with the end.
+    """Find each row's hypotheses, of at least one token and at most `max_length` with the end.
 
     A row stops once no live hypothesis can get among its `wanted` best finished ones. The penalty
     affects only that moment, so the result also holds the best for every smaller penalty.
     With `no_repeat` n, no n-gram occurs twice in a hypothesis.
     """
     memory, state = model.start(batch)
-    size, device = len(batch["source"]), batch["source"].device
+    size = len(batch["source"])
+    device = batch["source"].device
+    check_every = _CPU_CHECKS_EVERY if device.type == "cpu" else _GPU_CHECKS_EVERY
     never = torch.tensor(banned, dtype=torch.long, device=device)
     rows = torch.arange(size, device=device)  # those still being searched
     history = torch.full((size, 1, 1), PAD, device=device)  # [B, K, 1 + steps]
@@ -59,11 +63,11 @@ def beam_search(
         constrain(log_p, history[..., 1:], max_length, end, never, no_repeat)
 
         scores, chosen = _top(log_p.add_(scores[..., None]).flatten(1), beam)
-        # Ids that the model rules out can't make up the numbers.
-        scores = scores.masked_fill(scores < -1e8, -torch.inf)
-        parents, tokens = chosen // log_p.size(-1), chosen % log_p.size(-1)
-        each = torch.arange(len(rows), device=device)[:, None]
-        history = torch.cat([history[each, parents], tokens[..., None]], -1)
+        scores = scores.masked_fill(scores < _RULED_OUT, -torch.inf)  # they can't fill the beam
+        parents = chosen // log_p.size(-1)  # [B, K]
+        tokens = chosen % log_p.size(-1)  # [B, K]
+        in_state = torch.arange(len(rows), device=device)[:, None]  # each row's place there
+        history = torch.cat([history[in_state, parents], tokens[..., None]], -1)
 
         ended = scores.masked_fill(tokens != end, -torch.inf)
         finished.append((rows, history, ended))
@@ -73,15 +77,19 @@ def beam_search(
         hopeful = scores.amax(1) / _penalty(max_length, length_penalty) > best[:, -1]
         scores = scores.masked_fill(~hopeful[:, None], -torch.inf)
 
-        if length % _CHECK_EVERY[device.type] == 0:
-            if not len(kept := closing_up(hopeful)):
+        if length % check_every == 0:
+            kept = closing_up(hopeful)
+            if not len(kept):
                 break
             if len(kept) < len(rows):
-                rows, history, scores, best = rows[kept], history[kept], scores[kept], best[kept]
-                memory, each, parents = of_rows(memory, kept), kept[:, None], parents[kept]
-                state = of_rows(state, kept) if beam == 1 else state
+                rows, history, scores, best, parents, in_state = (
+                    tensor[kept] for tensor in (rows, history, scores, best, parents, in_state)
+                )
+                memory = of_rows(memory, kept)
+                if beam == 1:
+                    state = of_rows(state, kept)
         if beam > 1:  # else every state is where it was
-            state = {name: tensor[each, parents] for name, tensor in state.items()}
+            state = {name: tensor[in_state, parents] for name, tensor in state.items()}
     return _collect(finished, size)
 
 
@@ -100,8 +108,9 @@ def constrain(
 
 
 def _top(values: Tensor, k: int) -> tuple[Tensor, Tensor]:
-    """`topk` along rows. The k largest lie in the k blocks with the largest maxima, and taking
-    maxima is several times faster than `topk`.
+    """Do what `topk` does along rows, several times faster.
+
+    The k largest values lie in the k blocks with the largest maxima, and maxima are cheap.
     """
     rows, width = values.shape
     blocks = width // _BLOCK
@@ -127,7 +136,8 @@ def _collect(finished: list[tuple[Tensor, Tensor, Tensor]], size: int) -> list[l
     hypotheses: list[list[Hypothesis]] = [[] for _ in range(size)]
     for rows, history, scores in finished:
         found = scores.isfinite().nonzero(as_tuple=True)
-        parts = rows[found[0]], history[found][:, 1:-1], scores[found]
-        for row, ids, score in zip(*(part.tolist() for part in parts), strict=True):
+        owners = rows[found[0]].tolist()
+        tokens = history[found][:, 1:-1].tolist()
+        for row, ids, score in zip(owners, tokens, scores[found].tolist(), strict=True):
             hypotheses[row].append(Hypothesis(ids, score))
     return hypotheses

@@ -16,17 +16,25 @@ log = logging.getLogger(__name__)
 
 class Annotator:
     def __init__(self, generator: Generator) -> None:
-        self._columns, self._wanted = set(generator.columns), generator.annotation
+        self._columns = set(generator.columns)
+        self._wanted = generator.annotation
 
     @cached_property
     def tagger(self) -> Tagger:
-        here, there = tool_versions(self._wanted.tagger), self._wanted.versions
-        if changed := [k for k in here if k != "qgbench" and there.get(k, here[k]) != here[k]]:
-            pairs = ", ".join(f"{name} {there[name]}, not {here[name]}" for name in changed)
-            log.warning("The run's data was annotated with %s. Some tags may differ.", pairs)
+        trained_with = self._wanted.versions
+        changes = [
+            f"{tool} {trained_with[tool]}, not {version}"
+            for tool, version in tool_versions(self._wanted.tagger).items()
+            if tool != "qgbench" and trained_with.get(tool, version) != version
+        ]
+        if changes:
+            log.warning(
+                "The run's data was annotated with %s. Some tags may differ.", ", ".join(changes)
+            )
         return load_tagger(self._wanted.tagger)
 
-    def __call__(self, rows: Sequence[Row]) -> Sequence[Row]:
+    def annotate(self, rows: Sequence[Row]) -> Sequence[Row]:
+        """Add the annotations, unless the rows have every column that the generator reads."""
         if rows[0].keys() >= self._columns:
             return rows
         return annotate(rows, self.tagger, LABELS[self._wanted.entities])

@@ -2,8 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from qgbench.annotate.tagger import Tagger, Tokenized
 from qgbench.base.errors import counted, some
@@ -16,79 +15,78 @@ log = logging.getLogger(__name__)
 
 
 def entity_spans(paragraph: str, tagger: Tagger) -> list[Span]:
-    """Names, dates and numbers. Within a sentence, a repeated one counts once."""
+    """Find the names, dates and numbers. Within a sentence, a repeated one counts once."""
     sentences = sentence_spans(paragraph)
     texts = [Tokenized.of(paragraph[start:end]) for start, end in sentences]
     found: dict[tuple[int, str], Span] = {}
     for (offset, _), text, tags in zip(sentences, texts, tagger.tag(texts, True), strict=True):
         for mention in tags.mentions:
-            start, end = (
-                offset + text.spans[mention.start][0],
-                offset + text.spans[mention.end - 1][1],
-            )
+            start = offset + text.spans[mention.start][0]
+            end = offset + text.spans[mention.end - 1][1]
             found.setdefault((offset, paragraph[start:end]), (start, end))
     return list(found.values())
 
 
-def with_answers(
-    passages: Iterable[Passage], answers: str, tagger: Callable[[], Tagger]
-) -> Iterator[Passage]:
-    """Passages that all have an answer. `answers` is "given", "entities" or "new-entities"."""
-    known: dict[str, list[Span]] = {}
-    if answers == "new-entities":  # a paragraph's answers may be anywhere in the input
-        passages = list(passages)
-        for passage in passages:
-            known.setdefault(passage.paragraph, []).extend(
-                filter(None, [passage.answer, *passage.alternatives])
-            )
-    seen: set[int] = set()
-    barren: list[str] = []
-    for passage in passages:
+class Entities:
+    """Chooses the entities of each distinct paragraph, but for the answers of those `known`."""
+
+    def __init__(self, tagger: Callable[[], Tagger], known: Iterable[Passage]) -> None:
+        self._tagger = tagger
+        self._known: dict[str, list[Span]] = {}
+        for passage in known:
+            spans = filter(None, [passage.answer, *passage.alternatives])
+            self._known.setdefault(passage.paragraph, []).extend(spans)
+        self._seen: set[int] = set()  # hashes, so that a long input isn't held
+        self._barren: list[str] = []
+
+    def of(self, passage: Passage) -> list[Span]:
         text = passage.paragraph
-        if passage.answer and answers == "given":
-            yield passage
-        elif answers == "given" or hash(text) not in seen:  # rows share their paragraphs
-            seen.add(hash(text))
-            spans = [
-                s for s in entity_spans(text, tagger()) if _is_new(text, s, known.get(text, ()))
-            ]
-            yield from (passage._replace(id=f"{passage.id}@{s[0]}", answer=s) for s in spans)
-            barren += [passage.id] * (not spans)
-    if barren:
-        log.info(
-            "No entity to ask about in %s: %s", counted(len(barren), "paragraph"), some(barren)
-        )
+        if hash(text) in self._seen:
+            return []
+        self._seen.add(hash(text))
+        known = self._known.get(text, ())
+        spans = [span for span in entity_spans(text, self._tagger()) if _is_new(text, span, known)]
+        if not spans:
+            self._barren.append(passage.id)
+        return spans
+
+    def report(self) -> None:
+        if self._barren:
+            paragraphs = counted(len(self._barren), "paragraph")
+            log.info("No entity to ask about in %s: %s", paragraphs, some(self._barren))
 
 
-def with_key_phrases(
-    document: Sequence[Passage],
-    phrases: Mapping[str, Sequence[Phrase]],
-    keep: bool,
-    most: int | None,
-) -> Iterator[Passage]:
-    """Each paragraph's best, the best first. With `keep`, a passage that has an answer keeps it.
+def key_phrases(phrases: Mapping[str, Sequence[Phrase]], most: int | None) -> dict[str, list[Span]]:
+    """Choose among the phrases of each paragraph of a document, the best first.
 
     With `most`, the paragraphs share about so many by their length, and none comes up twice.
     """
     spread = Counter(phrase.key for each in phrases.values() for phrase in each)
-    total, words, seen, used = sum(len(text.split()) for text in phrases), 0, set(), set[str]()
-    for passage in document:
-        if passage.answer and keep:
-            yield passage
-        elif (text := passage.paragraph) not in seen:
-            seen.add(text)
-            before, words = words, words + (size := len(text.split()))
-            count = max(min(5, 1 + size // 8), size // 30)
-            if most:
-                count = most * words // total - most * before // total
-            new = (each for each in ranked(text, phrases[text], spread) if each.key not in used)
-            for phrase in list(islice(new, count)):
-                used.update([phrase.key] if most else [])
-                yield passage._replace(id=f"{passage.id}@{phrase.span[0]}", answer=phrase.span)
+    total = sum(len(text.split()) for text in phrases)
+    words_so_far = 0
+    used: set[str] = set()
+    chosen = {}
+    for text, candidates in phrases.items():
+        words = len(text.split())
+        best = ranked(text, candidates, spread)
+        if most:
+            share = most * (words_so_far + words) // total - most * words_so_far // total
+            best = [phrase for phrase in best if phrase.key not in used][:share]
+            used.update(phrase.key for phrase in best)
+        else:
+            best = best[: _usual_count(words)]
+        words_so_far += words
+        chosen[text] = [phrase.span for phrase in best]
+    return chosen
+
+
+def _usual_count(words: int) -> int:
+    """Five for most paragraphs: fewer for a very short one, and more for a very long one."""
+    return max(min(5, 1 + words // 8), words // 30)
 
 
 def _is_new(paragraph: str, span: Span, known: Sequence[Span]) -> bool:
-    """It overlaps no known answer, and isn't another occurrence of one."""
+    """Tell whether a span overlaps no known answer, and isn't another occurrence of one."""
     text = paragraph[slice(*span)].lower()
     return not any(
         (start < span[1] and span[0] < end) or paragraph[start:end].lower() == text

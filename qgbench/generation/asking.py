@@ -1,41 +1,33 @@
-"""Rows through a generator, some at a time, and on request through a reader's check."""
+"""Rows through the predict loop, some at a time, and out as questions."""
 
-import logging
-from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator
 from itertools import islice
 
 from qgbench.annotate.tagger import Tagger
-from qgbench.base.errors import QGBenchError, counted
+from qgbench.base.errors import QGBenchError
 from qgbench.base.progress import progress_bar
-from qgbench.decoding.generator import CUT, Generator
+from qgbench.decoding.generator import Generator
+from qgbench.decoding.predictor import Journal, Predictor
 from qgbench.generation.annotating import Annotator
-from qgbench.generation.journal import Journal
-from qgbench.generation.quiz import Question
-from qgbench.metrics.answerability import answer_scores
-from qgbench.metrics.extractive_qa import Reader
+from qgbench.generation.question import Question
 from qgbench.models.base import Row
 from qgbench.text.language import Language
 
-log = logging.getLogger(__name__)
-
 # Rows are decoded so many at a time. A test split fits in one go, and so is batched as in its run.
-OF_TEXT, OF_A_SPLIT = 256, 16_384
+OF_TEXT = 256
+OF_A_SPLIT = 16_384
 
 
 class Asking:
+    """Annotates rows as a generator needs them, and asks it about them."""
+
     def __init__(
-        self,
-        generator: Generator,
-        language: Language,
-        wanted: int,
-        journal: Journal | None,
-        reader: Reader | None,
-        min_f1: float,
+        self, generator: Generator, language: Language, wanted: int, journal: Journal | None
     ) -> None:
-        self._generator, self._annotator, self.language = generator, Annotator(generator), language
-        self._ask = partial(journal.ask, generator) if journal else generator.ask
-        self._wanted, self._reader, self._min_f1, self._asked = wanted, reader, min_f1, 0
+        self.language = language
+        self._annotator = Annotator(generator)
+        self._predictor = Predictor(generator, journal, wanted)
+        self._questions = 0
 
     def tagger(self) -> Tagger:
         if not self.language.is_english:
@@ -44,38 +36,27 @@ class Asking:
             )
         return self._annotator.tagger
 
-    def __call__(self, rows: Iterator[Row], size: int = OF_TEXT) -> Iterator[Question]:
+    def ask(self, rows: Iterator[Row], at_once: int) -> Iterator[list[Question]]:
+        """Yield each row's questions, in the rows' order."""
         with progress_bar("Generating", None, " answers") as bar:
-            for part in map(self._annotator, iter(lambda: list(islice(rows, size)), [])):
-                found: dict[int, list[str]] = {}
-                for batch in self._ask(part, self._wanted):
-                    found |= batch
-                    bar.update(len(batch))
-                made = [
-                    _question(row, text, rank)
-                    for index, row in enumerate(part)
-                    for rank, text in enumerate(found[index], 1)
-                ]
-                self._asked += len(made)
-                yield from _answerable(made, self._reader, self._min_f1) if self._reader else made
+            while part := list(islice(rows, at_once)):
+                found = self._predictor.predict(self._annotator.annotate(part), bar.update)
+                for row, texts in zip(part, found, strict=True):
+                    self._questions += len(texts)
+                    yield [_question(row, text, rank) for rank, text in enumerate(texts, 1)]
 
-    def reported(self, questions: Iterable[Question]) -> Iterator[Question]:
-        """After the last one, what there is to say of them all."""
-        kept = 0
-        for question in questions:
-            kept += 1
-            yield question
-        if not self._asked:
+    def finish(self) -> None:
+        """Report the rows that were cut or got no question. If none got one, that is an error."""
+        if self._questions:
+            self._predictor.report()
+        elif self._predictor.unanswered:
+            raise QGBenchError(f"{self._predictor.describe_unanswered()} Check the model.")
+        else:
             raise QGBenchError(
-                "There is nothing to ask about: the text has no name, date or number to take as "
-                "an answer, or no new one. Take its terms too with --answers key-phrases, or give "
-                "a table with the columns context and answer."
+                "There is nothing to ask about: the text has no name, date or number, or no key "
+                "phrase, of the kind that --answers takes. Choose another kind, or give a table "
+                "with the columns context and answer."
             )
-        if self._reader:
-            asked = counted(self._asked, "question")
-            log.info("The reader's check kept %s of %s.", f"{kept:,}", asked)
-        if cut := self._generator.cut_passages:
-            log.warning(CUT, counted(cut, "passage"))
 
 
 def _question(row: Row, text: str, rank: int) -> Question:
@@ -88,11 +69,3 @@ def _question(row: Row, text: str, rank: int) -> Question:
         "question": text,
         "rank": rank,
     }
-
-
-def _answerable(made: Sequence[Question], reader: Reader, min_f1: float) -> list[Question]:
-    found = reader.answer([item["question"] for item in made], [item["context"] for item in made])
-    scored = (
-        q | {"f1": answer_scores(a, [q["answer"]])[1]} for q, a in zip(made, found, strict=True)
-    )
-    return [item for item in scored if item["f1"] >= min_f1]

@@ -1,9 +1,8 @@
 """Where a recurrent model looks while it writes each word of its question."""
 
-from collections import ChainMap
 from collections.abc import Sequence
 from itertools import zip_longest
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 
@@ -13,6 +12,8 @@ from qgbench.decoding.generator import Generator
 from qgbench.generation.annotating import Annotator
 from qgbench.generation.passages import Passage, answer_span
 from qgbench.models.base import Row, WordCodec, collate
+
+_REMEDY = "Give --answer a part of the passage, and --answer-start if it occurs twice."
 
 
 class AttentionMap(NamedTuple):
@@ -26,34 +27,39 @@ class AttentionMap(NamedTuple):
 def attention_maps(
     generator: Generator, passage: str, answers: Sequence[str], starts: Sequence[int] = ()
 ) -> list[AttentionMap]:
-    if not (
-        isinstance(generator, BeamGenerator) and isinstance(codec := generator.codec, WordCodec)
-    ):
+    """Ask about each answer, and record the attention behind its question."""
+    if not isinstance(generator, BeamGenerator) or not isinstance(generator.codec, WordCodec):
         raise QGBenchError("Attention maps are for the recurrent models. Choose a run of one.")
     if starts and len(starts) != len(answers):
         raise QGBenchError("Give an --answer-start for every --answer, or for none.")
-    remedy = "Give --answer a part of the passage, and --answer-start if it occurs twice."
-    pairs = zip_longest(answers, starts)
-    spans = [answer_span("--answer", passage, text, start, remedy) for text, start in pairs]
-    rows = Annotator(generator)([Passage("", "", passage, span).columns() for span in spans])
-    found = ChainMap(*generator.search(rows, generator.settings.length_penalties[0]))
-    return [
-        AttentionMap(
-            row["answer"],
-            codec.decode(row, ids),
-            *codec.tokens(row, ids),
-            _weights(generator, row, ids),
-        )
-        for row, ids in ((row, found[at][0].ids) for at, row in enumerate(rows))
+    spans = [
+        answer_span("--answer", passage, text, start, _REMEDY)
+        for text, start in zip_longest(answers, starts)
     ]
+    plain_rows = [Passage("", "", passage, span).columns() for span in spans]
+    rows = Annotator(generator).annotate(plain_rows)
+    hypotheses = {}
+    for batch in generator.search(rows, generator.settings.length_penalties[0]):
+        hypotheses.update(batch)
+    maps = []
+    for index, row in enumerate(rows):
+        ids = hypotheses[index][0].ids
+        source, generated = generator.codec.tokens(row, ids)
+        question = generator.codec.decode(row, ids)
+        weights = _weights(generator, row, ids)
+        maps.append(AttentionMap(row["answer"], question, source, generated, weights))
+    return maps
 
 
 @torch.no_grad()
 def _weights(generator: BeamGenerator, row: Row, ids: list[int]) -> list[list[float]]:
-    codec, model = generator.codec, generator.model
+    """Run the model over its own question, and note its attention at each step."""
     steps: list[list[float]] = []
-    with model.get_submodule("attention").register_forward_hook(
-        lambda _, __, output: steps.append(output[0].softmax(-1).flatten().tolist())
-    ):
-        model(collate([codec.encode(row) | {"target": ids}], generator.hardware.device))
+
+    def note(module: Any, inputs: Any, output: Any) -> None:
+        steps.append(output[0].softmax(-1).flatten().tolist())
+
+    example = generator.codec.encode(row) | {"target": ids}
+    with generator.model.get_submodule("attention").register_forward_hook(note):
+        generator.model(collate([example], generator.hardware.device))
     return steps

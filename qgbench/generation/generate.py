@@ -1,13 +1,12 @@
 """Questions for any text."""
 
-import json
 import logging
 import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain, groupby, islice
+from itertools import chain, islice, tee
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, get_args
 
 from qgbench.base.arguments import checked
 from qgbench.base.errors import QGBenchError, unknown_name
@@ -17,29 +16,29 @@ from qgbench.data.sources.fairytale import question_files
 from qgbench.data.store import Prepared, not_prepared
 from qgbench.decoding.function import Asker
 from qgbench.decoding.generator import Generator
-from qgbench.generation.answers import with_answers, with_key_phrases
-from qgbench.generation.asking import OF_A_SPLIT, Asking
-from qgbench.generation.distractors import warn_of_lacking, with_distractors
-from qgbench.generation.journal import Journal
+from qgbench.decoding.predictor import Journal
+from qgbench.generation.asking import OF_A_SPLIT, OF_TEXT, Asking
+from qgbench.generation.distractors import warn_of_lacking
+from qgbench.generation.filters import FaultFilter, answerable, required
 from qgbench.generation.passages import Passage, PassagesLike, read_passages
-from qgbench.generation.phrases import find_phrases
-from qgbench.generation.quiz import Question, best, without_faults
+from qgbench.generation.question import Question
+from qgbench.generation.quiz import best
+from qgbench.generation.targets import DOCUMENT, Answers, Target, find_targets
 from qgbench.io.files import StrPath
 from qgbench.io.spool import Spool
 from qgbench.metrics.answerability import READER
 from qgbench.metrics.extractive_qa import Reader
 from qgbench.models.base import Row
 from qgbench.models.hardware import Hardware, choose_device
+from qgbench.runs.elsewhere import is_annotated_as
 from qgbench.runs.loading import identity, load_generator, require_readable
+from qgbench.scoring.gold import digest
 from qgbench.text.language import Language, language_of, script_warning
 
 log = logging.getLogger(__name__)
 
-Answers = Literal["given", "entities", "new-entities", "key-phrases"]
-
 DEFAULT_MODEL = "flan-t5"
 CANDIDATES = 5  # key phrases that are asked about, for each question that --limit keeps
-_DOCUMENT = 1000  # paragraphs with one title count as a document, so many at most
 _SOURCE_COLUMNS = "id title paragraph question answer answer_start passage passage_start".split()
 
 
@@ -69,104 +68,105 @@ def generate(
     model, or a function from a passage and an answer to a question. `resume` names a file that
     keeps the questions made so far. The other arguments are the options of `qgbench generate`.
     """
+    _check_options(answers, questions, distractors, limit, seed, min_f1, reader)
+    hardware = Hardware(choose_device(device))
+    data = _prepared(passages, split)
+    split = split or "test"
+    given: Iterable[Passage]
+    if data:
+        if language:
+            require_language(data.manifest.recipe, language)
+        given = _split_passages(data, split)
+        text_language = data.language
+    else:
+        given = _checked_passages(passages, columns or {})
+        text_language = language_of(language)
+        given = _watched(given, text_language)
+    needs_english = model is None or answers != "given" or limit or distractors
+    if not text_language.is_english and (needs_english or min_f1 is not None):
+        raise QGBenchError(
+            f"For {text_language.name}, give --model a multilingual one. The default model, "
+            "--answers, --limit, --distractors and --min-f1 exist only in English."
+        )
+
+    if model is None:
+        model = DEFAULT_MODEL
+        log.info(
+            "Asking with google/flan-t5-base, a download of 1 GB the first time. It has seen "
+            "SQuAD's train set."
+        )
+    generator = load_generator(model, settings or {}, hardware, int(seed))
+    require_readable(generator.columns, text_language)
+    journal = None
+    if resume:
+        asker = digest([identity(model, settings or {}, hardware, int(seed)), str(questions)])
+        journal = Journal(Path(resume), asker, _journal_key)
+    asking = Asking(generator, text_language, questions, journal)
+
+    if data and answers == "given" and not distractors:
+        made = _of_rows(_split_rows(data, split, generator), asking)
+    else:
+        most = CANDIDATES * limit if limit else None
+        targets = find_targets(given, answers, asking.tagger, most, with_options=distractors > 0)
+        made = _of_targets(targets, asking, distractors)
+    if min_f1 is not None:
+        made = answerable(made, Reader.trained(str(reader or READER), hardware.device), min_f1)
+    if limit:
+        made = iter(best(made, limit, distractors, hardware.device))
+    return required(warn_of_lacking(made, distractors) if distractors else made)
+
+
+def _check_options(
+    answers: str,
+    questions: int,
+    distractors: int,
+    limit: int | None,
+    seed: int,
+    min_f1: float | None,
+    reader: StrPath | None,
+) -> None:
     if answers not in get_args(Answers):
         raise unknown_name("kind of answers", answers, get_args(Answers))
     for name, value, least, most in [
         ("questions", questions, 1, MAX_QUESTIONS),
         ("distractors", distractors, 0, MAX_DISTRACTORS),
-        ("limit", 1 if limit is None else limit, 1, _DOCUMENT),
+        ("limit", limit, 1, DOCUMENT),
         ("seed", seed, 0, 2**32 - 1),
     ]:
-        if not least <= value <= most:
+        if value is not None and not least <= value <= most:
             raise QGBenchError(f"--{name} takes a number from {least} to {most:,}.")
     if (min_f1 is None and reader) or not 0 <= (min_f1 or 0) <= 100:
         raise QGBenchError("To filter with a reader, give --min-f1 a number from 0 to 100.")
-    data, hardware = _prepared(passages, split), Hardware(choose_device(device))
-    if data and language:
-        require_language(data.manifest.recipe, language)
-    tongue = data.language if data else language_of(language)
-    if not tongue.is_english and (
-        model is None or answers != "given" or limit or distractors or min_f1 is not None
-    ):
-        raise QGBenchError(
-            f"For {tongue.name}, give --model a multilingual one. The default model, --answers, "
-            "--limit, --distractors and --min-f1 exist only in English."
-        )
-    given: Iterable[Passage]
-    given = (
-        _split_passages(data, split or "test") if data else read_passages(passages, columns or {})
-    )
-    path = Path(passages if isinstance(passages, str | os.PathLike) and not data else "-")
-    if str(path) != "-" and (path.is_file() or not path.exists()):
-        deque(given := Spool(given), 0)  # read through, so that a fault stops it at once
-    given = _watched(given, tongue)
-    if by_default := model is None:
-        log.info(
-            "Asking with google/flan-t5-base, a download of 1 GB the first time. It has seen "
-            "SQuAD's train set."
-        )
-    model, settings = DEFAULT_MODEL if model is None else model, settings or {}
-    generator = load_generator(model, settings, hardware, int(seed))
-    require_readable(generator.columns, tongue)
-    checker = None if min_f1 is None else Reader.trained(str(reader or READER), hardware.device)
-    journal = (
-        Journal(Path(resume), json.dumps([identity(model, settings), int(seed)]))
-        if resume
-        else None
-    )
-    asking = Asking(generator, tongue, questions, journal, checker, min_f1 or 0)
-    by_phrases = answers == "key-phrases" or (answers == "given" and by_default)
-    if data and answers == "given" and not distractors:
-        made = asking(_split_rows(data, split or "test", generator), OF_A_SPLIT)
-    else:
-        made = _of_text(
-            given, asking, answers, by_phrases, limit and CANDIDATES * limit, distractors
-        )
-    made = asking.reported(made)
-    if limit:
-        made = iter(best(made, limit, distractors, hardware.device))
-    elif by_default and not data:
-        made = without_faults(made)
-    return warn_of_lacking(made, distractors) if distractors else made
 
 
-def _watched(passages: Iterable[Passage], language: Language) -> Iterator[Passage]:
-    """With a warning if the first few are in another script."""
-    first = list(islice(rest := iter(passages), 20))
-    if sign := script_warning(language, "passages", [each.paragraph for each in first]):
-        log.warning("%s", sign)
-    yield from chain(first, rest)
+def _of_rows(rows: Iterator[Row], asking: Asking) -> Iterator[Question]:
+    yield from chain.from_iterable(asking.ask(rows, OF_A_SPLIT))
+    asking.finish()
 
 
-def _of_text(
-    given: Iterable[Passage],
-    asking: Asking,
-    answers: str,
-    by_phrases: bool,
-    most: int | None,
-    distractors: int,
-) -> Iterator[Question]:
-    if not (by_phrases or distractors):
-        chosen = with_answers(given, answers, asking.tagger)
-        yield from asking(passage.columns(asking.language) for passage in chosen)
-        return
-    if most:  # the limit is for the whole input
-        given = list(given)
-        total = sum(len(passage.paragraph) for passage in given)
-    for _, titled in groupby(given, lambda passage: passage.title):
-        while document := list(islice(titled, _DOCUMENT)):
-            texts = dict.fromkeys(passage.paragraph for passage in document)
-            phrases = {text: find_phrases(text, asking.tagger()) for text in texts}
-            if by_phrases:
-                share = most and -(-most * sum(len(p.paragraph) for p in document) // total)
-                chosen = with_key_phrases(document, phrases, answers == "given", share)
-            else:
-                chosen = with_answers(document, answers, asking.tagger)
-            made = asking(map(Passage.columns, chosen))
-            yield from with_distractors(made, phrases, distractors) if distractors else made
+def _of_targets(targets: Iterator[Target], asking: Asking, distractors: int) -> Iterator[Question]:
+    """A given answer or an entity keeps any question. A key phrase keeps only a sound one."""
+    faults = FaultFilter()
+    targets, ahead = tee(targets)
+    rows = (target.passage.columns(asking.language) for target in ahead)
+    for questions, target in zip(asking.ask(rows, OF_TEXT), targets, strict=True):
+        for question in questions:
+            if target.is_key_phrase and not faults.keeps(question):
+                continue
+            if target.options:
+                question["distractors"] = target.options.options(question, distractors)
+            yield question
+    asking.finish()
+    faults.report()
+
+
+def _journal_key(row: Row) -> str:
+    """Know a row by its content, so that the input may be edited between two tries."""
+    return digest([row["paragraph"], row["answer"], str(row["answer_start"])])
 
 
 def _prepared(given: PassagesLike, split: str | None) -> Prepared | None:
+    """Open the prepared data that the input names, if it names any."""
     if isinstance(given, str) and ("\n" in given or len(given) > 255 or given.endswith(("?", "!"))):
         raise QGBenchError("A string names a file. To give text itself, put it in a list.")
     if isinstance(given, str | os.PathLike) and not Path(given).is_file():
@@ -179,13 +179,31 @@ def _prepared(given: PassagesLike, split: str | None) -> Prepared | None:
     return None
 
 
+def _checked_passages(given: PassagesLike, columns: Mapping[str, str]) -> Iterable[Passage]:
+    """Read a file through, so that a fault in it is found before the model loads."""
+    passages = read_passages(given, columns)
+    if not isinstance(given, str | os.PathLike) or str(given) == "-":
+        return passages
+    if Path(given).exists() and not Path(given).is_file():  # such as a pipe
+        return passages
+    spooled = Spool(passages)
+    deque(spooled, maxlen=0)
+    return spooled
+
+
+def _watched(passages: Iterable[Passage], language: Language) -> Iterator[Passage]:
+    """Pass the passages on, with a warning if the first few are in another script."""
+    rest = iter(passages)
+    first = list(islice(rest, 20))
+    if sign := script_warning(language, "passages", [each.paragraph for each in first]):
+        log.warning("%s", sign)
+    yield from chain(first, rest)
+
+
 def _split_rows(data: Prepared, split: str, generator: Generator) -> Iterator[Row]:
-    """With its annotations, if they were made as the generator needs them."""
-    made, wanted = data.manifest, generator.annotation
-    alike = (made.tagger, made.recipe.entities) == (wanted.tagger, wanted.entities)
-    return data.span_rows(
-        split, list(dict.fromkeys([*_SOURCE_COLUMNS, *(generator.columns if alike else ())]))
-    )
+    """Read a split's rows, with their annotations if those are what the generator needs."""
+    annotations = generator.columns if is_annotated_as(data, generator.annotation) else ()
+    return data.span_rows(split, list(dict.fromkeys([*_SOURCE_COLUMNS, *annotations])))
 
 
 def _split_passages(data: Prepared, split: str) -> Iterator[Passage]:

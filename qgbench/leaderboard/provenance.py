@@ -3,10 +3,8 @@
 import json
 import shlex
 
-from qgbench.base.stored import RUN
-from qgbench.decoding.untrained import UNTRAINED
 from qgbench.leaderboard.entries import Provenance
-from qgbench.runs.record import FinishedRun
+from qgbench.store.run import RUN, FinishedRun
 from qgbench.training.baselines import load_baseline
 
 
@@ -18,7 +16,7 @@ def provenance_of(run: FinishedRun) -> Provenance:
         options += ["--set", f"{key}={value if isinstance(value, str) else json.dumps(value)}"]
     vectors = f", with the vectors of {run.vectors.origin}" if run.vectors else ""
     overridden = " with overrides" * bool(run.overrides)
-    trained, shots = run.model not in UNTRAINED, run.settings.get("examples", 0)
+    trained, shots = run.trains, run.settings.get("examples", 0)
     seen = f"{run.trained.examples:,} examples" if trained else f"{shots}-shot"
     return Provenance(
         name=f"{run.baseline}.{run.preset}.seed{run.seed}",

@@ -95,7 +95,6 @@ class SearchCodec(ABC):
     banned: Sequence[int] = (PAD, UNK)  # never generated
     needs_spans = True
     dropped_placeholders = 0  # how many `decode` has left out, for want of an entity
-    cut_passages = 0  # how many of those that were searched didn't fit
 
     @classmethod
     @abstractmethod

@@ -14,15 +14,7 @@ import torch
 from torch import distributed
 
 from qgbench.base.errors import QGBenchError
-
-
-@dataclass(frozen=True)
-class Machine:
-    kind: str
-    device: str
-    threads: int
-    processes: int
-    precision: str
+from qgbench.store.run import Machine
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,16 @@
 """What the models with pretrained weights share: settings, and a tokeniser kept as JSON."""
 
 import json
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from annotated_types import Ge
 
-from qgbench.base.errors import QGBenchError, some
+from qgbench.base.errors import QGBenchError
 from qgbench.base.validation import Share
 
 RANDOM = "random"  # a tiny model with a vocabulary from the training rows
+_FEWEST_ORDINARY_PIECES = 20
 
 
 @dataclass(frozen=True)
@@ -24,11 +24,10 @@ class PretrainedSettings:
 
 
 def stored_tokenizer(tokenizer: Any, name: str) -> dict[str, Any]:
-    """A `transformers` tokeniser as JSON, so that a run's folder needs nothing else."""
+    """Turn a `transformers` tokeniser into JSON, so that a run's folder needs nothing else."""
     # Without its files, a folder gets a tokeniser that knows only special tokens.
-    if not hasattr(tokenizer, "backend_tokenizer") or len(tokenizer.get_vocab()) < 20 + len(
-        tokenizer.added_tokens_decoder
-    ):
+    ordinary = len(tokenizer.get_vocab()) - len(tokenizer.added_tokens_decoder)
+    if ordinary < _FEWEST_ORDINARY_PIECES or not hasattr(tokenizer, "backend_tokenizer"):
         raise QGBenchError(
             f"The model {name} has no tokeniser that the `tokenizers` library can read. Add its "
             "tokenizer.json, or choose another model."
@@ -42,8 +41,7 @@ def read_tokenizer(stored: dict[str, Any]) -> Any:
     return Tokenizer.from_str(json.dumps(stored | {"truncation": None, "padding": None}))
 
 
-def wrong_shape(name: str, problems: Sequence[str]) -> QGBenchError:
-    return QGBenchError(
-        f"The weights of {name} don't fit its configuration: {some(problems)} "
-        f"({len(problems)} in all). Check that its files belong to one model."
-    )
+def end_id(tokenizer: Any) -> int | None:
+    """Give the id that ends a text. BERT's kind of tokeniser has only a separator."""
+    found = tokenizer.sep_token_id if tokenizer.eos_token is None else tokenizer.eos_token_id
+    return None if found is None else int(found)

@@ -7,67 +7,77 @@ from typing import Any
 
 from qgbench.annotate.columns import annotate
 from qgbench.annotate.entities import LABELS
-from qgbench.annotate.taggers import load_tagger
+from qgbench.annotate.taggers import Annotation, load_tagger
 from qgbench.base.errors import QGBenchError, counted
-from qgbench.base.stored import RUN
 from qgbench.data import rows as source
 from qgbench.data.store import Prepared
-from qgbench.decoding.generator import Generator
-from qgbench.io.files import sha256, write_json
+from qgbench.decoding.generator import Generator, reads_annotations
+from qgbench.io.files import sha256
 from qgbench.models.base import Row
 from qgbench.models.hardware import Hardware
 from qgbench.models.prompted.prompts import COLUMNS
 from qgbench.runs.folder import RunFolder
 from qgbench.runs.loading import load_generator
-from qgbench.runs.predicting import predict
-from qgbench.runs.record import DataUsed, FinishedRun
+from qgbench.runs.plan import data_used
+from qgbench.runs.testing import Candidate, Training, write_run
 from qgbench.text.excerpt import answer_place
 from qgbench.text.language import Language
-from qgbench.training.loop import write_predictions
 
 log = logging.getLogger(__name__)
 
+_ANNOTATED_AT_ONCE = 1000
+
 
 def run_elsewhere(
-    run: RunFolder, data: Prepared, hardware: Hardware, free: Mapping[str, Any]
+    run: RunFolder, data: Prepared, hardware: Hardware, overrides: Mapping[str, Any]
 ) -> RunFolder:
-    """Its folder is like a run's, without the model. `free` are settings that change no result."""
-    folder, record = RunFolder(run.path / "eval" / data.name), run.read_finished()
-    used = DataUsed.of(data.manifest)
+    """Test a run on `data`, in a folder that is like a run's without the model.
+
+    None of the `overrides` may change a result.
+    """
+    folder = RunFolder(run.path / "eval" / data.name)
+    record = run.read_finished()
+    split = "test"
+    used = data_used(data)
     with folder.claimed():
         if folder.record.exists():
-            if folder.read_finished().data.splits["test"] != used.splits["test"]:
+            earlier = folder.read_finished()
+            if earlier.data.splits[earlier.split] != used.splits[split]:
                 raise QGBenchError(
                     f"{folder.path} holds a test on other rows. Delete it, or rename the data."
                 )
             return folder
         log.info("Testing it on %s, in %s.", data.name, folder.path)
-        generator = load_generator(run.path, free, hardware, record.seed)
-        rows, rows_key = _rows(data, generator), used.splits["test"].fingerprint
-        decoded = predict(generator, rows, sha256(run.record) + rows_key, folder.decoded)
-        write_predictions(folder.predictions, {r["id"]: decoded.questions[r["id"]] for r in rows})
-        tested: FinishedRun = replace(
-            record,
-            data=used,
-            trained_on=record.data.name,
-            checksums={folder.predictions.name: sha256(folder.predictions)},
-            unproducible={},
-            dropped_placeholders=decoded.dropped_placeholders,
-            cut_passages=decoded.cut_passages,
-            **{k: replace(getattr(record, k), decoding=v) for k, v in decoded.clocks.items()},
+        generator = load_generator(run.path, overrides, hardware, record.seed)
+        training = Training(
+            record.trained,
+            record.seconds.training,
+            record.processor_seconds.training,
+            record.selected,
         )
-        write_json(folder.record, RUN.table(tested))
+        candidate = Candidate(
+            generator,
+            identity=sha256(run.record) + used.splits[split].fingerprint,
+            record=replace(record, data=used, checksums={}, unproducible={}),
+            training=training,
+            trained_on=record.data.name,
+        )
+        write_run(folder, candidate, _rows(data, split, generator), split)
     return folder
 
 
-def _rows(data: Prepared, generator: Generator) -> list[Row]:
-    """Every test row. They are annotated again where the generator needs it."""
-    wanted, made = generator.annotation, data.manifest
+def is_annotated_as(data: Prepared, wanted: Annotation) -> bool:
+    manifest = data.manifest
+    return manifest.tagger == wanted.tagger and manifest.recipe.entities == wanted.entities
+
+
+def _rows(data: Prepared, split: str, generator: Generator) -> list[Row]:
+    """Read every row of a split, with the spans and the annotations that the generator needs."""
     names = list(dict.fromkeys([*COLUMNS, "question", *generator.columns]))
-    rows: list[Row] = list(data.rows("test", names))
-    changed = [
-        at for at, row in enumerate(rows) if generator.needs_spans and row["answer_start"] is None
-    ]
+    rows: list[Row] = list(data.rows(split, names))
+    changed = []
+    if generator.needs_spans:
+        changed = [at for at, row in enumerate(rows) if row["answer_start"] is None]
     if changed:
         log.warning(
             "%s had an answer that isn't a span. It is put after the sentence most like it.",
@@ -75,23 +85,30 @@ def _rows(data: Prepared, generator: Generator) -> list[Row]:
         )
     for at in changed:
         rows[at] = _with_span(rows[at], data.language)
-    if {*generator.columns} - {*COLUMNS, "question"}:
-        alike = (made.tagger, made.recipe.entities) == (wanted.tagger, wanted.entities)
-        again: Sequence[int] = changed if alike else range(len(rows))
-        for first in range(0, len(again), 1000):
-            part, tagger = again[first : first + 1000], load_tagger(wanted.tagger)
-            annotated = annotate([rows[at] for at in part], tagger, LABELS[wanted.entities])
-            for at, row in zip(part, annotated, strict=True):
-                rows[at] = row
+    if reads_annotations(generator.columns):
+        stale = changed if is_annotated_as(data, generator.annotation) else range(len(rows))
+        _annotate_again(rows, stale, generator.annotation)
     return rows
 
 
+def _annotate_again(rows: list[Row], places: Sequence[int], wanted: Annotation) -> None:
+    for first in range(0, len(places), _ANNOTATED_AT_ONCE):
+        part = places[first : first + _ANNOTATED_AT_ONCE]
+        tagger = load_tagger(wanted.tagger)
+        annotated = annotate([rows[at] for at in part], tagger, LABELS[wanted.entities])
+        for at, row in zip(part, annotated, strict=True):
+            rows[at] = row
+
+
 def _with_span(row: Row, language: Language) -> Row:
-    text, answer = row["paragraph"], row["answer"]
+    """Make a row's answer a span, by putting it into the paragraph if it isn't there."""
+    text = row["paragraph"]
+    answer = row["answer"]
     start, end = answer_place(text, answer, language)
     if text[start:end] == answer:  # it occurs, but more than once
         passage = language.passage_span(text, start, end)
     else:
-        text, passage = f"{text[:end]} {answer}{text[end:]}", (start, end + 1 + len(answer))
+        text = f"{text[:end]} {answer}{text[end:]}"
+        passage = start, end + 1 + len(answer)
         start = end + 1
     return source.Row(row["id"], "", text, row["question"], answer, start, passage).columns()

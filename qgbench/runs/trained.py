@@ -1,8 +1,8 @@
-"""A run that trains: its loop, its selection on dev, and its test questions."""
+"""A run that trains: its loop, and its selection on dev."""
 
 from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import fields, replace
+from dataclasses import replace
 from importlib.util import find_spec
 
 import numpy as np
@@ -10,105 +10,106 @@ import torch
 
 from qgbench.data.store import Prepared
 from qgbench.models.base import Codec, Example, Row
-from qgbench.models.hardware import Hardware
-from qgbench.runs.folder import RunFolder
 from qgbench.runs.loading import stored_system
-from qgbench.runs.predicting import predict
-from qgbench.runs.record import Plan, RunRecord, versions
+from qgbench.runs.setup import Setup
+from qgbench.runs.testing import Candidate, Training, write_run
 from qgbench.scoring.data_sets import prepared_gold
-from qgbench.training.checkpoints import load_checkpoint, stored_checksum
+from qgbench.store.checkpoint import stored_checksum
+from qgbench.store.run import Origin, RunRecord, Trained
+from qgbench.training.checkpoints import load_checkpoint
 from qgbench.training.loop import LogLine, train
-from qgbench.training.selection import select_penalty
+from qgbench.training.selection import Selection, select_penalty
 from qgbench.training.settings import Settings
-from qgbench.training.system import Origin, System, initialize, new_system
+from qgbench.training.system import System, initialize, new_system
 from qgbench.training.trainer import Trainer
 
 
-def run_trained(
-    plan: Plan,
-    earlier: RunRecord | None,
-    settings: Settings,
-    data: Prepared,
-    folder: RunFolder,
-    hardware: Hardware,
-) -> None:
-    rows = read_rows(data, "train", settings)
-    origin: Origin
-    if earlier and folder.resume.exists():
-        system, origin = stored_system(settings, folder, earlier), earlier
-    else:
-        origin = initialize(system := new_system(settings, rows, plan.seed))
-    examples = [system.codec.encode(row) for row in rows]
-    del rows
-    trainer = Trainer(
-        system.model.to(hardware.device), examples, settings.training, hardware, plan.seed
-    )
-    record = RunRecord(
-        **vars(plan),
-        **{field.name: getattr(origin, field.name) for field in fields(Origin)},
-        parameters=sum(tensor.numel() for tensor in system.model.parameters()),
-        unproducible={"train": _unproducible(examples, system.codec.unknown)},
-        hardware=replace(hardware.describe(), precision=trainer.precision),
-        versions=versions(),
-        finished=False,
-    )
+def run_trained(setup: Setup, settings: Settings) -> None:
+    """Train, from the last checkpoint if there is one, and test the best weights on dev."""
+    folder = setup.folder
+    hardware = setup.hardware
+    system, origin, examples = _start(setup, settings)
+    model = system.model.to(hardware.device)
+    trainer = Trainer(model, examples, settings.training, hardware, setup.plan.seed)
+    parameters = sum(tensor.numel() for tensor in model.parameters())
+    machine = replace(hardware.describe(), precision=trainer.precision)
+    record = setup.first_record(origin, parameters, machine)
+    record.unproducible["train"] = _unproducible(examples, system.codec.unknown)
     if hardware.processes > 1:
         torch.distributed.barrier()  # everyone has looked at the folder before it changes
     with folder.claimed() if hardware.leads else nullcontext():
         if hardware.leads:
-            folder.begin(record, system.tables, earlier)
-        history = _train(system, trainer, data, folder)
+            folder.begin(record, system.tables, setup.earlier)
+        history = _train(setup, system, trainer)
         if hardware.leads:
-            _test(system, data, folder, hardware, record, history)
+            _plot(setup, history)
+            _test(setup, system, record, history[-1])
 
 
 def read_rows(data: Prepared, split: str, settings: Settings) -> list[Row]:
-    return list(
-        data.span_rows(split, ["id", *settings.model_class.Codec.columns_for(settings.model)])
-    )
+    columns = settings.model_class.Codec.columns_for(settings.model)
+    return list(data.span_rows(split, ["id", *columns]))
+
+
+def _start(setup: Setup, settings: Settings) -> tuple[System, Origin, list[Example]]:
+    """Build the model, and encode the training rows."""
+    rows = read_rows(setup.data, "train", settings)
+    origin: Origin
+    if setup.earlier and setup.folder.resume.exists():
+        system = stored_system(settings, setup.folder, setup.earlier)
+        origin = setup.earlier
+    else:
+        system = new_system(settings, rows, setup.plan.seed)
+        origin = initialize(system)
+    return system, origin, [system.codec.encode(row) for row in rows]
+
+
+def _train(setup: Setup, system: System, trainer: Trainer) -> list[LogLine]:
+    rows = read_rows(setup.data, "dev", system.settings)
+    # The same rows for every model and seed.
+    order = np.random.RandomState(0).permutation(len(rows))
+    chosen = sorted(order[: trainer.settings.dev_rows or None].tolist())
+    rows = _encoded([rows[index] for index in chosen], system.codec)
+    ids = {row["id"] for row in rows}
+    whole_gold = prepared_gold(setup.data, "dev")
+    gold = whole_gold.select([at for at, key in enumerate(whole_gold.ids) if key in ids])
+    generator = system.generator(setup.hardware)
+
+    def evaluate() -> Selection:
+        return select_penalty(generator.ask_under_each_penalty(rows), gold)
+
+    return train(trainer, setup.folder, evaluate)
+
+
+def _plot(setup: Setup, history: Sequence[LogLine]) -> None:
+    if find_spec("matplotlib"):  # a bare GPU host may lack it
+        from qgbench.runs.curve import plot_curve
+
+        title = f"{setup.plan.baseline} ({setup.plan.preset}), {setup.data.name}"
+        plot_curve(history, title, setup.folder.curve)
+
+
+def _test(setup: Setup, system: System, record: RunRecord, last: LogLine) -> None:
+    folder = setup.folder
+    selected = load_checkpoint(folder.best, system.model)
+    checksum = stored_checksum(folder.best)
+    rows = _encoded(read_rows(setup.data, "test", system.settings), system.codec)
+    examples = [row["example"] for row in rows]
+    record.unproducible["test"] = _unproducible(examples, system.codec.unknown)
+    record.checksums[folder.best.name] = checksum
+    trained = Trained(last["step"], last["examples"])
+    training = Training(trained, last["seconds"], last["processor_seconds"], selected)
+    generator = system.generator(setup.hardware, selected["length_penalty"], record.seed)
+    write_run(folder, Candidate(generator, checksum, record, training), rows, "test")
 
 
 def _encoded(rows: Sequence[Row], codec: Codec) -> list[Row]:
     return [{**row, "example": codec.encode(row)} for row in rows]
 
 
-def _train(system: System, trainer: Trainer, data: Prepared, folder: RunFolder) -> list[LogLine]:
-    rows, generator = read_rows(data, "dev", system.settings), system.generator(trainer.hardware)
-    # The same rows for every model and seed.
-    order = np.random.RandomState(0).permutation(len(rows))
-    chosen = sorted(order[: trainer.settings.dev_rows or None].tolist())
-    rows = _encoded([rows[index] for index in chosen], system.codec)
-    gold, ids = prepared_gold(data, "dev"), {row["id"] for row in rows}
-    gold = gold.select([at for at, key in enumerate(gold.ids) if key in ids])
-    return train(
-        trainer, folder, lambda: select_penalty(generator.ask_under_each_penalty(rows), gold)
-    )
-
-
-def _test(
-    system: System,
-    data: Prepared,
-    folder: RunFolder,
-    hardware: Hardware,
-    record: RunRecord,
-    history: Sequence[LogLine],
-) -> None:
-    if find_spec("matplotlib"):  # a bare GPU host may lack it
-        from qgbench.runs.curve import plot_curve
-
-        plot_curve(history, f"{record.baseline} ({record.preset}), {data.name}", folder.curve)
-    best, last = load_checkpoint(folder.best, system.model), history[-1]
-    rows = _encoded(read_rows(data, "test", system.settings), system.codec)
-    generator = system.generator(hardware, best["length_penalty"], record.seed)
-    decoded = predict(generator, rows, stored_checksum(folder.best), folder.decoded)
-    record.unproducible["test"] = _unproducible([r["example"] for r in rows], system.codec.unknown)
-    record.checksums[folder.best.name] = decoded.checkpoint
-    folder.finish(record, rows, decoded, last, best)
-
-
 def _unproducible(examples: Sequence[Example], unknown_id: int) -> dict[str, float]:
-    """The percentage of gold tokens that the model can't produce, and of questions with one."""
+    """Give the percentage of gold tokens that the model can't produce, and of such questions."""
     unknown = [example["target"].count(unknown_id) for example in examples]
     tokens = sum(len(example["target"]) - 1 for example in examples)
-    questions = sum(map(bool, unknown))
+    questions = sum(count > 0 for count in unknown)
     return {"tokens": 100 * sum(unknown) / tokens, "questions": 100 * questions / len(examples)}

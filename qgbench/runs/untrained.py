@@ -1,49 +1,40 @@
-"""A run that only asks: a prompted model's, here or on a server."""
+"""A run that only asks: a prompted model's, on this machine or on a server."""
 
-from qgbench.data.store import Prepared
 from qgbench.decoding.beam_generator import BeamGenerator
-from qgbench.decoding.untrained import Untrained, untrained_generator
-from qgbench.io.hub import revision, short_name
-from qgbench.models.hardware import Hardware
+from qgbench.decoding.settings import Untrained
+from qgbench.decoding.untrained import untrained_generator
+from qgbench.io.hub import short_name, weights_version
 from qgbench.models.prompted.prompts import COLUMNS
-from qgbench.runs.folder import RunFolder
 from qgbench.runs.loading import draw_examples
-from qgbench.runs.predicting import predict
-from qgbench.runs.record import Plan, RunRecord, versions
-from qgbench.training.loop import NO_STEPS
+from qgbench.runs.setup import Setup
+from qgbench.runs.testing import Candidate, write_run
+from qgbench.store.run import Origin
 
 
-def run_untrained(
-    plan: Plan,
-    earlier: RunRecord | None,
-    settings: Untrained,
-    data: Prepared,
-    folder: RunFolder,
-    hardware: Hardware,
-) -> None:
-    examples = draw_examples(data, settings.examples, plan.seed) if settings.examples else []
-    generator = untrained_generator(settings, examples, hardware, plan.seed)
-    weights = list(generator.model.parameters()) if isinstance(generator, BeamGenerator) else []
-    version = revision(settings.weights) if weights else None
-    record = RunRecord(
-        **vars(plan),
-        initial_weights=short_name(settings.weights) if weights else settings.weights,
-        checkpoint={"version": version, "missing": [], "left_over": []},
-        vectors=None,
-        parameters=sum(tensor.numel() for tensor in weights),
-        unproducible={},
-        hardware=hardware.describe(),
-        versions=versions(),
-        finished=False,
+def run_untrained(setup: Setup, settings: Untrained) -> None:
+    folder = setup.folder
+    seed = setup.plan.seed
+    examples = draw_examples(setup.data, settings.examples, seed)
+    version = setup.earlier.weights_version if setup.earlier else None
+    generator = untrained_generator(
+        settings, examples, setup.hardware, seed, setup.key_variable, version
     )
-    rows = list(data.rows("test", COLUMNS))
+    name = settings.weights
+    parameters = 0
+    if isinstance(generator, BeamGenerator):
+        name = short_name(settings.weights)
+        version = version or weights_version(settings.weights)
+        parameters = sum(tensor.numel() for tensor in generator.model.parameters())
+    origin = Origin(name, {"version": version, "missing": [], "left_over": []}, vectors=None)
+    record = setup.first_record(origin, parameters, setup.hardware.describe())
+    rows = list(setup.data.rows("test", COLUMNS))
     with folder.claimed():
-        folder.begin(record, {"examples": examples}, earlier)
+        folder.begin(record, {"examples": examples}, setup.earlier)
         try:
-            decoded = predict(generator, rows, version or "", folder.decoded)
+            write_run(folder, Candidate(generator, version or "", record), rows, "test")
         except BaseException:
-            if not folder.decoded.exists():  # so that a mistyped address can just be mended
+            # With nothing to resume, a mistyped address or setting can just be mended.
+            if not (folder.journal.exists() or folder.predictions.exists()):
                 folder.tables.unlink()
                 folder.record.unlink()
             raise
-        folder.finish(record, rows, decoded, NO_STEPS, {})

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from qgbench.base.errors import QGBenchError, some
-from qgbench.base.stored import ENTRY, RUN
+from qgbench.base.stored import ENTRY
 from qgbench.io.fields import Record, as_id, find_field, plain_name
 from qgbench.io.files import require_unchanged
 from qgbench.scoring.given import Given, GivenRows, checked_text, read_given
+from qgbench.store.run import RUN
 
 _OTHER_FIELDS = ("generated_question", "generated_text", "hypothesis", "output")
 _LIKE_A_PREDICTION = re.compile(r"pred|generat|hyp|output|response|\bgen\b", re.IGNORECASE)

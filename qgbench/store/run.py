@@ -144,7 +144,7 @@ class FinishedRun(RunRecord):
     split: str  # the one among `data.splits` that it was tested on
     dropped_placeholders: int
     cut_passages: int | None  # rows too long for the model, where they were counted
-    unanswered: dict[str, str]  # by id, why a row's prediction is empty
+    unanswered: int | None  # rows whose prediction is empty, likewise
 
     @property
     def spans_only(self) -> bool:
@@ -174,7 +174,7 @@ def _write_out_what_was_implied(table: Table) -> Table:
         implied["send_seed"] = True
     fields: Table = {"description": "", "file": "", "code": None, "checksums": {}}
     if table["finished"]:
-        fields |= {"trained_on": None, "split": "test", "cut_passages": None, "unanswered": {}}
+        fields |= {"trained_on": None, "split": "test", "cut_passages": None, "unanswered": None}
     return fields | table | {"settings": implied | settings}
 
 

@@ -11,6 +11,7 @@ from qgbench.base.errors import QGBenchError, unknown_name
 from qgbench.base.validation import build
 from qgbench.io.files import StrPath, bundled
 from qgbench.io.toml import read_toml
+from qgbench.store.run import UNTRAINED_MODELS
 
 PRESETS = ("paper", "cpu", "smoke", "best")
 DEFAULT = "pointer-wt"
@@ -32,7 +33,7 @@ class Baseline:
 
     @property
     def trains(self) -> bool:
-        return self.model not in ("prompted", "server")
+        return self.model not in UNTRAINED_MODELS
 
     def preset(self, name: str) -> dict[str, Any]:
         if name not in PRESETS:

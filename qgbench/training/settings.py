@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Mapping
-from dataclasses import MISSING, asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from importlib.metadata import entry_points
 from typing import Annotated, Any, Literal
 
@@ -10,8 +10,7 @@ from annotated_types import Ge, Gt, Le
 
 from qgbench.base.errors import QGBenchError, unknown_name
 from qgbench.base.validation import Invalid, Natural, Positive, build
-from qgbench.decoding.beam_generator import SearchSettings
-from qgbench.decoding.untrained import UNTRAINED
+from qgbench.decoding.settings import UNTRAINED, SearchSettings
 from qgbench.models.base import Model, Recurrent
 from qgbench.models.encoder_decoder.network import EncoderDecoder
 from qgbench.models.pointer.network import Pointer
@@ -55,10 +54,6 @@ class Settings:
 
     def flat(self) -> dict[str, Any]:
         return asdict(self.model) | asdict(self.training)
-
-    def defaults(self) -> dict[str, Any]:
-        every = (*fields(self.model), *fields(self.training))
-        return {field.name: field.default for field in every if field.default is not MISSING}
 
 
 def resolve(model: str, values: Mapping[str, Any], origin: str) -> Settings:

@@ -2,8 +2,8 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import NamedTuple
 
 import torch
 
@@ -12,8 +12,9 @@ from qgbench.decoding.beam_generator import BeamGenerator
 from qgbench.models.base import Codec, Model, Recurrent, Row, Tables
 from qgbench.models.hardware import Hardware
 from qgbench.models.pretrained import RANDOM
+from qgbench.store.run import Origin
 from qgbench.training.settings import Settings
-from qgbench.training.word_vectors import VectorsUsed, load_word_vectors
+from qgbench.training.word_vectors import load_word_vectors
 
 log = logging.getLogger(__name__)
 
@@ -32,13 +33,6 @@ class System(NamedTuple):
         return BeamGenerator(
             self.model.to(hardware.device), self.codec, search, hardware, seed=seed
         )
-
-
-@dataclass(frozen=True)
-class Origin:
-    initial_weights: str
-    checkpoint: dict[str, Any] | None  # its version, and the weights missing or left over
-    vectors: VectorsUsed | None
 
 
 def new_system(settings: Settings, rows: Sequence[Row], seed: int) -> System:

@@ -1,6 +1,5 @@
 """Word vectors into a model's embedding, and a table of those that the baselines need."""
 
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
@@ -10,16 +9,10 @@ import torch
 from qgbench.data.store import Prepared
 from qgbench.data.vectors import read_vectors
 from qgbench.models.base import Codec, Model, Recurrent
+from qgbench.store.run import VectorsUsed
 from qgbench.store.vectors import write_trimmed
 from qgbench.training.baselines import baseline_names, load_baseline
 from qgbench.training.settings import MODELS, resolve
-
-
-@dataclass(frozen=True)
-class VectorsUsed:
-    origin: str
-    words_found: int
-    words: int
 
 
 def load_word_vectors(name: str, model: Model, codec: Codec) -> VectorsUsed | None:

@@ -75,7 +75,7 @@ def test_one_search_serves_every_smaller_penalty(seed, beam):
 @pytest.mark.parametrize("seed", range(10))
 def test_checking_as_seldom_as_on_a_gpu_changes_nothing(seed, monkeypatch):
     expected = Toy(seed).search(beam=3, length_penalty=0.5)
-    monkeypatch.setitem(search._CHECK_EVERY, "cpu", 3)
+    monkeypatch.setattr(search, "_CPU_CHECKS_EVERY", 3)
     assert Toy(seed).search(beam=3, length_penalty=0.5) == expected
 
 

@@ -5,7 +5,6 @@ import pytest
 from safetensors import safe_open
 from safetensors.numpy import load_file
 
-from qgbench.runs import predicting
 from tests.helpers import write_lines
 
 TRAIN = "--preset smoke --device cpu --set steps=4 --set evaluations=2 --set max_length=6"
@@ -20,7 +19,6 @@ def commands(tmp_path, monkeypatch, private_home, sample, smoke_run):
         (tmp_path / "here" / "home" / name).symlink_to(private_home / name)
     monkeypatch.chdir(tmp_path / "here")
     monkeypatch.setenv("QGBENCH_HOME", str(tmp_path / "here" / "home"))
-    monkeypatch.setattr(predicting, "SAVE_SECONDS", 0)
     run = shutil.copytree(smoke_run.folder, tmp_path / "run")
     page = write_lines(tmp_path / "page.jsonl", [{"context": "Ships left Oslo.", "answer": "Oslo"}])
     files, data = [run / "predictions.jsonl"] * 2, ["--data", sample]

@@ -30,6 +30,11 @@ def ask(smoke_run):
     return lambda given, **options: list(qgbench.generate(given, smoke_run.folder, **options))
 
 
+def numbered():
+    numbers = count()
+    return lambda passage, answer: f"What is q{next(numbers)}?"
+
+
 def answers(questions):
     assert all(q["context"].startswith(q["answer"], q["answer_start"]) for q in questions)
     return [question["answer"] for question in questions]
@@ -45,8 +50,8 @@ def test_a_moved_run_gives_its_own_predictions(request, run, sample, tmp_path):
         assert [(q["id"], q["question"]) for q in qgbench.generate(given_rows, folder)] == expected
 
 
-def test_entities_are_the_answers_of_plain_text(ask):
-    found = ask([FIRST, SECOND])
+def test_entities_as_answers(ask):
+    found = ask([FIRST, SECOND], answers="entities")
     assert answers(found) == ["Ingrid Olsen", "Acme", "1904", "Norway", "Paris", "40"]
     assert len({question["id"] for question in found}) == 6
     assert found[2]["question"].startswith(("When", "In what year"))
@@ -134,9 +139,9 @@ def test_several_answers_are_alternatives_only_beside_a_question(ask):
 def test_a_table_may_leave_answers_blank(ask, tmp_path):
     table = tmp_path / "rows.csv"
     table.write_text(f"Text;Answer;ID\n{FIRST};stands;a\n{SECOND};;b\n")
-    found = ask(table, columns={"context": "Text"})
-    assert answers(found) == ["stands", "Paris", "40"]
-    assert [question["id"] for question in found] == ["a", "b@12", "b@26"]
+    found = list(qgbench.generate(table, numbered(), columns={"context": "Text"}))
+    assert answers(found) == ["stands", "40"]
+    assert [question["id"] for question in found] == ["a", "b@26"]
     assert len(ask(table, columns={"context": "Text"}, answers="entities")) == 6
 
 
@@ -159,7 +164,7 @@ def test_it_streams(smoke_run):
 
 
 def test_a_long_paragraph_keeps_its_offsets(ask):
-    (question,) = ask(["and so on " * 3000 + "until it reached Norway."])
+    (question,) = ask(["and so on " * 3000 + "until it reached Norway."], answers="entities")
     assert (question["answer"], question["answer_start"]) == ("Norway", 30_017)
 
 
@@ -192,7 +197,9 @@ def test_csv_cells_stay_text(cli, smoke_run, tmp_path):
 
 
 def test_standard_input(cli, smoke_run):
-    printed = cli("generate", "-", "--model", smoke_run.folder, input=SECOND).stdout
+    printed = cli(
+        "generate", "-", "--model", smoke_run.folder, "--answers=entities", input=SECOND
+    ).stdout
     assert answers(list(map(json.loads, printed.splitlines()))) == ["Paris", "40"]
 
 

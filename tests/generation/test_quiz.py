@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 import qgbench
 from qgbench import QGBenchError
 from qgbench.generation.passages import read_passages
-from qgbench.generation.quiz import gives_away
+from qgbench.generation.question import gives_away
 from qgbench.generation.writers import WRITERS
 from qgbench.metrics.qa_consistency import QAConsistency
 from tests.helpers import MARKUP, ROWS
@@ -39,10 +39,30 @@ def paragraphs(path):
 
 
 def test_key_phrases_are_terms_too():
-    answers = [q["answer"] for q in qgbench.generate(PAGE[:2], numbered(), answers="key-phrases")]
+    answers = [q["answer"] for q in qgbench.generate(PAGE[:2], numbered())]
     assert {"chlorophyll", "glucose"} <= {*answers}
     assert not {"Today", "first", "They", "it", "Last year", "second"} & {*answers}
-    assert "Today" in [q["answer"] for q in qgbench.generate(PAGE[:1], numbered())]
+    entities = qgbench.generate(PAGE[:1], numbered(), answers="entities")
+    assert "Today" in [q["answer"] for q in entities]
+
+
+def test_only_a_key_phrase_loses_a_question_that_gives_it_away():
+    def ask(passage, answer):
+        return "What do plants need?" if answer == "1779" else f"What is {answer}?"
+
+    assert [q["answer"] for q in qgbench.generate(PAGE[:1], ask)] == ["1779"]
+    assert len(list(qgbench.generate(ROWS, ask))) == 3
+    assert len(list(qgbench.generate(PAGE[2:], ask, answers="entities"))) == 4
+    with pytest.raises(QGBenchError, match="Every question was left out"):
+        list(qgbench.generate(PAGE[2:], ask))
+
+
+def test_a_question_is_never_empty(caplog):
+    made = qgbench.generate(ROWS, lambda _, answer: [" ", "When?"] if answer == "1901" else "")
+    assert [(q["id"], q["question"], q["rank"]) for q in made] == [("b", "When?", 1)]
+    assert "no question for 2 rows (a, c): the model wrote nothing" in caplog.text
+    with pytest.raises(QGBenchError, match="no question for 3 rows"):
+        list(qgbench.generate(ROWS, lambda *_: []))
 
 
 def test_wrong_options_are_of_the_answers_kind(caplog):

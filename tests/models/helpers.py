@@ -14,6 +14,7 @@ from transformers import (
     T5Config,
 )
 
+from qgbench.decoding.predictor import Predictor
 from qgbench.models.base import collate
 from qgbench.models.layers import previous_tokens
 from qgbench.training.baselines import baseline_names, load_baseline
@@ -41,8 +42,8 @@ def batch_of(system, rows):
 
 
 def best_questions(generator, rows):
-    found = {at: best for batch in generator.ask(rows) for at, (best,) in batch.items()}
-    return [found[at] for at in range(len(rows))]
+    found = Predictor(generator, None).predict(rows, lambda done: None)
+    return [next(iter(questions), "") for questions in found]
 
 
 def stepwise(model, batch):

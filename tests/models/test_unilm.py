@@ -254,7 +254,7 @@ def test_a_missing_head_is_reported(make, checkpoint):
     ("file", "content", "message"),
     [
         ("model.safetensors", b"half", "can't be read"),
-        ("model.safetensors", None, "neither model.safetensors"),
+        ("model.safetensors", None, "has no model.safetensors"),
         ("config.json", b"{", "can't be read"),
         ("tokenizer.json", None, "no tokeniser"),
     ],

@@ -47,13 +47,12 @@ def test_a_run_gives_its_predictions_and_scores(name, cli):
     cli("leaderboard", "add", run, "--data", "prepared", "--board", "new")
 
 
-def test_a_run_outlives_a_change_of_its_preset(caplog):
-    path = Path("runs/pointer-wt/run.json")
-    record = json.loads(path.read_text())
-    path.write_text(json.dumps(record | {"settings": record["settings"] | {"no_repeat": 7}}))
-    options = {"data": "prepared", "preset": "smoke", "device": "cpu", "out": path.parent}
-    assert qgbench.run_baseline("pointer-wt", settings=record["overrides"], **options).scores
-    assert "keeps its own settings" in caplog.text
+def test_a_run_whose_preset_has_changed_says_how_to_go_on(cli):
+    record = json.loads(Path("runs/ass2s/run.json").read_text())
+    command = ["run-baseline", "ass2s", "--data=prepared", "--preset=smoke", "--out=runs/ass2s"]
+    command += [f"--set={key}={value}" for key, value in record["overrides"].items()]
+    refusal = cli(*command, "--set=no_repeat=7", status=1).stderr
+    assert "already holds this run" in cli(*command, *refusal.split("add: ")[1].split()).stderr
 
 
 def test_an_unfinished_run_resumes():
@@ -69,16 +68,9 @@ def test_a_half_decoded_run_keeps_its_questions(caplog):
     before = json.loads(saved.read_text())["questions"]
     with caplog.at_level("INFO", "qgbench"):
         rows = read_lines(resume("half-decoded").folder / "predictions.jsonl")
-    assert "Resuming after test row 24." in caplog.text
+    assert "Resuming after 24 rows." in caplog.text
     assert before.items() < {row["id"]: row["prediction"] for row in rows}.items()
     assert not saved.exists()
-
-
-def test_a_setting_that_is_newer_than_the_run_has_its_default():
-    record = json.loads(Path("unfinished/run.json").read_text())
-    del record["settings"]["weight_decay"]
-    Path("unfinished/run.json").write_text(json.dumps(record))
-    assert resume().scores.rows == 48
 
 
 def test_an_entry_still_checks(cli):

@@ -1,1 +1,1 @@
-"""Hugging Face encoder-decoders, with the answer highlighted."""
+"""Hugging Face encoder-decoders: trained on a highlighted answer, and stepped by our search."""

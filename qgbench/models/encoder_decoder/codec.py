@@ -8,8 +8,18 @@ from typing import Any
 from qgbench.base.errors import QGBenchError
 from qgbench.base.validation import require
 from qgbench.models.base import Codec, Example, Row, Tables
-from qgbench.models.encoder_decoder.weights import describe_encoder_decoder, target_opening
-from qgbench.models.pretrained import RANDOM, PretrainedSettings, read_tokenizer, stored_tokenizer
+from qgbench.models.encoder_decoder.weights import (
+    describe_encoder_decoder,
+    source_frame,
+    target_opening,
+)
+from qgbench.models.pretrained import (
+    RANDOM,
+    PretrainedSettings,
+    end_id,
+    read_tokenizer,
+    stored_tokenizer,
+)
 from qgbench.models.tiny import tiny_t5
 from qgbench.models.vocabulary import by_frequency, window
 from qgbench.text.tokens import tokenize
@@ -26,16 +36,18 @@ class HighlightSettings(PretrainedSettings):
 
 class HighlightCodec(Codec):
     def __init__(self, settings: HighlightSettings, tables: Tables) -> None:
-        self.settings, self.tables = settings, tables
+        self.settings = settings
+        self.tables = tables
         self.tokenizer = read_tokenizer(tables["tokenizer"])
-        known = range(max(self.tokenizer.get_vocab().values()) + 1)
-        self.words = [self.tokenizer.id_to_token(index) for index in known]
-        self.end, self.unknown = tables["end"], tables["unknown"]
+        size = max(self.tokenizer.get_vocab().values()) + 1
+        self.words = [self.tokenizer.id_to_token(index) for index in range(size)]
+        self.end = tables["end"]
+        self.unknown = tables["unknown"]
+        self.highlight = self.tokenizer.token_to_id(settings.highlight)
         added = self.tokenizer.get_added_tokens_decoder()
         specials = {index for index, token in added.items() if token.special}
-        spare = range(len(known), tables["config"]["vocab_size"])
-        self.highlight = self.tokenizer.token_to_id(settings.highlight)
-        self.banned = sorted({*specials, *spare, self.highlight} - {self.end})
+        without_a_piece = range(size, tables["config"]["vocab_size"])
+        self.banned = sorted({*specials, *without_a_piece, self.highlight} - {self.end})
 
     @classmethod
     def columns_for(cls, settings: HighlightSettings) -> list[str]:
@@ -49,7 +61,7 @@ class HighlightCodec(Codec):
             config, tokenizer = tiny_t5(by_frequency(map(tokenize, texts)))
         else:
             config, tokenizer = describe_encoder_decoder(settings.weights)
-        is_new = settings.highlight not in tokenizer.get_vocab()
+        highlight_is_new = settings.highlight not in tokenizer.get_vocab()
         if settings.highlight not in tokenizer.get_added_vocab():  # so that it is never split
             tokenizer.add_tokens([settings.highlight], special_tokens=True)
         positions = getattr(config, "max_position_embeddings", None)
@@ -57,40 +69,54 @@ class HighlightCodec(Codec):
             raise QGBenchError(f"{settings.weights} has {positions} positions. Lower max_source.")
         config.vocab_size = max(config.vocab_size, len(tokenizer))
         stored = stored_tokenizer(tokenizer, settings.weights)
-        source = tokenizer("a").input_ids
-        (own, *_) = plain = tokenizer("a", add_special_tokens=False).input_ids
+        source_opens, source_closes = source_frame(tokenizer)
         return {
+            # Without the path that it came from, since a run's folder may be shared.
             "config": json.loads(config.to_json_string(use_diff=False)) | {"_name_or_path": ""},
             "tokenizer": stored,
             "tied": True,  # until the weights show otherwise
-            "highlight_is_new": is_new,
-            "source_opens": source[: source.index(own)],
-            "source_closes": source[source.index(own) + len(plain) :],
+            "highlight_is_new": highlight_is_new,
+            "source_opens": source_opens,
+            "source_closes": source_closes,
             "target_opens": target_opening(config, tokenizer),
-            "end": tokenizer.sep_token_id
-            if tokenizer.eos_token is None
-            else tokenizer.eos_token_id,
+            "end": end_id(tokenizer),
             "unknown": tokenizer.unk_token_id,
         }
 
     def encode(self, row: Row) -> Example:
-        settings, mark = self.settings, self.settings.highlight
-        text, start = _context(settings, row)
-        before, after = text[:start].strip(), text[start + len(row["answer"]) :].strip()
-        opening = " ".join(part for part in (settings.prefix.strip(), before, mark) if part)
-        marked = f"{opening} {row['answer'].strip()} {mark}"
-        whole = self._encode(f"{marked} {after}".rstrip())
-        first, last = (whole.char_to_token(len(part) - 1) for part in (opening, marked))
-        ids, fixed = whole.ids, len(self._encode(settings.prefix.strip()).ids)
-        opens, closes = [*self.tables["source_opens"], *ids[:fixed]], self.tables["source_closes"]
-        room = max(3, settings.max_source - len(opens) - len(closes))
-        end = min(last, first + room - 1)  # a very long answer is cut, and keeps both marks
-        ids = ids[fixed:end] + ids[last:]
-        source = [*opens, *ids[window(len(ids), first - fixed, end + 1 - fixed, room)], *closes]
-        target = [*self._encode(row["question"].strip()).ids[: settings.max_target - 1], self.end]
+        source = self._source(row)
+        question = self._encode(row["question"].strip()).ids
+        target = [*question[: self.settings.max_target - 1], self.end]
         # 0 is an ordinary id in some vocabularies, so it can't mark the padding.
-        real = {"real_source": [1] * len(source), "real_target": [1] * len(target)}
-        return {"source": source, "target": target, **real}
+        return {
+            "source": source,
+            "target": target,
+            "real_source": [1] * len(source),
+            "real_target": [1] * len(target),
+        }
+
+    def _source(self, row: Row) -> list[int]:
+        """Encode the prefix, and as much as fits of the text around the highlighted answer."""
+        prefix = self.settings.prefix.strip()
+        mark = self.settings.highlight
+        text, start = _context(self.settings, row)
+        before = text[:start].strip()
+        after = text[start + len(row["answer"]) :].strip()
+        up_to_first_mark = " ".join(part for part in (prefix, before, mark) if part)
+        up_to_last_mark = f"{up_to_first_mark} {row['answer'].strip()} {mark}"
+        whole = self._encode(f"{up_to_last_mark} {after}".rstrip())
+
+        prefix_size = len(self._encode(prefix).ids)
+        opens = [*self.tables["source_opens"], *whole.ids[:prefix_size]]
+        closes = self.tables["source_closes"]
+        room = max(3, self.settings.max_source - len(opens) - len(closes))
+
+        ids = whole.ids[prefix_size:]
+        first = whole.char_to_token(len(up_to_first_mark) - 1) - prefix_size
+        last = whole.char_to_token(len(up_to_last_mark) - 1) - prefix_size
+        end = min(last, first + room - 1)  # a very long answer is cut, and keeps both marks
+        ids = ids[:end] + ids[last:]
+        return [*opens, *ids[window(len(ids), first, end + 1, room)], *closes]
 
     def decode(self, row: Row, ids: Sequence[int]) -> str:
         return " ".join(self.tokenizer.decode(list(ids)).split())
@@ -100,7 +126,7 @@ class HighlightCodec(Codec):
 
 
 def _context(settings: HighlightSettings, row: Row) -> tuple[str, int]:
-    """The text that the model reads, and where the answer starts in it."""
+    """Give the text that the model reads, and where the answer starts in it."""
     if settings.input == "paragraph":
         return row["paragraph"], row["answer_start"]
     return row["passage"], row["answer_start"] - row["passage_start"]

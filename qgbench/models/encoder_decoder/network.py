@@ -3,11 +3,10 @@
 import torch
 from torch import nn
 
-from qgbench.io.hub import revision, short_name
+from qgbench.io.hub import load_whole, short_name, weights_version
 from qgbench.models.base import InitialWeights, Likelihood, Model, Positions, Tensors
 from qgbench.models.encoder_decoder.codec import HighlightCodec, HighlightSettings
 from qgbench.models.encoder_decoder.steps import EncoderDecoderSteps
-from qgbench.models.encoder_decoder.weights import load_whole
 from qgbench.models.layers import log_softmax, smoothed
 from qgbench.models.pretrained import RANDOM
 
@@ -20,7 +19,8 @@ class EncoderDecoder(EncoderDecoderSteps, Model):
         from transformers import AutoConfig, AutoModelForSeq2SeqLM
 
         super().__init__(settings, codec)
-        self.settings, self.codec = settings, codec
+        self.settings = settings
+        self.codec = codec
         values = dict(codec.tables["config"])
         for key in ("dropout", "dropout_rate", "attention_dropout", "activation_dropout"):
             if values.get(key):
@@ -41,9 +41,10 @@ class EncoderDecoder(EncoderDecoderSteps, Model):
     def initialize(self) -> InitialWeights:
         from transformers import AutoModelForSeq2SeqLM
 
-        if (name := self.settings.weights) == RANDOM:
+        name = self.settings.weights
+        if name == RANDOM:
             return InitialWeights()
-        loaded, left_over = load_whole(AutoModelForSeq2SeqLM, name)
+        loaded, _, left_over = load_whole(AutoModelForSeq2SeqLM, name)
         # Only the weights tell: Flan-T5's configuration doesn't. A run's tables keep it.
         if loaded.get_output_embeddings().weight is not loaded.get_input_embeddings().weight:
             self.codec.tables["tied"] = False
@@ -51,17 +52,19 @@ class EncoderDecoder(EncoderDecoderSteps, Model):
         own = self.network.state_dict()
         for key, tensor in loaded.state_dict().items():  # ours may have a row more, for <hl>
             own[key][tuple(map(slice, tensor.shape))] = tensor
-        marker = [f"the embedding of {self.settings.highlight}"]
-        missing = marker if self.codec.tables["highlight_is_new"] else []
-        return InitialWeights(short_name(name), revision(name), missing, left_over)
+        missing = []
+        if self.codec.tables["highlight_is_new"]:
+            missing.append(f"the embedding of {self.settings.highlight}")
+        return InitialWeights(short_name(name), weights_version(name), missing, left_over)
 
     def forward(self, batch: Tensors, fixed_shape: bool = False) -> Likelihood:
-        target, at = batch["target"], Positions(batch["real_target"].bool(), fixed_shape)
+        target = batch["target"]
+        at = Positions(batch["real_target"].bool(), fixed_shape)
         previous = torch.cat([self.opens.expand(len(target), -1), target[:, :-1]], 1)
         scores = self.network(
             batch["source"], batch["real_source"], decoder_input_ids=previous, use_cache=False
         ).logits
         log_p = log_softmax(at(scores[:, -target.size(1) :]))
         of_gold = log_p.gather(1, at(target)[:, None])[:, 0]
-        share = self.settings.label_smoothing * self.training
+        share = self.settings.label_smoothing if self.training else 0.0
         return Likelihood(smoothed(of_gold, log_p, share), at.counted)

@@ -19,7 +19,7 @@ class EncoderDecoderSteps(Searchable):
     _shares = False
 
     def hold(self, network: Any, opens: Sequence[int]) -> None:
-        """Every question starts from the ids of `opens`."""
+        """Take the network to step. Every question starts from the ids of `opens`."""
         self.network = network
         self.register_buffer("opens", torch.tensor(opens), persistent=False)
 
@@ -30,7 +30,7 @@ class EncoderDecoderSteps(Searchable):
         if self.network.config.model_type in ("t5", "bart"):
             AttentionInterface.register(_SHARING, _attend)
             AttentionMaskInterface.register(_SHARING, AttentionMaskInterface()["sdpa"])
-            self.network.get_decoder().config._attn_implementation = _SHARING
+            self.network.get_decoder().set_attn_implementation(_SHARING)
             self._shares = True
 
     def start(self, batch: Tensors) -> tuple[Tensors, Tensors]:
@@ -46,24 +46,30 @@ class EncoderDecoderSteps(Searchable):
         if "first" in state:
             return state["first"].clone(), {k: v for k, v in state.items() if k != "first"}
         own = {name: tensor.flatten(0, 1) for name, tensor in state.items()}  # [B K, …]
-        shared = {  # with one hypothesis a row, nothing is copied
-            name: tensor[:, None].expand(*tokens.shape, *tensor.shape[1:]).flatten(0, 1)
-            for name, tensor in memory.items()
-            if not self._shares or name == "real"
-        }
-        if self._shares:  # of the states, only their shape is looked at
-            shared = (
-                memory | shared | {"states": memory["states"][:1].expand(tokens.numel(), -1, -1)}
-            )
-        cache = _pack(own, shared)
-        log_p, cache = self._decode(shared["states"], shared["real"], tokens.reshape(-1, 1), cache)
+        source = self._source_for(memory, tokens.size(1))
+        cache = _pack(own, source)
+        log_p, cache = self._decode(source["states"], source["real"], tokens.reshape(-1, 1), cache)
         kept = _unpack(cache.self_attention_cache)
         state = {name: tensor.unflatten(0, tokens.shape) for name, tensor in kept.items()}
         return log_p.unflatten(0, tokens.shape), state
 
+    def _source_for(self, memory: Tensors, hypotheses: int) -> Tensors:
+        """Give the memory as [B K, …], but for the keys and values that hypotheses share."""
+
+        def repeated(tensor: Tensor) -> Tensor:  # with one hypothesis a row, nothing is copied
+            return tensor[:, None].expand(-1, hypotheses, *tensor.shape[1:]).flatten(0, 1)
+
+        if not self._shares:
+            return {name: repeated(tensor) for name, tensor in memory.items()}
+        real = repeated(memory["real"])
+        states = memory["states"][:1].expand(len(real), -1, -1)  # only their shape is looked at
+        return memory | {"real": real, "states": states}
+
     def _encode(self, ids: Tensor, real: Tensor) -> Tensor:
-        width, encoder, parts = ids.size(1), self.network.get_encoder(), []
-        rows = len(ids) if ids.is_cuda else max(1, CPU_PIECES // width)
+        encoder = self.network.get_encoder()
+        width = ids.size(1)
+        rows = max(1, CPU_PIECES // width) if ids.is_cpu else len(ids)
+        parts = []
         for some, counted in zip(ids.split(rows), real.split(rows), strict=True):
             used = int(counted.sum(1).max())
             states = encoder(some[:, :used], counted[:, :used]).last_hidden_state
@@ -84,10 +90,11 @@ class EncoderDecoderSteps(Searchable):
 def _attend(
     module: Any, query: Tensor, key: Tensor, value: Tensor, mask: Any, **options: Any
 ) -> Any:
-    """To the source's attention, a row's K hypotheses [B K, heads, 1, D] are K queries of one."""
+    """Attend to a shared source, with a row's K hypotheses [B K, heads, 1, D] as K queries."""
     from transformers import AttentionInterface
 
-    attend, beam = AttentionInterface()["sdpa"], len(query) // len(key)
+    attend = AttentionInterface()["sdpa"]
+    beam = len(query) // len(key)
     if beam == 1:
         return attend(module, query, key, value, mask, **options)
     query = query[:, :, 0].unflatten(0, (-1, beam)).transpose(1, 2)
@@ -97,6 +104,7 @@ def _attend(
 
 
 def _pack(own: Tensors, shared: Tensors) -> Any:
+    """Make the cache that `transformers` takes, from the question's tensors and the source's."""
     from transformers import EncoderDecoderCache
 
     layers = [

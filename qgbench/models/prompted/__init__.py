@@ -1,1 +1,1 @@
-"""Pretrained models that are prompted, and not trained."""
+"""Pretrained models that are prompted and not trained: their prompts, codec and networks."""

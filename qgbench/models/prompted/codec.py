@@ -1,21 +1,35 @@
 """Prompts as a Hugging Face tokeniser's ids."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
 from qgbench.base.errors import QGBenchError
 from qgbench.models.base import Example, Row, SearchCodec
+from qgbench.models.pretrained import end_id
 from qgbench.models.prompted.prompts import COLUMNS, Messages, Prompts, PromptSettings, as_text
+
+# Some chat templates put today's date into the prompt. They get this day, which is the one that
+# Llama 3's assume without a clock, so that a run has the same prompts whenever it is made.
+PROMPT_DATE = datetime(2024, 7, 26)
 
 
 class PromptCodec(SearchCodec):
-    banned, needs_spans = (), False
+    banned = ()
+    needs_spans = False
 
     def __init__(
         self, settings: PromptSettings, examples: Sequence[Row], tokenizer: Any, runs_on: bool
     ) -> None:
-        self.settings, self.tokenizer, self._runs_on = settings, tokenizer, runs_on
-        self.end = tokenizer.sep_token_id if tokenizer.eos_token is None else tokenizer.eos_token_id
+        self.settings = settings
+        self.tokenizer = tokenizer
+        self._runs_on = runs_on
+        end = end_id(tokenizer)
+        if end is None:
+            raise QGBenchError(
+                f"The tokeniser of {settings.weights} has no end token. Choose another model."
+            )
+        self.end = end
         self.prompts = Prompts(settings, examples, lambda messages: len(self._ids(messages)))
 
     @classmethod
@@ -23,21 +37,23 @@ class PromptCodec(SearchCodec):
         return COLUMNS
 
     def _ids(self, messages: Messages) -> list[int]:
-        from jinja2 import TemplateError
-
-        tokenizer = self.tokenizer
-        if not tokenizer.chat_template:
-            return list(tokenizer(as_text(messages), verbose=False).input_ids)
+        if not self.tokenizer.chat_template:
+            return list(self.tokenizer(as_text(messages), verbose=False).input_ids)
         try:
-            text = tokenizer.apply_chat_template(
-                messages, tokenize=False, add_generation_prompt=True, enable_thinking=False
+            encoded = self.tokenizer.apply_chat_template(
+                messages,
+                add_generation_prompt=True,
+                return_dict=True,
+                tokenizer_kwargs={"verbose": False},
+                enable_thinking=False,
+                strftime_now=PROMPT_DATE.strftime,
             )
-        except TemplateError as error:
+        except Exception as error:  # a template is a program, and may fail in any way
             raise QGBenchError(
-                f"The chat template of {self.settings.weights} refuses the prompt: {error}. "
-                "Move the setting `system` into the template."
+                f"The chat template of {self.settings.weights} refuses the prompt: {error}. If it "
+                "takes no system message, move the setting `system` into the template."
             ) from None
-        return list(tokenizer(text, add_special_tokens=False, verbose=False).input_ids)
+        return list(encoded["input_ids"])
 
     def encode(self, row: Row) -> Example:
         messages, cut = self.prompts.of(row)

@@ -7,73 +7,126 @@ from typing import Any
 
 import torch
 
+from qgbench.base.cpu import arrange_for_cpu
 from qgbench.base.errors import QGBenchError
-from qgbench.io.hub import reading
+from qgbench.io.hub import load_config, load_tokenizer, load_whole, reading
 from qgbench.models.base import Row, Searchable, collate
 from qgbench.models.encoder_decoder.steps import EncoderDecoderSteps
-from qgbench.models.encoder_decoder.weights import (
-    describe_encoder_decoder,
-    load_whole,
-    target_opening,
-)
+from qgbench.models.encoder_decoder.weights import describe_encoder_decoder, target_opening
 from qgbench.models.prompted.codec import PromptCodec
 from qgbench.models.prompted.decoder_only import DecoderOnly
-from qgbench.models.prompted.prompts import QUESTION_MARKS, PromptSettings
-
-
-def read_config(name: str) -> Any:
-    from transformers import AutoConfig
-
-    with reading(name):
-        return AutoConfig.from_pretrained(name, trust_remote_code=False)
+from qgbench.models.prompted.endings import Endings
+from qgbench.models.prompted.prompts import PromptSettings
 
 
 def is_decoder_only(config: Any) -> bool:
+    """Tell whether a model continues its prompt. One that also takes images is used without."""
+    return _is_causal(config) or _takes_images(config)
+
+
+def load_prompted(
+    settings: PromptSettings,
+    examples: Sequence[Row],
+    max_length: int,
+    device: torch.device,
+    commit: str | None,
+) -> tuple[Searchable, PromptCodec]:
+    """Load a model onto a device, with a codec whose prompts fit its window."""
+    config = load_config(settings.weights, commit)
+    if is_decoder_only(config):
+        fitted = _within_window(settings, config.get_text_config(), max_length)
+        model, codec = _load_decoder_only(fitted, examples, config, device, commit)
+    else:
+        fitted = _within_window(settings, config, 0)
+        model, codec = _load_encoder_decoder(fitted, examples, device, commit)
+    if device.type == "cpu":
+        arrange_for_cpu(model)
+    return model.to(device), codec
+
+
+def weights_dtype(device: torch.device) -> str:
+    """A GPU holds weights as they are stored. Most CPUs are slow in anything but float32."""
+    return "float32" if device.type == "cpu" else "auto"
+
+
+def _is_causal(config: Any) -> bool:
     named = getattr(config, "architectures", None) or ()
     return any(name.endswith(("ForCausalLM", "LMHeadModel")) for name in named)
 
 
-def load_prompted(
-    settings: PromptSettings, examples: Sequence[Row], max_length: int
+def _takes_images(config: Any) -> bool:
+    from transformers import MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
+
+    is_listed = type(config) in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
+    return is_listed and not getattr(config, "is_encoder_decoder", False)
+
+
+def _within_window(settings: PromptSettings, config: Any, reserved: int) -> PromptSettings:
+    """Lower `max_source` to what the model can attend to, less the positions `reserved`."""
+    windows = [getattr(config, key, None) for key in ("max_position_embeddings", "sliding_window")]
+    room = [size - reserved for size in windows if size]
+    return replace(settings, max_source=min([settings.max_source, *room]))
+
+
+def _load_encoder_decoder(
+    settings: PromptSettings, examples: Sequence[Row], device: torch.device, commit: str | None
 ) -> tuple[Searchable, PromptCodec]:
-    from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
+    from transformers import AutoModelForSeq2SeqLM
 
-    config = read_config(name := settings.weights)
-    runs_on = is_decoder_only(config)
-    windows = (getattr(config, key, None) for key in ("max_position_embeddings", "sliding_window"))
-    room = [size - runs_on * max_length for size in windows if size]
-    settings = replace(settings, max_source=min([settings.max_source, *room]))
-    if not runs_on:
-        config, tokenizer = describe_encoder_decoder(name)
-        network, _ = load_whole(AutoModelForSeq2SeqLM, name)
-        steps = EncoderDecoderSteps()
-        steps.hold(network, target_opening(config, tokenizer))
-        steps.share_source()
-        return steps, PromptCodec(settings, examples, tokenizer, runs_on)
-    with reading(name):
-        tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-    codec = PromptCodec(settings, examples, tokenizer, runs_on)
-    return _decoder_only(load_whole(AutoModelForCausalLM, name)[0], codec), codec
+    config, tokenizer = describe_encoder_decoder(settings.weights, commit)
+    loaded = load_whole(AutoModelForSeq2SeqLM, settings.weights, commit, weights_dtype(device))
+    steps = EncoderDecoderSteps()
+    steps.hold(loaded.network, target_opening(config, tokenizer))
+    steps.share_source()
+    return steps, PromptCodec(settings, examples, tokenizer, runs_on=False)
 
 
-@torch.inference_mode()
-def _decoder_only(network: Any, codec: PromptCodec) -> DecoderOnly:
-    """Our attention knows only the usual kind, so it must agree with the model's own on a trial."""
-    tokenizer, listed = codec.tokenizer, network.generation_config.eos_token_id or []
-    ends = {codec.end, *([listed] if isinstance(listed, int) else listed)}
-    pieces = tokenizer.batch_decode([[index] for index in range(len(tokenizer))])
-    closing = [at for at, piece in enumerate(pieces) if any(m in piece for m in QUESTION_MARKS)]
-    trial = tokenizer("Which of these rivers is the longest one").input_ids
-    expected = network(torch.tensor([trial])).logits[0, -1].log_softmax(-1)
+def _load_decoder_only(
+    settings: PromptSettings,
+    examples: Sequence[Row],
+    config: Any,
+    device: torch.device,
+    commit: str | None,
+) -> tuple[Searchable, PromptCodec]:
+    from transformers import AutoModelForCausalLM, AutoModelForImageTextToText, ProcessorMixin
+
+    name = settings.weights
+    tokenizer = load_tokenizer(name, commit)
+    kind = AutoModelForCausalLM if _is_causal(config) else AutoModelForImageTextToText
+    if kind is AutoModelForImageTextToText and not tokenizer.chat_template:
+        with reading(name):  # such a model may keep its template with its image processor
+            described, _ = ProcessorMixin.get_processor_dict(name, revision=commit or "main")
+        tokenizer.chat_template = described.get("chat_template")
+    codec = PromptCodec(settings, examples, tokenizer, runs_on=True)
+    network = load_whole(kind, name, commit, weights_dtype(device)).network.to(device)
+    return _with_our_attention(network, codec), codec
+
+
+def _with_our_attention(network: Any, codec: PromptCodec) -> DecoderOnly:
+    """Wrap a network, if on a trial our attention gives what its own does."""
+    device = network.device
+    endings = Endings(codec.tokenizer, codec.end, network.generation_config.eos_token_id)
+    trial = codec.tokenizer("Which of these rivers is the longest one").input_ids
     prompts = [{"source": ids, "real_source": [1] * len(ids)} for ids in (trial[:-1], trial[:3])]
-    with suppress(TypeError, ValueError, AttributeError, RuntimeError):
-        model = DecoderOnly(network, codec.end, sorted(ends), closing)
-        memory, _ = model.start(collate(prompts, expected.device))
-        found = model.step(memory, {}, torch.tensor([trial[-1:]] * 2))[0][0, 0]
-        found[list(ends)] = expected[list(ends)]
-        if torch.allclose(found, expected, atol=0.01):
-            return model
+    last = torch.tensor([trial[-1:]] * len(prompts), device=device)
+    with torch.inference_mode():
+        logits = network(torch.tensor([trial], device=device)).logits[:, -1]
+        expected = endings.to(device).merge(logits.float().log_softmax(-1))[0]
+        with suppress(TypeError, ValueError, AttributeError, RuntimeError):
+            model = DecoderOnly(network, endings)
+            memory, _ = model.start(collate(prompts, device))
+            log_p, _ = model.step(memory, {}, last)
+            if _agree(log_p[0, 0], expected, network.dtype):
+                return model
     raise QGBenchError(
         f"{codec.settings.weights} has a kind of attention that qgbench can't run. Serve it, as "
         "with `transformers serve`, and use the baseline `server`."
     )
+
+
+def _agree(found: torch.Tensor, expected: torch.Tensor, dtype: torch.dtype) -> bool:
+    """Compare two rows of log-probabilities, allowing for the rounding of `dtype`."""
+    if dtype == torch.float32:
+        return torch.allclose(found, expected, atol=0.01)
+    moved = (found.exp() - expected.exp()).abs().sum() / 2  # the share of the probability
+    return bool(moved < 0.15)

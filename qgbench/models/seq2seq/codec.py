@@ -41,8 +41,8 @@ class Seq2seqSettings:
     feature: Positive
     hidden: Positive  # per direction; the decoder is twice as wide
     dropout: Share
-    attend: Literal["before", "after"] = "before"  # the decoder reads the previous word
-    entity_unit: Literal["mention", "word"] = "mention"  # what a placeholder stands for
+    attend: Literal["before", "after"] = "after"  # the decoder reads the previous word
+    entity_unit: Literal["mention", "word"] = "word"  # what a placeholder stands for
     read_context: bool = True  # words are scored from the context too, not the state alone
 
 

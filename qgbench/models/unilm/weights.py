@@ -5,16 +5,22 @@ import re
 from pathlib import Path
 from typing import Any
 
-import torch
-from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from qgbench.base.errors import QGBenchError
+from qgbench.base.errors import QGBenchError, some
 from qgbench.io.download import DownloadError, download
-from qgbench.io.files import home, sha256
-from qgbench.io.hub import reading, revision, short_name
+from qgbench.io.files import home
+from qgbench.io.hub import (
+    load_tensors,
+    load_tokenizer,
+    model_file,
+    reading,
+    short_name,
+    weights_version,
+    wrong_shape,
+)
 from qgbench.models.base import InitialWeights
-from qgbench.models.pretrained import RANDOM, stored_tokenizer, wrong_shape
+from qgbench.models.pretrained import RANDOM, stored_tokenizer
 from qgbench.models.unilm.bert import BertShape
 
 UNILM = "unilm1-base-cased"
@@ -40,20 +46,39 @@ _RENAMES = {
     r"^cls\.predictions\.transform\.LayerNorm": "head.norm",
     r"^cls\.predictions\.bias": "head.bias",
 }
+# A checkpoint may hold these and still compute what our network does. Any other weight in its
+# embeddings or layers, such as UniLMv2's relative positions, is a part that we lack.
+_BESIDE_THE_ENCODER = re.compile(r"pooler\.|embeddings\.(position|token_type)_ids$")
+_IN_THE_ENCODER = re.compile(r"(bert|unilm|embeddings|encoder)\.|.*rel(ative)?_(pos|att)")
+_SIZES = (
+    "vocab_size",
+    "hidden_size",
+    "num_hidden_layers",
+    "num_attention_heads",
+    "intermediate_size",
+    "max_position_embeddings",
+    "type_vocab_size",
+)
+# The values that our network implements. The first holds where a configuration has none.
+_IMPLEMENTED: dict[str, tuple[Any, ...]] = {
+    "model_type": ("bert", "unilm"),
+    "hidden_act": ("gelu",),
+    "position_embedding_type": ("absolute",),
+    "rel_pos_bins": (0, None),
+}
 
 
 def describe_bert(name: str) -> tuple[BertShape, dict[str, Any]]:
-    """A checkpoint's shape and tokeniser."""
+    """Read a checkpoint's shape and its tokeniser."""
     from transformers import BertTokenizer
 
     file = _lone_file(name)
     shape = _shape_of_tensors(name, file) if file else _shape_of_config(name)
     origin = VOCABULARY_OF_A_FILE if file else name
-    with reading(origin):
-        tokenizer = BertTokenizer.from_pretrained(origin)
-        # A bare vocab.txt would be taken as uncased, whatever it holds.
-        if any(piece.istitle() and piece.isascii() for piece in tokenizer.get_vocab()):
-            tokenizer = BertTokenizer.from_pretrained(origin, do_lower_case=False)
+    tokenizer = load_tokenizer(origin, kind=BertTokenizer)
+    # A bare vocab.txt would be taken as uncased, whatever it holds.
+    if any(piece.istitle() and piece.isascii() for piece in tokenizer.get_vocab()):
+        tokenizer = load_tokenizer(origin, kind=BertTokenizer, do_lower_case=False)
     stored = stored_tokenizer(tokenizer, origin)
     too_few = len(tokenizer) < shape.vocabulary and file
     if too_few or len(tokenizer) > shape.vocabulary or tokenizer.pad_token_id != 0:
@@ -69,30 +94,45 @@ def load_bert_weights(model: nn.Module, name: str, shape: BertShape) -> InitialW
     """Fill `model`, which may have fewer layers than the checkpoint, and more embeddings."""
     if name == RANDOM:
         return InitialWeights()
-    file = _lone_file(name) or _weights_file(name)
-    tensors, own = _read(name, file), dict(model.named_parameters())
-    ours = {_our_name(key): key for key in tensors}
-    targets = {key: weight.data for key, weight in own.items()}
+    lone_file = _lone_file(name)
+    tensors = _read(name, lone_file or model_file(name, "model.safetensors", "pytorch_model.bin"))
+    stored_names = {_our_name(key): key for key in tensors}
+    targets = {key: weight.data for key, weight in model.named_parameters()}
     targets["bert.words.weight"] = targets["bert.words.weight"][: shape.vocabulary]
-    missing = [key for key in own if key not in ours]
-    problems = [f"{key} is missing" for key in missing if key.startswith("bert.")] + [
-        f"{ours[key]} is {list(tensors[ours[key]].shape)}, not {list(target.shape)}"
-        for key, target in targets.items()
-        if key in ours and tensors[ours[key]].shape != target.shape
-    ]
+    layers = len(model.get_submodule("bert.layers"))  # type: ignore[arg-type]
+
+    left_over = [stored for key, stored in stored_names.items() if key not in targets]
+    if unimplemented := [key for key in left_over if _is_unimplemented(key, layers)]:
+        raise _unsuitable(name, f"it has weights for a part that BERT lacks: {some(unimplemented)}")
+    missing = [key for key in targets if key not in stored_names]
+    found = {key: tensors[stored] for key, stored in stored_names.items() if key in targets}
+    problems = [f"{key} is missing" for key in missing if key.startswith("bert.")]
+    for key, tensor in found.items():
+        if tensor.shape != targets[key].shape:
+            sizes = f"{list(tensor.shape)}, not {list(targets[key].shape)}"
+            problems.append(f"{stored_names[key]} is {sizes}")
     if problems:
         raise wrong_shape(name, problems)
-    for key in own.keys() & ours.keys():
-        targets[key].copy_(tensors[ours[key]])
-    layers = len(model.get_submodule("bert.layers"))  # type: ignore[arg-type]
-    label = short_name(name) + f", first {layers} of {shape.layers} layers" * (
-        layers < shape.layers
-    )
-    version = sha256(file) if name == UNILM or Path(name).exists() else revision(name)
-    return InitialWeights(label, version, missing, [ours[key] for key in ours if key not in own])
+    for key, tensor in found.items():
+        targets[key].copy_(tensor)
+
+    label = short_name(name)
+    if layers < shape.layers:
+        label += f", first {layers} of {shape.layers} layers"
+    return InitialWeights(label, weights_version(str(lone_file or name)), missing, left_over)
+
+
+def _is_unimplemented(stored_name: str, layers: int) -> bool:
+    """Tell whether a weight that our network has no place for would change what it computes."""
+    key = _our_name(stored_name)
+    layer = re.match(r"bert\.layers\.(\d+)\.", key)
+    if layer and int(layer[1]) >= layers:
+        return False
+    return bool(_IN_THE_ENCODER.match(stored_name)) and not _BESIDE_THE_ENCODER.match(key)
 
 
 def _lone_file(name: str) -> Path | None:
+    """Find the one file that `name` stands for, or None for a folder or a model on the hub."""
     if name != UNILM or Path(name).exists():
         return Path(name) if Path(name).is_file() else None
     try:
@@ -105,23 +145,8 @@ def _lone_file(name: str) -> Path | None:
         ) from None
 
 
-def _weights_file(name: str) -> Path:
-    from transformers.utils.hub import cached_file
-
-    with reading(name):
-        for file in ("model.safetensors", "pytorch_model.bin"):
-            if found := cached_file(name, file, _raise_exceptions_for_missing_entries=False):
-                return Path(found)
-        raise OSError("it has neither model.safetensors nor pytorch_model.bin")
-
-
 def _read(name: str, file: Path) -> dict[str, Tensor]:
-    with reading(str(file) if name == UNILM else name):
-        if file.suffix == ".safetensors":
-            return load_file(file)
-        # This reader knows tensors and plain containers, and refuses anything else.
-        stored = torch.load(file, "cpu", weights_only=True)
-        return {key: value for key, value in stored.items() if isinstance(value, Tensor)}
+    return load_tensors(file, str(file) if name == UNILM else name)
 
 
 def _our_name(key: str) -> str:
@@ -131,24 +156,17 @@ def _our_name(key: str) -> str:
 
 
 def _shape_of_config(name: str) -> BertShape:
-    from transformers.utils.hub import cached_file
-
     with reading(name):
-        config = json.loads(Path(cached_file(name, "config.json") or "").read_bytes())
-        for key, allowed in (
-            ("model_type", ("bert", "unilm")),
-            ("hidden_act", ("gelu",)),
-            ("position_embedding_type", ("absolute",)),
-        ):
-            if config.get(key, allowed[0]) not in allowed:
+        config = json.loads(model_file(name, "config.json").read_bytes())
+        for key, implemented in _IMPLEMENTED.items():
+            if config.get(key, implemented[0]) not in implemented:
                 raise _unsuitable(name, f"its {key} is '{config[key]}'")
-        sizes = """vocab_size hidden_size num_hidden_layers num_attention_heads intermediate_size
-            max_position_embeddings type_vocab_size""".split()
-        if lacking := [key for key in sizes if key not in config]:
+        if lacking := [key for key in _SIZES if key not in config]:
             raise _unsuitable(name, f"its config.json has no {lacking[0]}")
         epsilon = config.get("layer_norm_epsilon", config.get("layer_norm_eps"))
         epsilon = epsilon or _usual_epsilon(config["type_vocab_size"])
-        shape = BertShape(*(config[key] for key in sizes), epsilon)  # type: ignore[call-arg]
+        sizes: list[Any] = [config[key] for key in _SIZES]
+        shape = BertShape(*sizes, epsilon)  # type: ignore[call-arg]
         if shape.segments < 2:
             raise _unsuitable(name, "it has one segment type")
         if shape.hidden % shape.heads:
@@ -171,7 +189,7 @@ def _shape_of_tensors(name: str, file: Path) -> BertShape:
 
 
 def _usual_epsilon(segments: int) -> float:
-    """UniLM has six segment types, and BERT two."""
+    """Tell UniLM's epsilon from BERT's by its six segment types, where BERT has two."""
     return 1e-5 if segments == 6 else 1e-12
 
 

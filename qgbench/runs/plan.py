@@ -1,0 +1,97 @@
+"""What a run is asked to do, and whether a folder's earlier run was asked the same."""
+
+import json
+import shlex
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from qgbench.base.errors import QGBenchError, some
+from qgbench.data.store import Prepared
+from qgbench.io.hub import weights_version
+from qgbench.store.run import DataUsed, Plan, RunRecord, SourceUsed, SplitUsed
+
+
+def data_used(data: Prepared) -> DataUsed:
+    manifest = data.manifest
+    sources = {
+        name: [SourceUsed(file.file, file.sha256, file.official) for file in files]
+        for name, files in manifest.sources.items()
+    }
+    splits = {
+        name: SplitUsed(split.rows, split.fingerprint, split.standard)
+        for name, split in manifest.splits.items()
+    }
+    return DataUsed(
+        name=manifest.name,
+        key=manifest.key,
+        sources=sources,
+        tagger=manifest.tagger,
+        versions=manifest.versions,
+        entities=manifest.recipe.entities,
+        splits=splits,
+    )
+
+
+def require_same(earlier: RunRecord, wanted: Plan, folder: Path) -> None:
+    """Refuse to go on with a run that was asked to do something else."""
+    elsewhere = "Give --out a new folder, or delete that one."
+    facts = _changes(_facts(earlier), _facts(wanted))
+    settings = _changes(earlier.deciding_settings, wanted.deciding_settings)
+    if facts or settings:
+        said = [f"{key} is {old}, not {new}" for key, (old, new) in (facts | settings).items()]
+        message = f"{folder} holds a run with other settings or data: its {some(said)}. {elsewhere}"
+        restoring = {key: old for key, (old, _) in settings.items()}
+        if not facts and None not in restoring.values():
+            message += f" To go on with that run, add: {as_options(restoring)}"
+        raise QGBenchError(message)
+    if earlier.code and earlier.code != wanted.code:
+        raise QGBenchError(
+            f"The code of the model {wanted.model} has changed since the run in {folder} began. "
+            f"{elsewhere}"
+        )
+    require_same_weights(earlier, folder)
+
+
+def require_same_weights(record: RunRecord, folder: Path) -> None:
+    """Refuse weights on this disk that have been replaced since the run read them."""
+    weights = record.settings.get("weights")
+    if not (record.weights_version and isinstance(weights, str) and Path(weights).exists()):
+        return
+    if weights_version(weights) != record.weights_version:
+        raise QGBenchError(
+            f"The weights in {weights} have changed since the run in {folder} began. Restore "
+            "them, or run again with --out a new folder."
+        )
+
+
+def as_options(settings: Mapping[str, Any]) -> str:
+    """Write settings as the command line takes them."""
+    options = []
+    for key, value in settings.items():
+        options += ["--set", f"{key}={value if isinstance(value, str) else json.dumps(value)}"]
+    return shlex.join(options)
+
+
+def _facts(plan: Plan) -> dict[str, Any]:
+    """The data's key isn't one: it changes when a newer qgbench prepares the same rows again."""
+    data = plan.data
+    checksums = sorted(file.sha256[:8] for files in data.sources.values() for file in files)
+    return {
+        "baseline": plan.baseline,
+        "model": plan.model,
+        "preset": plan.preset,
+        "seed": plan.seed,
+        "data": data.name,
+        "entities setting": data.entities,
+        "tagger": data.tagger,
+        **{f"{name} split": split.fingerprint for name, split in data.splits.items()},
+        **{tool: version for tool, version in data.versions.items() if tool != "qgbench"},
+        "source checksum": " ".join(checksums),
+    }
+
+
+def _changes(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> dict[str, tuple[Any, Any]]:
+    """Give the old and the new value of each key that differs."""
+    as_stored = json.loads(json.dumps(wanted))  # where a tuple is a list
+    return {key: (stored.get(key), new) for key, new in as_stored.items() if stored.get(key) != new}

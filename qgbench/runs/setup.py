@@ -1,0 +1,36 @@
+"""All that is settled about a run before its model is loaded."""
+
+from dataclasses import dataclass
+
+import torch
+
+from qgbench.data.store import Prepared
+from qgbench.models.hardware import Hardware
+from qgbench.runs.folder import RunFolder
+from qgbench.store.run import Machine, Origin, Plan, RunRecord
+from qgbench.version import __version__
+
+
+@dataclass(frozen=True)
+class Setup:
+    plan: Plan
+    data: Prepared
+    folder: RunFolder
+    earlier: RunRecord | None  # the same run, if it was begun in that folder before
+    hardware: Hardware
+    key_variable: str | None  # for a server; it is never stored
+
+    def first_record(self, origin: Origin, parameters: int, machine: Machine) -> RunRecord:
+        """Make the record of the run as it begins."""
+        return RunRecord(
+            **vars(self.plan),
+            initial_weights=origin.initial_weights,
+            checkpoint=origin.checkpoint,
+            vectors=origin.vectors,
+            parameters=parameters,
+            unproducible={},
+            hardware=machine,
+            versions={"qgbench": __version__, "torch": str(torch.__version__)},
+            finished=False,
+            checksums={},
+        )

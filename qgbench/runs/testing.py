@@ -1,0 +1,67 @@
+"""Test rows through a model that is ready, and the finished run that comes of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from operator import itemgetter
+
+from qgbench.base.progress import progress_bar
+from qgbench.decoding.generator import Generator
+from qgbench.decoding.predictor import Journal, Predictor
+from qgbench.io.files import sha256
+from qgbench.models.base import Row
+from qgbench.runs.folder import RunFolder
+from qgbench.store.run import PREDICTIONS, RUN, Clock, FinishedRun, RunRecord, Trained
+from qgbench.training.loop import write_predictions
+
+
+@dataclass(frozen=True)
+class Training:
+    """How a model's training ended."""
+
+    trained: Trained
+    seconds: float
+    processor_seconds: float
+    selected: dict[str, int | float]
+
+
+NO_TRAINING = Training(Trained(step=0, examples=0), seconds=0, processor_seconds=0, selected={})
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A model that is ready to be tested."""
+
+    generator: Generator
+    identity: str  # for the journal: it changes if the weights do
+    record: RunRecord
+    training: Training = NO_TRAINING
+    trained_on: str | None = None  # where `record.data` describes other data
+
+
+def write_run(folder: RunFolder, candidate: Candidate, rows: Sequence[Row], split: str) -> None:
+    """Predict the rows' questions, and finish the run in a folder that has been claimed."""
+    journal = Journal(folder.journal, candidate.identity, itemgetter("id"))
+    predictor = Predictor(candidate.generator, journal)
+    with progress_bar("Decoding", len(rows), "row") as bar:
+        questions = predictor.predict(rows, bar.update)
+    predictor.report()
+    best = {row["id"]: next(iter(found), "") for row, found in zip(rows, questions, strict=True)}
+    write_predictions(folder.predictions, best)
+
+    checksums = candidate.record.checksums | {PREDICTIONS: sha256(folder.predictions)}
+    record = replace(candidate.record, finished=True, checksums=checksums)
+    training = candidate.training
+    decoding = {name: round(seconds, 1) for name, seconds in predictor.clocks.items()}
+    finished = FinishedRun(
+        **{each.name: getattr(record, each.name) for each in fields(RunRecord)},
+        seconds=Clock(training.seconds, decoding["seconds"]),
+        processor_seconds=Clock(training.processor_seconds, decoding["processor_seconds"]),
+        trained=training.trained,
+        selected=training.selected,
+        trained_on=candidate.trained_on,
+        split=split,
+        dropped_placeholders=predictor.dropped_placeholders,
+        cut_passages=predictor.cut_passages,
+        unanswered=len(predictor.unanswered),
+    )
+    RUN.write(folder.record, finished)
