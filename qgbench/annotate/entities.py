@@ -13,6 +13,8 @@ LABELS = {"names": NAMES, "all": NAMES | NUMBERS}  # by a recipe's `entities`
 
 
 class Mention(NamedTuple):
+    """An entity's place among a text's tokens, end exclusive."""
+
     start: int
     end: int
     label: str
@@ -39,6 +41,7 @@ def replace_entities(
     answer: Span,
     question: Sequence[str],
 ) -> Placeholders:
+    """Replace the mentions in the passage and its answer, and the same words in the question."""
     tokens = [passage[start:end] for start, end in spans]
     taken = {*tokens, *question}  # text that looks like a placeholder keeps its spelling to itself
     table: dict[tuple[str, ...], Entity] = {}
@@ -61,6 +64,7 @@ def replace_entities(
 
 
 def _cut_at(mentions: Iterable[Mention], answer: Span) -> Iterator[Mention]:
+    """Cut each mention that crosses an edge of the answer."""
     for start, end, label in mentions:
         edges = [start, *(edge for edge in answer if start < edge < end), end]
         yield from (Mention(left, right, label) for left, right in pairwise(edges))
@@ -73,7 +77,8 @@ def _free_name(label: str, taken: Collection[str]) -> str:
 def _replace_known(tokens: Sequence[str], table: dict[tuple[str, ...], Entity]) -> list[str]:
     longest_first = sorted(table, key=len, reverse=True)
     first_words = {words[0] for words in table}
-    replaced, place = [], 0
+    replaced = []
+    place = 0
     while place < len(tokens):
         options = longest_first if tokens[place] in first_words else ()
         found = next((w for w in options if tuple(tokens[place : place + len(w)]) == w), None)

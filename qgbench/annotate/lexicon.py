@@ -8,9 +8,10 @@ from typing import Any
 
 @cache
 def lemminflect() -> tuple[Any, Any]:
-    """Its __init__ only hooks into spaCy, whose import would cost every WT run seconds.
+    """Load LemmInflect's lemmatiser and its inflector.
 
-    An empty package stands in for it during this one import, and `sys.modules` is then as before.
+    Its __init__ only hooks into spaCy, whose import would cost every WT run seconds. So an empty
+    package stands in for it during this one import, and `sys.modules` is then as before.
     """
     spec = None if "lemminflect" in sys.modules else util.find_spec("lemminflect")
     if spec:

@@ -18,10 +18,13 @@ Floats = NDArray[np.float32]
 
 class EntityDecoder:
     def __init__(self, ner: Any) -> None:
-        self.lower, self.upper = ner.model.get_ref("lower"), ner.model.get_ref("upper")
+        self.lower = ner.model.get_ref("lower")
+        self.upper = ner.model.get_ref("upper")
         names = [ner.moves.get_class_name(move) for move in range(ner.moves.n_moves)]
-        kinds, self.labels = np.array([n[0] for n in names]), np.array([n[2:] for n in names])
-        self.leaves_open, self.closes = np.isin(kinds, ["B", "I"]), np.isin(kinds, ["L", "U"])
+        kinds = np.array([name[0] for name in names])  # a name is like "B-ORG"
+        self.labels = np.array([name[2:] for name in names])
+        self.leaves_open = np.isin(kinds, ["B", "I"])
+        self.closes = np.isin(kinds, ["L", "U"])
         self.out = names.index("O")
         starts = (np.isin(kinds, ["B", "U"]) & (self.labels != "")) | (kinds == "O")
         continues = np.isin(kinds, ["I", "L"]) & (self.labels == self.labels[:, None])
@@ -29,23 +32,27 @@ class EntityDecoder:
         self.allowed_after[:, list(ner.model.attrs["unseen_classes"])] = False
 
     def decode(self, vectors: Floats, sizes: NDArray[np.int64]) -> list[list[Mention]]:
-        """`vectors` has a row per token, text after text."""
+        """Find each text's mentions. `vectors` has a row per token, text after text."""
         # Each token's share of the hidden layer in each of three roles. Row 0 is for "no token".
-        shares, bias = self.lower.predict(vectors), self.lower.get_param("b")
+        shares = self.lower.predict(vectors)
+        bias = self.lower.get_param("b")
         first_row = sizes.cumsum() - sizes + 1
-        previous, began = np.full(len(sizes), self.out), np.zeros(len(sizes), np.int64)
+        previous = np.full(len(sizes), self.out)  # each text's last move
+        began = np.zeros(len(sizes), np.int64)  # where its open entity began
         mentions: list[list[Mention]] = [[] for _ in sizes]
         for position in range(sizes.max()):
             texts = np.flatnonzero(sizes > position)
-            inside, here = self.leaves_open[previous[texts]], first_row[texts] + position
+            inside = self.leaves_open[previous[texts]]
+            here = first_row[texts] + position
             entity_start = (first_row + began)[texts]
-            hidden = shares[here, 0] + shares[entity_start * inside, 1]
-            hidden += shares[(here - 1) * inside, 2]
+            hidden = shares[here, 0] + shares[np.where(inside, entity_start, 0), 1]
+            hidden += shares[np.where(inside, here - 1, 0), 2]
             hidden += bias
             scores = self.upper.predict(np.maximum.reduce(np.moveaxis(hidden, -1, 0).copy()))
             at_end = (sizes[texts] == position + 1)[:, None]
             allowed = self.allowed_after[previous[texts]] & ~(at_end & self.leaves_open)
-            previous[texts] = moves = np.where(allowed, scores, -np.inf).argmax(1)
+            moves = np.where(allowed, scores, -np.inf).argmax(1)
+            previous[texts] = moves
             began[texts[~inside]] = position
             for text in texts[self.closes[moves]]:
                 label = str(self.labels[previous[text]])

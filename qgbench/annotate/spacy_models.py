@@ -21,11 +21,10 @@ CONDA_TIMEOUT_SECONDS = 900
 
 
 def find_model(name: str) -> Path:
-    """An installed model, else a cached one, else one fetched from spaCy or conda-forge."""
+    """Find an installed model, else a cached one, else fetch it from spaCy or conda-forge."""
     spec = find_spec(name)
-    if spec and spec.origin and (installed := _model_in(Path(spec.origin).parent, name)):
-        return installed
-    return make_once(home() / "models" / f"{name}-{VERSION}", partial(_fetch, name))
+    installed = _model_in(Path(spec.origin).parent, name) if spec and spec.origin else None
+    return installed or make_once(home() / "models" / f"{name}-{VERSION}", partial(_fetch, name))
 
 
 def _fetch(name: str, target: Path) -> None:
@@ -34,7 +33,8 @@ def _fetch(name: str, target: Path) -> None:
         with scratch_beside(target) as scratch:
             try:
                 source(name, scratch)
-                if not (model := _model_in(scratch, name)):
+                model = _model_in(scratch, name)
+                if not model:
                     raise DownloadError(f"The package that arrived doesn't hold {name}.")
             except QGBenchError as error:
                 failures += f"  {error}\n"

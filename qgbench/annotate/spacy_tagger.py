@@ -43,7 +43,8 @@ class SpacyTagger:
         tok2vec, tagger, ner = map(self.nlp.get_pipe, ("tok2vec", "tagger", "ner"))
         # One thread, since shards already fill the cores.
         with threadpool_limits(1):
-            softmax, labels = tagger.model.get_ref("softmax"), np.array(tagger.labels, object)
+            softmax = tagger.model.get_ref("softmax")
+            labels = np.array(tagger.labels, object)
             encoded = _encode(tok2vec.model, words, rows)
             best = np.concatenate([softmax.predict(part).argmax(1) for part in encoded])
             sizes = np.array(list(map(len, rows)))
@@ -55,7 +56,10 @@ class SpacyTagger:
             return list(map(Tags, pos, EntityDecoder(ner).decode(vectors, sizes)))
 
     def _distinct_words(self, texts: Sequence[Tokenized]) -> tuple[Doc, list[list[int]]]:
-        """An embedding depends only on the word and on whether a space follows it."""
+        """List the distinct words, and each text's words by their places in that list.
+
+        An embedding depends only on the word and on whether a space follows it.
+        """
         places: dict[tuple[str, bool], int] = {}
         rows = [
             [places.setdefault(key, len(places)) for key in zip(t.tokens, spaces(t), strict=True)]
@@ -69,7 +73,7 @@ def spaces(text: Tokenized) -> list[bool]:
 
 
 def _encode(tok2vec: Any, words: Doc, rows: list[list[int]]) -> Iterator[Floats]:
-    """A vector per token in context, for a few texts at a time."""
+    """Give a vector per token in context, for a few texts at a time."""
     (embedded,) = tok2vec.get_ref("embed").predict([words])
     ends = np.cumsum(list(map(len, rows))) // _TOKENS_AT_ONCE
     for _, texts in groupby(range(len(rows)), ends.__getitem__):

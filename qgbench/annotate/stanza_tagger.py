@@ -40,7 +40,7 @@ class StanzaTagger:
 
 
 def mentions(tags: Iterable[str]) -> list[Mention]:
-    """From BIOES tags such as "B-ORG"."""
+    """Read the mentions from BIOES tags such as "B-ORG"."""
     found: list[Mention] = []
     for place, tag in enumerate(tags):
         role, _, label = tag.partition("-")

@@ -22,8 +22,9 @@ _UNINFLECTED = frozenset(
 
 @lru_cache(maxsize=1 << 17)
 def split_word(token: str, tag: str) -> tuple[str, str]:
-    """The root and type, if inflecting that root gives the token back; else the token and ""."""
-    if (kind := TYPE_OF_TAG.get(tag)) and _is_word(token):
+    """Split a token into a root and a type that give it back. Else the type is empty."""
+    kind = TYPE_OF_TAG.get(tag)
+    if kind and _is_word(token):
         for root in _possible_roots(token, _WORD_CLASS[tag[:2]]):
             if root and root != token and inflect(root, kind) == token:
                 return root, kind
@@ -32,7 +33,7 @@ def split_word(token: str, tag: str) -> tuple[str, str]:
 
 @lru_cache(maxsize=1 << 17)
 def inflect(root: str, kind: str) -> str:
-    """The word for a root and a type. A root that can't take the type stays as it is."""
+    """Make the word for a root and a type. A root that can't take the type stays as it is."""
     if not kind or not _is_word(root) or root.lower() in _UNINFLECTED:
         return root
     _, lexicon = lemminflect()
@@ -48,7 +49,7 @@ def inflect(root: str, kind: str) -> str:
 
 @lru_cache(maxsize=1 << 17)
 def split_untagged(word: str) -> tuple[str, str]:
-    """`split_word` with no tag to go by: the first inflection that the lexicon lists."""
+    """Split a word that has no tag, by the first inflection that the lexicon lists."""
     lemmatizer, _ = lemminflect()
     classes = lemmatizer.getAllLemmas(word)
     splits = (split_word(word, tag) for tag in TYPE_OF_TAG if _WORD_CLASS[tag[:2]] in classes)
@@ -56,7 +57,7 @@ def split_untagged(word: str) -> tuple[str, str]:
 
 
 def interleave(roots: Iterable[str], kinds: Iterable[str]) -> list[str]:
-    """One sequence in which each type follows its root."""
+    """Make one sequence in which each type follows its root."""
     return [piece for pair in zip(roots, kinds, strict=True) for piece in pair if piece]
 
 
@@ -71,8 +72,9 @@ def restore_words(pieces: Sequence[str]) -> list[str]:
 
 
 def _possible_roots(token: str, word_class: str) -> Iterator[str]:
-    """The likeliest first. The lexicon lists "later" as an adverb of its own, and from "late" only
-    as an adjective.
+    """Give the token's roots, those of its own word class first.
+
+    The lexicon lists "later" as an adverb of its own, and from "late" only as an adjective.
     """
     lemmatizer, _ = lemminflect()
     yield from lemmatizer.getLemma(token, word_class)

@@ -1,1 +1,1 @@
-"""Errors, limits, progress, and typed records with their versions."""
+"""What every package uses: errors, limits, progress, and checks of arguments and records."""

@@ -25,9 +25,9 @@ class _WholeLines:
 
 
 def progress_bar(label: str, total: int | None, unit: str, done: int = 0) -> "tqdm[Any]":
+    """Make a bar for standard error. A log file gets a line a minute, and none for short work."""
     from tqdm import tqdm
 
-    # A log file gets a line a minute, and none for short work.
     terminal = sys.stderr.isatty()
     interval = 0.2 if terminal else LOG_SECONDS
     return tqdm(
@@ -47,8 +47,9 @@ def progress_bar(label: str, total: int | None, unit: str, done: int = 0) -> "tq
 
 
 def stopwatch(seconds: float = 0, processor_seconds: float = 0) -> Callable[[], dict[str, float]]:
-    """Time on the clock, and time summed over the cores, which other jobs don't add to."""
-    began, used = time.monotonic() - seconds, time.process_time() - processor_seconds
+    """Start a watch of the clock's time, and of the cores' time, which other jobs don't add to."""
+    began = time.monotonic() - seconds
+    used = time.process_time() - processor_seconds
     return lambda: {
         "seconds": round(time.monotonic() - began, 1),
         "processor_seconds": round(time.process_time() - used, 1),

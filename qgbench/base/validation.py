@@ -19,12 +19,15 @@ Share = Annotated[float, Ge(0), Lt(1)]
 
 
 class Invalid(QGBenchError):
+    """A table doesn't fit its dataclass. `problems` has a sentence for each mistake."""
+
     def __init__(self, origin: str, problems: Sequence[str]) -> None:
         super().__init__("\n  ".join([f"{origin}:", *problems]))
         self.problems = problems
 
 
 def build(kind: type[T], values: Mapping[str, Any], origin: str, known_only: bool = True) -> T:
+    """Make the dataclass `kind` of a table. With `known_only`, a key that it lacks is a mistake."""
     from pydantic import ValidationError
 
     # By way of JSON, where strict types still take a list for a tuple and a table for a dataclass.
@@ -38,7 +41,7 @@ def build(kind: type[T], values: Mapping[str, Any], origin: str, known_only: boo
 
 
 def as_table(record: Any) -> dict[str, Any]:
-    """What `build` takes."""
+    """Turn a dataclass into the table that `build` takes."""
     adapter = _adapter(list[type(record)], True)  # type: ignore[misc]
     return dict(adapter.dump_python([record], by_alias=True)[0])
 
@@ -57,24 +60,34 @@ def _adapter(kind: Any, known_only: bool) -> Any:
 
 
 def _worded(kind: Any, fault: Any) -> Iterator[str]:
-    place = list(map(str, fault["loc"][1:]))
-    key, prefix = ".".join(place), "".join(f"{part}." for part in place)
+    """Word one of pydantic's faults for a user."""
+    place = [str(part) for part in fault["loc"][1:]]
+    key = ".".join(place)
     if fault["type"] == "missing":
         yield f"{key} is missing."
     elif fault["type"] == "value_error":
-        yield from (prefix + line for line in str(fault["ctx"]["error"]).splitlines())
+        for line in str(fault["ctx"]["error"]).splitlines():
+            yield ".".join([*place, line])
     elif fault["type"] == "unexpected_keyword_argument":
-        for part in place[:-1]:
-            inner = (each for each in get_args(kind) if is_dataclass(each))
-            kind = get_type_hints(kind)[part] if is_dataclass(kind) else next(inner)
-        known = (".".join([*place[:-1], name]) for name in get_type_hints(kind))
+        table = place[:-1]
+        known = (".".join([*table, name]) for name in get_type_hints(_kind_at(kind, table)))
         yield str(unknown_name("setting", key, known))
     else:
         wanted = fault["msg"].partition("should ")[2] or f"be well formed ({fault['msg']})"
         yield f"{key or 'it'} must {wanted}: {reprlib.repr(fault['input'])}"
 
 
+def _kind_at(kind: Any, place: Sequence[str]) -> Any:
+    """Follow keys down through dataclasses, and through the dicts and lists that hold them."""
+    for key in place:
+        if is_dataclass(kind):
+            kind = get_type_hints(kind)[key]
+        else:
+            kind = next(inner for inner in get_args(kind) if is_dataclass(inner))
+    return kind
+
+
 def require(*rules: tuple[bool, str]) -> None:
-    """For a dataclass's `__post_init__`: each rule is a condition and what to say if it fails."""
+    """Check a dataclass's rules, each a condition and what to say if it fails."""
     if broken := [message for holds, message in rules if not holds]:
         raise ValueError("\n".join(broken))

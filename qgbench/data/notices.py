@@ -1,7 +1,6 @@
 """What a user should hear about a data set that has just been prepared."""
 
 from collections.abc import Iterator
-from itertools import islice
 
 from qgbench.base.errors import counted
 from qgbench.data.lots import passage_key
@@ -9,16 +8,15 @@ from qgbench.data.sources.zhou import UNTRACED
 from qgbench.data.store import Prepared
 from qgbench.data.tally import by_kind
 from qgbench.store.prepared import MANIFEST
-from qgbench.text.language import script_warning
 
 
 def notices(data: Prepared) -> Iterator[str]:
     yield from data.manifest.recipe.notes
     if not data.language.is_english:
-        yield "Tags, roots, types and placeholders exist only in English, and are left null."
-    sample = islice(data.rows(next(iter(data.splits)), ["passage"]), 1000)
-    if sign := script_warning(data.language, "passages", [row["passage"] for row in sample]):
-        yield sign
+        yield (
+            f"The data is in {data.language.name}. Tags, roots, types and placeholders exist only "
+            "in English, and are left null."
+        )
     for split in data.splits:
         yield from _of_split(data, split)
     yield from _of_shared_passages(data)

@@ -20,9 +20,10 @@ from qgbench.base.arguments import checked
 from qgbench.base.errors import QGBenchError
 from qgbench.base.progress import progress_bar
 from qgbench.data import shards as sharding
+from qgbench.data.languages import language_of_files
 from qgbench.data.notices import notices
 from qgbench.data.publish import check_target, publish
-from qgbench.data.recipes import SPLITS, Recipe, in_language, load_recipe, overridden
+from qgbench.data.recipes import SPLITS, Recipe, in_language, is_bundled, load_recipe, overridden
 from qgbench.data.rows import Row
 from qgbench.data.shards import Shard, annotate_shards
 from qgbench.data.source_files import SourceFiles
@@ -68,8 +69,11 @@ def prepare(
             raise QGBenchError("Only English is tagged. Leave out --tagger and --entities.")
         if file is not recipe:  # so that two tables don't take each other's folder
             plan = replace(plan, name=f"table-{sha256(Path(file))[:8]}")
+        sources = SourceFiles(plan, source)
+        if plan.language == "en" and not (language or plan.one_file or is_bundled(plan.name)):
+            _require_english(sources)
         job = _Job(
-            sources=SourceFiles(plan, source),
+            sources=sources,
             annotation=Annotation(tagger, plan.entities, tool_versions(tagger), plan.language),
             folder=Path(out) if out else default_folder(plan.name),
             workers=workers or cpu_count(),
@@ -158,6 +162,17 @@ class _Job:
         )
         publish(self.folder, shards, manifest)
         return manifest
+
+
+def _require_english(sources: SourceFiles) -> None:
+    """Refuse text in another language, for a recipe that names none."""
+    recipe = sources.recipe
+    files = sources.files(next(iter(recipe.splits.values())).source)
+    if files and not (found := language_of_files(files, recipe)).is_english:
+        raise QGBenchError(
+            f"{files[0]} is in {found.name}, and its recipe is for English. Add language = "
+            f'"{found.code}" to the recipe, or name the language with --language.'
+        )
 
 
 def _described(sources: SourceFiles) -> dict[str, list[SourceFile]]:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from qgbench.base.errors import QGBenchError, unknown_name
 from qgbench.base.validation import build, require
+from qgbench.data.languages import language_of_files
 from qgbench.data.sources.dispatch import names_its_splits
 from qgbench.data.sources.flat import ROLES
 from qgbench.io.files import StrPath, bundled
@@ -90,7 +91,10 @@ def load_recipe(recipe: StrPath, columns: Mapping[str, str] | None = None) -> Re
 
 
 def in_language(recipe: Recipe, code: str | None) -> Recipe:
-    """Set a user's data to the language that they name. A bundled recipe knows its own."""
+    """Set a user's data to the language that they name, or a data file to that of its text."""
+    if not code and recipe.one_file:
+        paths = [Path(source.path) for source in recipe.sources.values() if source.path]
+        return replace(recipe, language=language_of_files(paths, recipe).code)
     if not code:
         return recipe
     if is_bundled(recipe.name):

@@ -2,8 +2,8 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable
-from itertools import chain, combinations
+from collections.abc import Iterable, Mapping
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,8 @@ from qgbench.text.tokens import lower
 
 log = logging.getLogger(__name__)
 
-TOP_WORDS, QUESTION_WORDS = 10_000, 1000
+TOP_WORDS = 10_000
+QUESTION_WORDS = 1000  # the roots that word transformation can write without copying
 WORDPIECES = "google-bert/bert-base-cased"
 WORDPIECES_URL = f"https://huggingface.co/{WORDPIECES}/resolve/main/vocab.txt"
 WORDPIECES_SHA256 = "eeaa9875b23b04b4c54ef759d03db9d1ba1554838f8fb26c5d96fa551df93d02"
@@ -43,54 +44,73 @@ class _Counts:
         self.question_roots: Counter[str] = Counter()
         self.uncopyable: list[list[str]] = []  # each question's roots that its passage lacks
         self.widened = 0
-        keywords, language = data.manifest.recipe.keyword_queries, data.language
-        passages: set[int] = set()
+        self._language = data.language
+        self._keyword_queries = data.manifest.recipe.keyword_queries
+        self._passages_seen: set[int] = set()
         for row in data.rows(split, _COLUMNS):
-            question = language.normalize(row["question"])
-            if language.has_question_words:
-                self.question_types[language.question_type(question, keywords)] += 1
-            self.widened += row["answer_widened"]
-            for name, lengths in self.lengths.items():
-                lengths.append(len(row[f"{name}_tokens"]))
-            self.texts["titles"] += [hash(row["title"])] * bool(row["title"])
-            self.texts["paragraphs"].append(hash(row["paragraph"]))
-            self.texts["questions"].append(hash((row["paragraph"], question)))
-            if not language.is_english:
-                continue
-            asked, given = lower(row["question_roots"]), set(lower(row["passage_roots"]))
-            self.question_roots.update(asked)
-            self.uncopyable.append([root for root in asked if root not in given])
-            # A sentence counts once, however many questions it has.
-            for side in _SIDES[hash(row["passage"]) in passages :]:
-                self.words.update(lower(row[f"{side}_tokens"]))
-                self.roots.update(lower(row[f"{side}_roots"]))
-                self.types.update(row[f"{side}_types"])
-            passages.add(hash(row["passage"]))
+            self._add_texts(row)
+            if data.language.is_english:
+                self._add_words(row)
+
+    def _add_texts(self, row: Mapping[str, Any]) -> None:
+        question = self._language.normalize(row["question"])
+        if self._language.has_question_words:
+            self.question_types[self._language.question_type(question, self._keyword_queries)] += 1
+        self.widened += row["answer_widened"]
+        for name, lengths in self.lengths.items():
+            lengths.append(len(row[f"{name}_tokens"]))
+        if row["title"]:
+            self.texts["titles"].append(hash(row["title"]))
+        self.texts["paragraphs"].append(hash(row["paragraph"]))
+        self.texts["questions"].append(hash((row["paragraph"], question)))
+
+    def _add_words(self, row: Mapping[str, Any]) -> None:
+        asked = lower(row["question_roots"])
+        given = set(lower(row["passage_roots"]))
+        self.question_roots.update(asked)
+        self.uncopyable.append([root for root in asked if root not in given])
+        # A sentence counts once, however many questions it has.
+        passage = hash(row["passage"])
+        for side in ["question"] if passage in self._passages_seen else _SIDES:
+            self.words.update(lower(row[f"{side}_tokens"]))
+            self.roots.update(lower(row[f"{side}_roots"]))
+            self.types.update(row[f"{side}_types"])
+        self._passages_seen.add(passage)
 
 
 def describe(data: Prepared, wordpieces: Path | None = None) -> dict[str, Any]:
+    """Gather the figures of `qgbench stats`."""
     counts = {split: _Counts(data, split) for split in data.splits}
-    train = next(iter(counts.values()))  # or the first split, where there is no train
+    first_split, train = next(iter(counts.items()))  # it is train, if there is one
     generated = {root for root, _ in train.question_roots.most_common(QUESTION_WORDS)}
     names = type_names(data.manifest.recipe.keyword_queries)
+    splits = {
+        name: {
+            "rows": summary.rows,
+            "dropped": summary.dropped,
+            "fingerprint": summary.fingerprint,
+            **_split_figures(counts[name], generated, names),
+        }
+        for name, summary in data.splits.items()
+    }
     return {
         "data": data.name,
-        "splits": {
-            split: {
-                key: getattr(data.splits[split], key) for key in ("rows", "dropped", "fingerprint")
-            }
-            | _split_figures(counted, generated, names)
-            for split, counted in counts.items()
-        },
-        "vocabulary": _vocabulary(next(iter(counts)), train, wordpieces) if train.words else None,
+        "splits": splits,
+        "vocabulary": _vocabulary(first_split, train, wordpieces) if train.words else None,
         "overlap": {
-            f"{later} in {earlier}": {
-                kind: sum(map(set(counts[earlier].texts[kind]).__contains__, hashes))
-                for kind, hashes in counts[later].texts.items()
-            }
+            f"{later} in {earlier}": _overlap(counts[earlier], counts[later])
             for earlier, later in combinations(counts, 2)
         },
     }
+
+
+def _overlap(earlier: _Counts, later: _Counts) -> dict[str, int]:
+    """Count the later split's rows whose title, paragraph or question the earlier one has."""
+    shared = {}
+    for kind, hashes in later.texts.items():
+        known = set(earlier.texts[kind])
+        shared[kind] = sum(text in known for text in hashes)
+    return shared
 
 
 def _vocabulary(split: str, counts: _Counts, wordpieces: Path | None) -> dict[str, Any]:
@@ -105,8 +125,9 @@ def _vocabulary(split: str, counts: _Counts, wordpieces: Path | None) -> dict[st
 
 
 def _split_figures(counts: _Counts, generated: set[str], names: Iterable[str]) -> dict[str, Any]:
-    """Outside English there are no figures for word transformation."""
-    rows, tokens = len(counts.lengths["question"]), counts.types.total()
+    """Give one split's figures. Those for word transformation exist only in English."""
+    rows = len(counts.lengths["question"])
+    tokens = counts.types.total()
     lacking = [[root for root in roots if root not in generated] for roots in counts.uncopyable]
     asked = names if counts.question_types else ()
     figures = {
@@ -124,7 +145,7 @@ def _split_figures(counts: _Counts, generated: set[str], names: Iterable[str]) -
     return figures | {
         "transformation_types": {k: _percent(counts.types[k], tokens) for k in TAG_OF_TYPE},
         "unproducible": {
-            "tokens": _percent(len(list(chain(*lacking))), sum(counts.lengths["question"])),
+            "tokens": _percent(sum(map(len, lacking)), sum(counts.lengths["question"])),
             "questions": _percent(sum(map(bool, lacking)), rows),
         },
     }
@@ -140,7 +161,8 @@ def _wordpieces(path: Path | None) -> dict[str, Any] | None:
     except DownloadError as error:
         log.warning("%s For the WordPiece figure, pass a vocab.txt with --wordpieces.", error)
         return None
-    if not (pieces := [line for line in read_lines(path) if line]):
+    pieces = [line for line in read_lines(path) if line]
+    if not pieces:
         raise QGBenchError(f"{path} is empty. Give a vocabulary with one piece per line.")
     return {"name": name, **_inflected(pieces)}
 

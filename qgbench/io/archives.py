@@ -1,4 +1,7 @@
-"""Archives, opened within the limits, and unpacked where they can do no harm."""
+"""Archives, opened within the limits, and unpacked where they can do no harm.
+
+pooch's `Unzip` has no limit on size, and would unpack all of an archive to use one member.
+"""
 
 import io
 import re
@@ -10,7 +13,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
-from typing import IO
 
 from qgbench.base.errors import QGBenchError
 from qgbench.io.files import home, make_once, sha256, write_bytes
@@ -29,10 +31,11 @@ def open_zip(path: Path, content: io.BytesIO | None = None) -> Iterator[zipfile.
             members = archive.infolist()
             packed = len(content.getvalue()) if content else path.stat().st_size
             check_unpacked(path, sum(member.file_size for member in members), packed)
-            if any(m.compress_type not in _METHODS or m.flag_bits & _ENCRYPTED for m in members):
-                raise NotImplementedError
-            if any(m.header_offset < 0 for m in members):
-                raise zipfile.BadZipFile
+            for member in members:
+                if member.compress_type not in _METHODS or member.flag_bits & _ENCRYPTED:
+                    raise NotImplementedError
+                if member.header_offset < 0:
+                    raise zipfile.BadZipFile
             yield archive
     except NotImplementedError:
         raise QGBenchError(
@@ -48,14 +51,15 @@ def fits(path: PurePath, pattern: str) -> bool:
 
 
 def unpack(path: Path, pattern: str) -> list[Path]:
-    """The members whose paths fit. Only their bare names are used, so none can leave the cache."""
+    """Unpack the members that fit, by their bare names so that none can leave the cache."""
     members: dict[str, zipfile.ZipInfo] = {}
     with open_zip(path) as archive:
         for member in archive.infolist():
             inner = PureWindowsPath(member.filename)  # which splits at either slash, and a drive
             if inner.name[:1] in ("", ".") or member.is_dir() or not fits(inner, pattern):
                 continue
-            if (first := members.setdefault(inner.name, member)).CRC != member.CRC:
+            first = members.setdefault(inner.name, member)
+            if first.CRC != member.CRC:
                 raise QGBenchError(
                     f"{path} holds both {first.filename!r} and {member.filename!r}. Unpack it, and "
                     "give --source the one that you mean."
@@ -63,7 +67,10 @@ def unpack(path: Path, pattern: str) -> list[Path]:
         if not members:
             return []
         folder = unpacked_folder(sha256(path)) / f"{zlib.crc32(pattern.encode()):08x}"
-        return [make_once(folder / n, partial(_copy, archive, m)) for n, m in members.items()]
+        return [
+            make_once(folder / name, partial(_copy, archive, member))
+            for name, member in members.items()
+        ]
 
 
 def unpacked_folder(checksum: str) -> Path:
@@ -76,33 +83,38 @@ def _copy(archive: zipfile.ZipFile, member: zipfile.ZipInfo, target: Path) -> No
 
 
 def unpack_tree(path: Path, pattern: str) -> Path | None:
-    """A zip's or a tar's fitting members, in their folders. None for any other file."""
+    """Unpack the members of a zip or a tar that fit, in their folders. Other files give None."""
     if not path.name.lower().endswith((".zip", ".tar", ".tar.gz", ".tgz")):
         return None
 
-    def write(folder: Path, name: str, member: IO[bytes] | None) -> None:
-        parts = [part for part in re.split(r"[/\\:]", name) if part.strip(".")]
-        if member and parts and fits(PurePath(*parts), pattern):
-            write_bytes(folder.joinpath(*parts), member.read())
-
     def extract(folder: Path) -> None:
         folder.mkdir()
-        if path.suffix.lower() == ".zip":
-            with open_zip(path) as archive:
-                for name in archive.namelist():
-                    write(folder, name, archive.open(name))
-            return
-        try:
-            with open_bytes(path) as stream, tarfile.open(fileobj=stream, mode="r|") as tar:
-                for member in tar:
-                    write(
-                        folder,
-                        member.name,
-                        tar.extractfile(member)
-                        if member.isreg() and not member.issparse()
-                        else None,
-                    )
-        except tarfile.TarError:
-            raise QGBenchError(f"{path} is cut short or damaged. Fetch it again.") from None
+        members = _zip_members if path.suffix.lower() == ".zip" else _tar_members
+        for name, content in members(path, pattern):
+            write_bytes(folder / _inside(name), content)
 
     return make_once(unpacked_folder(sha256(path)) / "tree", extract)
+
+
+def _inside(name: str) -> PurePath:
+    """Make a member's path one that can't leave its folder."""
+    return PurePath(*(part for part in re.split(r"[/\\:]", name) if part.strip(".")))
+
+
+def _zip_members(path: Path, pattern: str) -> Iterator[tuple[str, bytes]]:
+    with open_zip(path) as archive:
+        for name in archive.namelist():
+            if fits(_inside(name), pattern):
+                yield name, archive.read(name)
+
+
+def _tar_members(path: Path, pattern: str) -> Iterator[tuple[str, bytes]]:
+    try:
+        with open_bytes(path) as stream, tarfile.open(fileobj=stream, mode="r|") as tar:
+            for member in tar:
+                is_plain_file = member.isreg() and not member.issparse()
+                content = tar.extractfile(member) if is_plain_file else None
+                if content and fits(_inside(member.name), pattern):
+                    yield member.name, content.read()
+    except tarfile.TarError:
+        raise QGBenchError(f"{path} is cut short or damaged. Fetch it again.") from None

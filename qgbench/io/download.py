@@ -9,14 +9,17 @@ from qgbench.io.files import make_once, scratch_beside
 
 log = logging.getLogger(__name__)
 
-TIMEOUT_SECONDS, RETRIES = 15, 2
+TIMEOUT_SECONDS = 15
+RETRIES = 2
 
 
 class DownloadError(QGBenchError):
-    pass
+    """A file couldn't be fetched, or wasn't the one expected."""
 
 
 def download(url: str, target: Path, sha256: str | None = None) -> Path:
+    """Download `url` to `target`, unless that exists."""
+
     def fetch(temporary: Path) -> None:
         import pooch
         import requests

@@ -18,6 +18,7 @@ StrPath = str | os.PathLike[str]
 
 
 def home() -> Path:
+    """Give the folder of prepared data, downloads and models."""
     if chosen := os.environ.get("QGBENCH_HOME"):
         return Path(chosen).expanduser()
     from platformdirs import user_cache_path
@@ -26,7 +27,7 @@ def home() -> Path:
 
 
 def bundled(folder: str) -> Path:
-    """A folder of the repository: inside the package in a wheel, beside it in a checkout."""
+    """Find a folder of the repository: inside the package in a wheel, beside it in a checkout."""
     inside = Path(__file__).parents[1] / "bundled"
     return (inside if inside.is_dir() else inside.parents[1]) / folder
 
@@ -37,6 +38,7 @@ def sha256(path: Path) -> str:
 
 
 def changed(path: Path) -> QGBenchError:
+    """Make the error for a run's file that isn't as the run left it."""
     return QGBenchError(
         f"{path} is gone or was changed after its run wrote it. Restore it, or train again with "
         "another --out. An edited copy of predictions can be scored as a file."
@@ -55,14 +57,15 @@ def require_new(path: Path) -> None:
 
 @contextmanager
 def claiming(path: Path) -> Iterator[None]:
-    """For work on a new file: a second command with the same name is refused at once."""
+    """Reserve the name of a new file, so that a second command for it is refused at once."""
     from filelock import FileLock, Timeout
 
     require_new(path)
     require_writable(path.parent)
     path.parent.mkdir(parents=True, exist_ok=True)
+    lock = path.with_name(f".{path.name}.lock")
     try:
-        held = FileLock(lock := path.with_name(f".{path.name}.lock")).acquire(timeout=0)
+        held = FileLock(lock).acquire(timeout=0)
     except Timeout:
         raise QGBenchError(f"Another command is writing {path}. Choose another name.") from None
     with held:
@@ -75,7 +78,7 @@ def claiming(path: Path) -> Iterator[None]:
 
 
 def require_writable(folder: Path) -> None:
-    """For before long work, whose result would have nowhere to go."""
+    """Refuse a folder that can't be written, before long work is done for it."""
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not os.access(nearest, os.W_OK):
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(folder))
@@ -93,7 +96,7 @@ def locked(path: Path) -> Iterator[None]:
 
 
 def remove_leftovers(folder: Path, pattern: str) -> None:
-    """What a killed `replacing` left. Only under a lock, since others may be at work."""
+    """Remove what a killed `replacing` left. Call it under a lock, since others may be at work."""
     for leftover in folder.glob(f".{pattern}.{'[0-9a-f]' * 8}.*tmp"):
         _remove(leftover)
 
@@ -119,13 +122,13 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def flush(path: Path) -> None:
-    """Until then, a full disk may go unreported, and a power cut may leave an empty file."""
+    """Force a file onto the disk, so that a full disk is reported and a power cut spares it."""
     with path.open("ab") as written:
         os.fsync(written.fileno())
 
 
 def make_once(path: Path, make: Callable[[Path], object]) -> Path:
-    """For the cache. What is there already takes no lock, so a read-only cache serves it."""
+    """Make a cached file unless it exists. That takes no lock, so a read-only cache serves it."""
     if not path.exists():
         with locked(path):
             if not path.exists():
@@ -136,7 +139,7 @@ def make_once(path: Path, make: Callable[[Path], object]) -> Path:
 
 @contextmanager
 def scratch_beside(temporary: Path) -> Iterator[Path]:
-    """A folder that is named so as to be cleared away with `temporary` after a kill."""
+    """Make a scratch folder, named so that it is cleared away with `temporary` after a kill."""
     with tempfile.TemporaryDirectory(".tmp", f"{temporary.name}.", temporary.parent) as folder:
         yield Path(folder)
 

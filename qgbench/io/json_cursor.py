@@ -1,7 +1,7 @@
 """Walks a JSON text of any size with the standard decoder, a value at a time, counting lines.
 
 ijson 3.6 streams too, but refuses the NaN that Python and pandas write and integers past 64 bits,
-and its errors give no line.
+its errors give no line, and it can't hold a record to a limit.
 """
 
 import json
@@ -16,28 +16,36 @@ from qgbench.base.errors import QGBenchError
 BLOCK = 1 << 20
 # A number or an escape that ends this near the buffer's end may go on in the next block.
 _MARGIN = 32
-_SPACE = re.compile(r"[ \t\r\n\ufeff]*")
+_NOT_SPACE = re.compile(r"[^ \t\r\n\ufeff]")
+_TOO_DEEP = f"Nesting is over the limit of {limits.MAX_NESTING} levels"
 _decode = json.JSONDecoder().raw_decode
 
 
 class JsonCursor:
     def __init__(self, text: IO[str], path: Path) -> None:
-        self._text, self._path = text, path
-        self._buffer, self._at, self._dropped, self._ended = "", 0, 0, False
-        self._line, self._counted = 1, 0
+        self._text = text
+        self._path = path
+        self._buffer = ""
+        self._at = 0  # in the buffer
+        self._dropped = 0  # characters before the buffer
+        self._ended = False
+        self._line = 1  # of the place in the buffer up to which lines are counted
+        self._counted = 0
 
     @property
     def offset(self) -> int:
         return self._dropped + self._at
 
     def place(self) -> str:
+        """Name the file and the line of the next value."""
         self.peek()
         return self._place_of(self._at)
 
     def peek(self, size: int = 1) -> str:
-        """The next characters after any white space; "" at the end."""
+        """Skip any white space, and give the next characters, or "" at the end."""
         while True:
-            self._at = _SPACE.match(self._buffer, self._at).end()  # type: ignore[union-attr]
+            found = _NOT_SPACE.search(self._buffer, self._at)
+            self._at = found.start() if found else len(self._buffer)
             if self._at + size <= len(self._buffer) or not self._read_more():
                 return self._buffer[self._at : self._at + size]
 
@@ -48,24 +56,25 @@ class JsonCursor:
         self._at = offset - self._dropped
 
     def value(self) -> Any:
+        """Read the next value whole."""
         self.peek()
         while True:
             try:
                 value, end = _decode(self._buffer, self._at)
-                if self._ended or end + _MARGIN < len(self._buffer):
-                    if end - self._at > 2 * limits.MAX_NESTING and _too_deep(value):
-                        raise RecursionError
-                    self._at = end
-                    return value
             except json.JSONDecodeError as error:
-                near_end = error.pos + _MARGIN >= len(self._buffer)
-                if self._ended or not (near_end or error.msg.startswith("Unterminated")):
+                may_go_on = self._is_near_end(error.pos) or error.msg.startswith("Unterminated")
+                if self._ended or not may_go_on:
                     raise self._malformed(error.pos, error.msg.removesuffix(" at")) from None
             except RecursionError:
-                cause = f"Nesting is over the limit of {limits.MAX_NESTING} levels"
-                raise self._malformed(self._at, cause) from None
+                raise self._malformed(self._at, _TOO_DEEP) from None
             except ValueError:
                 raise self._malformed(self._at, "A number is too long") from None
+            else:
+                if self._ended or not self._is_near_end(end):
+                    if end - self._at > 2 * limits.MAX_NESTING and _is_too_deep(value):
+                        raise self._malformed(self._at, _TOO_DEEP)
+                    self._at = end
+                    return value
             self._read_more()
 
     def items(self) -> Iterator[None]:
@@ -95,19 +104,25 @@ class JsonCursor:
             raise self._malformed(self._at, f"Expecting '{symbol}'")
         self._at += 1
 
+    def _is_near_end(self, position: int) -> bool:
+        return position + _MARGIN >= len(self._buffer)
+
     def _read_more(self) -> bool:
+        """Drop what was read and add a block. For a long value, the buffer doubles."""
         here = self._place_of(self._at)
         pending = self._buffer[self._at :]
-        if len(pending) > limits.MAX_JSON_RECORD:
+        room = limits.MAX_JSON_RECORD - len(pending)
+        if room < 0:
             raise QGBenchError(
                 f"{here}: one record is over the limit of {limits.MAX_JSON_RECORD:,} "
                 "characters. Save the data as JSON Lines, one record a line."
             )
-        block = self._text.read(
-            max(BLOCK, min(len(pending), limits.MAX_JSON_RECORD - len(pending)))
-        )
+        block = self._text.read(max(BLOCK, min(len(pending), room)))
         self._dropped += self._at
-        self._buffer, self._at, self._counted, self._ended = pending + block, 0, 0, not block
+        self._buffer = pending + block
+        self._at = 0
+        self._counted = 0
+        self._ended = not block
         return bool(block)
 
     def _place_of(self, position: int) -> str:
@@ -117,18 +132,21 @@ class JsonCursor:
 
     def _malformed(self, position: int, cause: str) -> QGBenchError:
         near = self._buffer[max(position - 20, 0) : position + 20]
-        if self._ended and (position >= len(self._buffer.rstrip()) or "Unterminated" in cause):
-            cause, position = "The file ends too early", len(self._buffer.rstrip())
+        text_end = len(self._buffer.rstrip())
+        if self._ended and (position >= text_end or "Unterminated" in cause):
+            cause = "The file ends too early"
+            position = text_end
         return QGBenchError(
             f"{self._place_of(position)}: malformed JSON near {near!r}. {cause}. "
             "Mend the file there, or fetch it again."
         )
 
 
-def _too_deep(value: Any) -> bool:
+def _is_too_deep(value: Any) -> bool:
     level = [value]
     for _ in range(limits.MAX_NESTING + 1):
-        if not (nests := [item for item in level if type(item) in (dict, list)]):
+        nests = [item for item in level if type(item) in (dict, list)]
+        if not nests:
             return False
         level = [item for nest in nests for item in (nest.values() if type(nest) is dict else nest)]
     return True

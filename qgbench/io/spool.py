@@ -9,10 +9,15 @@ from typing import Generic, TypeVar
 
 T = TypeVar("T")
 
+_BATCH = 500
+
 
 class Spool(Generic[T]):
+    """Items that are kept in a temporary file as they are first drawn."""
+
     def __init__(self, items: Iterable[T]) -> None:
-        self._items, self._file = iter(items), tempfile.TemporaryFile()  # noqa: SIM115
+        self._items = iter(items)
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
         weakref.finalize(self, self._file.close)
 
     def __iter__(self) -> Iterator[T]:
@@ -22,7 +27,8 @@ class Spool(Generic[T]):
             try:
                 batch = pickle.load(self._file)  # our own file, which has no name
             except EOFError:
-                pickle.dump(batch := list(islice(self._items, 500)), self._file)
+                batch = list(islice(self._items, _BATCH))
+                pickle.dump(batch, self._file)
             if not batch:
                 return
             offset = self._file.tell()

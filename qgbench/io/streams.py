@@ -17,6 +17,9 @@ from qgbench.base.errors import QGBenchError
 
 T = TypeVar("T")
 
+# It ends a line too, where files with both kinds of ending were joined.
+_RETURN_AFTER_QUESTION = re.compile(r"(?<=\?)\r(?=[^\r\n])")
+
 
 @contextmanager
 def open_bytes(path: Path) -> Iterator[IO[bytes]]:
@@ -40,8 +43,9 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
 
 
 def _copy_of(pipe: IO[bytes], path: Path) -> IO[bytes]:
-    """Readers go back to the start, which a pipe can't."""
-    if len(data := pipe.read(limits.MAX_PIPED_BYTES + 1)) > limits.MAX_PIPED_BYTES:
+    """Hold a pipe's bytes in memory, since readers go back to the start."""
+    data = pipe.read(limits.MAX_PIPED_BYTES + 1)
+    if len(data) > limits.MAX_PIPED_BYTES:
         raise QGBenchError(
             f"{path}: the input is over the limit of {limits.MAX_PIPED_BYTES:,} bytes for a pipe. "
             "Save it, and give the file."
@@ -50,10 +54,12 @@ def _copy_of(pipe: IO[bytes], path: Path) -> IO[bytes]:
 
 
 class _Unpacked(io.RawIOBase):
-    """gzip and the openers built on it, such as xopen, would unpack 4 MB to 4 GB unchecked."""
+    """A gzip stream that stops at the limit. gzip alone would unpack 4 MB to 4 GB unchecked."""
 
     def __init__(self, packed: IO[bytes], path: Path) -> None:
-        self._packed, self._path, self._gzip = packed, path, gzip.GzipFile(fileobj=packed, mode="r")
+        self._packed = packed
+        self._path = path
+        self._gzip = gzip.GzipFile(fileobj=packed, mode="r")
 
     def readable(self) -> bool:
         return True
@@ -62,8 +68,9 @@ class _Unpacked(io.RawIOBase):
         return True
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        while whence == io.SEEK_END and self.read(1 << 20):  # within the limit
-            pass
+        if whence == io.SEEK_END:  # get there by reading, which keeps to the limit
+            while self.read(1 << 20):
+                pass
         return self._gzip.seek(offset, whence)
 
     def readinto(self, buffer: Any) -> int:
@@ -73,6 +80,7 @@ class _Unpacked(io.RawIOBase):
 
 
 def check_unpacked(path: Path, unpacked: int, packed: int) -> None:
+    """Refuse compressed data that unpacks to more than the limit."""
     if unpacked > max(limits.MAX_UNPACKED_BYTES, limits.MAX_UNPACKED_RATIO * packed):
         raise QGBenchError(
             f"{path} unpacks to over the limit of {limits.MAX_UNPACKED_RATIO} times its size. If "
@@ -99,22 +107,25 @@ def open_text(path: Path) -> Iterator[IO[str]]:
 
 @contextmanager
 def decoded(stream: IO[bytes], path: Path) -> Iterator[IO[str]]:
-    """The stream as text: UTF-8, or what its byte-order mark says."""
+    """Decode a stream as UTF-8, or what its byte-order mark says."""
     with io.TextIOWrapper(stream, json.detect_encoding(peek(stream, 4)), newline="") as text:
         try:
             yield text
         except UnicodeDecodeError:
             text.seek(0)
             text.reconfigure(errors="replace")
-            line = 1 + sum(1 for _ in takewhile(lambda x: "\ufffd" not in x, lines(text, path)))
+            good_lines = takewhile(lambda line: "\ufffd" not in line, lines(text, path))
+            line = 1 + sum(1 for _ in good_lines)
             raise QGBenchError(
                 f"{path}, line {line}: this isn't UTF-8 text. Save the file as UTF-8."
             ) from None
 
 
 def lines(stream: IO[AnyStr], path: Path) -> Iterator[AnyStr]:
+    """Give a stream's lines with their endings, and refuse one that is over the limit."""
     for number in count(1):
-        if not (line := stream.readline(limits.MAX_LINE + 1)):
+        line = stream.readline(limits.MAX_LINE + 1)
+        if not line:
             return
         if len(line) > limits.MAX_LINE:
             raise QGBenchError(
@@ -125,6 +136,7 @@ def lines(stream: IO[AnyStr], path: Path) -> Iterator[AnyStr]:
 
 
 def all_rows(rows: Iterable[T], origin: object) -> list[T]:
+    """Hold rows in a list, and refuse more than the limit."""
     held = list(islice(rows, limits.MAX_ROWS + 1))
     if len(held) > limits.MAX_ROWS:
         raise too_many_rows(origin)
@@ -139,17 +151,26 @@ def too_many_rows(origin: object) -> QGBenchError:
 
 
 def text_lines(text: IO[str], path: Path) -> Iterator[str]:
-    """Without their endings. A carriage return ends a line only in a file with no line feeds."""
+    """Give lines without their endings. A carriage return ends one if there are no line feeds."""
     start = text.read(1 << 16)
     text.seek(0)
     if "\n" in start or "\r" not in start:
         cast(io.TextIOWrapper, text).reconfigure(newline="\n")
     for line in lines(text, path):
-        # Or between two questions, where files with both kinds of ending were joined.
-        for part in (
-            re.split(r"(?<=\?)\r(?=[^\r\n])", line.rstrip("\r\n")) if "\r" in line[:-2] else [line]
-        ):
-            yield part.rstrip("\r\n").replace("\r", " ")
+        bare = line.rstrip("\r\n")
+        if "\r" in bare:
+            yield from (part.replace("\r", " ") for part in _RETURN_AFTER_QUESTION.split(bare))
+        else:
+            yield bare
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    """Read a whole file, unpacked, and refuse one of more than `limit` bytes."""
+    with open_bytes(path) as stream:
+        data = stream.read(limit + 1)
+    if len(data) > limit:
+        raise QGBenchError(f"{path} is over the limit of {limit:,} bytes. Split it.")
+    return data
 
 
 def read_lines(path: Path) -> list[str]:

@@ -10,7 +10,7 @@ from qgbench.io.streams import open_text
 
 
 def read_toml(path: Path, bases: Path | None = None) -> dict[str, Any]:
-    """A file whose `extends` names one in `bases` lists only what differs, table by table."""
+    """Read a TOML file. If its `extends` names one in `bases`, it overrides that table by table."""
     with open_text(path) as file:
         text = file.read(limits.MAX_TOML + 1)
     try:
@@ -20,12 +20,14 @@ def read_toml(path: Path, bases: Path | None = None) -> dict[str, Any]:
     except (ValueError, RecursionError) as error:
         cause = "its lists or tables nest too deeply" if type(error) is RecursionError else error
         raise QGBenchError(f"{path}: malformed TOML: {cause}. Mend it there.") from None
-    if not bases or (base := values.pop("extends", None)) is None:
+    if not bases or "extends" not in values:
         return values
-    if base not in (names := [path.stem for path in bases.glob("*.toml")]):
+    base = values.pop("extends")
+    names = [file.stem for file in bases.glob("*.toml")]
+    if base not in names:
         raise QGBenchError(f"{path}: {unknown_name('base', str(base), names)}")
     merged = read_toml(bases / f"{base}.toml", bases)
     for key, value in values.items():
-        tables = isinstance(value, dict) and isinstance(merged.get(key), dict)
-        merged[key] = merged[key] | value if tables else value
+        are_tables = isinstance(value, dict) and isinstance(merged.get(key), dict)
+        merged[key] = merged[key] | value if are_tables else value
     return merged

@@ -315,6 +315,15 @@ def test_a_file_split_by_lot_is_tested_whole(tmp_path):
     assert len(qgbench.load(data.folder, "all")) == 10
 
 
+def test_a_files_language_needs_no_flag(tmp_path):
+    rows = [qa(f"这座塔建于19{n}年。塔里有九口钟。", "九口", "塔里有几口钟？") for n in (10, 20)]
+    path = write_lines(tmp_path / "x.jsonl", rows)
+    data = Prepared(qgbench.prepare(path, out=tmp_path / "out"))
+    assert (data.language.code, data.row(None)["answer_tokens"]) == ("zh", ["九", "口"])
+    with pytest.raises(QGBenchError, match=r'in Chinese.*language = "zh"'):
+        qgbench.prepare(one_split_recipe(path), out=tmp_path / "out")
+
+
 def test_a_folder_of_shards_is_one_table(tmp_path, cli):
     folder = tmp_path / "rows"
     folder.mkdir()

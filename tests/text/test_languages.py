@@ -128,7 +128,7 @@ def thai(tmp_path):
 
 def test_a_file_in_a_script_without_spaces(cli, thai, tmp_path):
     data, options = tmp_path / "data", ["--column=split=split", "--out", tmp_path / "data"]
-    assert "--language: th" in cli("prepare", thai, *options).stderr
+    assert "The data is in Thai" in cli("prepare", thai, *options).stderr
     assert "only in English" in cli("prepare", thai, "--language=th", *options).stderr
     row = json.loads(cli("show", data, "--json").stdout)
     assert ("".join(row["masked_tokens"]), row["passage_roots"]) == ("แมวกิน<a>ที่บ้าน0", None)

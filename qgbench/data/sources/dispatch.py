@@ -47,10 +47,11 @@ def layout_of(value: dict[str, Any]) -> str:
 class SourceReader:
     """Turns the records of one source into rows, and numbers them."""
 
-    def __init__(self, rules: Rules, every_answer: bool = False) -> None:
+    def __init__(self, rules: Rules, every_answer: bool = False, quiet: bool = False) -> None:
         self._rules = rules
         self._columns = Columns(rules.columns)
         self._every_answer = every_answer
+        self._quiet = quiet  # for a first look, after which the source is read again
         self._number = 0
         self._answered: set[str] = set()
 
@@ -90,10 +91,14 @@ class SourceReader:
                 return flat.table_rows(record, self._number, self._columns, self._every_answer)
 
     def _check_columns(self, record: Record, layout: str) -> None:
-        idle = [role for role in self._columns.chosen if role != "split"]
         if layout == TABLE:
-            flat.check_columns(record, self._columns)
-        elif idle:
+            flat.require_columns(record, self._columns)
+            unused = flat.unused_columns(record, self._columns)
+            if unused and not self._quiet:
+                log.warning("%s: these columns aren't used: %s.", record.place, some(unused, 12))
+            return
+        idle = [role for role in self._columns.chosen if role != "split"]
+        if idle and not self._quiet:
             log.warning(
                 "%s is in %s's layout, so --column %s has no effect.",
                 record.place,
@@ -103,10 +108,10 @@ class SourceReader:
 
 
 def read_rows(
-    paths: Sequence[Path], rules: Rules, every_answer: bool = False
+    paths: Sequence[Path], rules: Rules, every_answer: bool = False, quiet: bool = False
 ) -> Iterator[Row | Drop]:
     """Stream the rows of a source, each of whose paths is a file or a folder of shards."""
-    reader = SourceReader(rules, every_answer)
+    reader = SourceReader(rules, every_answer, quiet)
     for path in paths:
         for row in _rows_of(path, reader, rules.columns):
             if isinstance(row, Row) and row.answer_start is None and rules.non_spans == "drop":

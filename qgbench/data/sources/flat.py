@@ -1,10 +1,8 @@
 """A flat record: a row of a user's table, or of a data set as Hugging Face stores it."""
 
-import logging
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from qgbench.base.errors import some
 from qgbench.base.limits import MAX_PARAGRAPH
 from qgbench.data.highlights import HIGHLIGHT, marked_span, without_marks
 from qgbench.data.rows import UNANSWERABLE, Drop, Row, checked_row
@@ -12,8 +10,6 @@ from qgbench.data.sources import quac, subjqa
 from qgbench.io.cells import answer_pairs, is_blank, joined_contexts
 from qgbench.io.columns import Columns
 from qgbench.io.fields import Record, as_id
-
-log = logging.getLogger(__name__)
 
 ROLES = ("id", "title", "context", "question", "answer", "answer_start", "highlighted", "split")
 _NO_ANSWER = (subjqa.MARKER, quac.MARKER)
@@ -61,14 +57,16 @@ def context_and_answers(place: str, cells: Mapping[str, Any]) -> Answered:
     return Answered(quac.without_marker(context), answers)
 
 
-def check_columns(first: Record, columns: Columns) -> None:
-    """Refuse a table that lacks a column, and say which of its own aren't used."""
+def require_columns(first: Record, columns: Columns) -> None:
+    """Refuse a table that lacks a column for a role that it needs."""
     chosen = [role for role, name in columns.chosen.items() if name]
     for role in ("context", "question", *chosen):
         columns.require(first, role)
     cells = columns.values(first, ROLES)
     if "highlighted" not in cells and not HIGHLIGHT.search(str(cells["context"])):
         columns.require(first, "answer")
+
+
+def unused_columns(first: Record, columns: Columns) -> list[str]:
     used = {columns.find(first, role) for role in ROLES}
-    if unused := [name for name in first.value if name and name not in used]:
-        log.warning("%s: these columns aren't used: %s.", first.place, some(unused, 12))
+    return [name for name in first.value if name and name not in used]
