@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from qgbench.metrics.metric import Array, Metric, Output, Segment, option
+from qgbench.metrics.metric import Array, Metric, Output, Segment, mean_counts, option
 
 if TYPE_CHECKING:
     from qgbench.metrics.extractive_qa import Reader
@@ -32,6 +32,8 @@ class Answerability:
 
 @dataclass
 class ReaderAgreement(Metric):
+    """SQuAD's exact match and F1 between the given answer and the one that a reader finds."""
+
     reader: str | None = option(
         str, "MODEL", f"The extractive QA model that checks answerability.  [default: {READER}]"
     )
@@ -51,25 +53,38 @@ class ReaderAgreement(Metric):
         return Reader.trained(self.reader or READER)
 
     def count(self, segments: Sequence[Segment]) -> Array:
-        asked = [text for s in segments for text in (s.prediction, *s.references, "")[:2]]
-        found = self._model.answer(asked, [s.paragraph for s in segments for _ in range(2)])
-        scores = [answer_scores(text, [segments[at // 2].answer]) for at, text in enumerate(found)]
-        return np.column_stack([np.reshape(scores, (-1, 4)) / 100, np.ones(len(segments))])
+        """Give the exact match and F1 for the prediction, then both for the gold question."""
+        paragraphs = [s.paragraph for s in segments]
+        gold_questions = [s.references[0] if s.references else "" for s in segments]
+        from_predicted = self._model.answer([s.prediction for s in segments], paragraphs)
+        from_gold = self._model.answer(gold_questions, paragraphs)
+        scores = [
+            (*answer_scores(ours, [segment.answer]), *answer_scores(gold, [segment.answer]))
+            for segment, ours, gold in zip(segments, from_predicted, from_gold, strict=True)
+        ]
+        return mean_counts(np.array(scores) / 100)
 
     def signature(self) -> str:
         return f"reader:{self._model.name}"
 
     def details(self, segments: Sequence[Segment], counts: Array) -> dict[str, Any]:
-        found = Answerability(self._model.name, *(100 * counts.mean(0)[:4]).tolist())
-        return {"answerability": found} if segments[0].references else {}
+        if not segments[0].references:
+            return {}
+        means = (100 * counts.mean(0)[:4]).tolist()
+        return {"answerability": Answerability(self._model.name, *means)}
 
 
 def answer_scores(found: str, expected: Sequence[str]) -> tuple[float, float]:
-    """SQuAD's exact match and F1 (Rajpurkar et al. 2016), each against the best answer."""
-    ours, golds = _words(found), list(map(_words, expected))
-    shared = [(Counter(ours) & Counter(gold)).total() for gold in golds]
-    overlaps = (n and 200 * n / (len(ours) + len(g)) for n, g in zip(shared, golds, strict=True))
-    return 100.0 * (ours in golds), float(max(overlaps))
+    """Compute SQuAD's exact match and F1 (Rajpurkar et al. 2016), each against the best answer."""
+    ours = _words(found)
+    golds = list(map(_words, expected))
+    exact_match = 100.0 if ours in golds else 0.0
+    return exact_match, max(_f1(ours, gold) for gold in golds)
+
+
+def _f1(ours: Sequence[str], gold: Sequence[str]) -> float:
+    shared = (Counter(ours) & Counter(gold)).total()
+    return 200 * shared / (len(ours) + len(gold)) if shared else 0.0
 
 
 def _words(answer: str) -> list[str]:

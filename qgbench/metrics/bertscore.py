@@ -7,18 +7,32 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from qgbench.metrics.metric import Array, Metric, Output, Segment, option, ratio
+from qgbench.metrics.metric import (
+    Array,
+    Metric,
+    Output,
+    Segment,
+    best_of_references,
+    mean_counts,
+    option,
+    ratio,
+)
 
 if TYPE_CHECKING:
     from qgbench.metrics.embeddings import Embedder
 
-MODEL, MULTILINGUAL = "FacebookAI/roberta-large", "google-bert/bert-base-multilingual-cased"
+MODEL = "FacebookAI/roberta-large"
+# The package's choices. It gives every other language the multilingual model.
+MODELS = {"en": MODEL, "zh": "google-bert/bert-base-chinese", "tr": "dbmdz/bert-base-turkish-cased"}
+MULTILINGUAL = "google-bert/bert-base-multilingual-cased"
 
 
 @dataclass
 class BertScore(Metric):
+    """How near each piece of one question is to a piece of the other, in an encoder's space."""
+
     bertscore_model: str | None = option(
-        str, "MODEL", "[default: roberta-large, or else multilingual BERT]"
+        str, "MODEL", "[default: bert-score's for the language, such as roberta-large]"
     )
     bertscore_layer: int | None = option(int, "N", "[default: the usual one for that model]")
 
@@ -34,18 +48,16 @@ class BertScore(Metric):
     def _embedder(self) -> "Embedder":
         from qgbench.metrics.embeddings import Embedder
 
-        usual = MODEL if self.language.is_english else MULTILINGUAL
+        usual = MODELS.get(self.language.code, MULTILINGUAL)
         return Embedder(self.bertscore_model or usual, self.bertscore_layer)
 
     def count(self, segments: Sequence[Segment]) -> Array:
-        """With several references, each of the three is the best that any gives."""
+        """Give precision, recall and F1, each the best that any reference gives."""
         pairs = [(s.prediction.strip(), text.strip()) for s in segments for text in s.references]
         precision, recall = self._embedder.matched(pairs).T
-        scores = np.column_stack(
-            [precision, recall, ratio(2 * precision * recall, precision + recall)]
-        )
-        firsts = np.cumsum([0, *(len(s.references) for s in segments[:-1])])
-        return np.column_stack([np.maximum.reduceat(scores, firsts), np.ones(len(segments))])
+        f1 = ratio(2 * precision * recall, precision + recall)
+        scores = np.column_stack([precision, recall, f1])
+        return mean_counts(best_of_references(scores, segments))
 
     def signature(self) -> str:
         return f"bertscore:{self._embedder.name},layer={self._embedder.layer}"

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from qgbench.io.hub import reading
 from qgbench.metrics.metric import Array
 from qgbench.metrics.neural import by_length, in_parts, load, padded
 
-# The layers that BERTScore's authors chose on WMT16.
+# The layers that BERTScore's authors chose on WMT's ratings.
 LAYERS = {
     "roberta-large": 17,
     "roberta-base": 10,
@@ -21,6 +22,8 @@ LAYERS = {
     "bert-base-uncased": 9,
     "bert-large-uncased": 18,
     "bert-base-multilingual-cased": 9,
+    "bert-base-chinese": 8,
+    "bert-base-turkish-cased": 10,
     "distilbert-base-uncased": 5,
     "xlm-roberta-base": 9,
     "xlm-roberta-large": 17,
@@ -31,6 +34,8 @@ Pair = tuple[str, str]  # a prediction and a reference
 
 
 class Embedder:
+    """An encoder cut off at one layer, which remembers the texts and pairs that it has seen."""
+
     def __init__(self, model: str, layer: int | None) -> None:
         from transformers import AutoConfig, AutoModel
 
@@ -44,43 +49,56 @@ class Embedder:
                 f"Give --bertscore-layer a layer of {model}, from 1 to {config.num_hidden_layers}."
             )
         config.num_hidden_layers = self.layer  # those above it aren't even loaded
-        self.name, self._network, self._tokenizer, lacking = load(AutoModel, model, config=config)
-        if lacking := [name for name in lacking if "pooler" not in name]:
+        self.name, self._network, self._tokenizer, untrained = load(AutoModel, model, config=config)
+        lacking = [name for name in untrained if "pooler" not in name]
+        if lacking:
             raise QGBenchError(f"{model} lacks {some(lacking)}. Give a whole encoder.")
+        # Published figures come from `bert-score` under `transformers` 4, which put a space before
+        # RoBERTa's first word, so that it has the pieces that it would have within a sentence.
+        self._prefix = " " if config.model_type == "roberta" else ""
         self._longest = min(self._tokenizer.model_max_length, config.max_position_embeddings)
         self._vectors: dict[str, Tensor] = {}
         self._scores: dict[Pair, tuple[float, float]] = {}
 
     @torch.inference_mode()
     def matched(self, pairs: Sequence[Pair]) -> Array:
-        """Precision and recall, [pairs, 2]. They are 0 where a text is empty."""
-        by_reference = defaultdict(list)  # so that a text's pairs are near one another
-        for pair in dict.fromkeys(pairs):
-            if all(pair) and pair not in self._scores:
-                by_reference[pair[1]].append(pair)
-        for part in in_parts(
-            "BERTScore", [p for each in by_reference.values() for p in each], 1024
-        ):
+        """Compute precision and recall, [pairs, 2]. They are 0 where a text is empty."""
+        for part in in_parts("BERTScore", self._unscored(pairs), 1024):
             if sum(vectors.numel() for vectors in self._vectors.values()) > _KEPT_NUMBERS:
                 self._vectors.clear()
-            self._encode([t for t in dict.fromkeys(sum(part, ())) if t not in self._vectors])
-            for pair in part:
-                cosines = self._vectors[pair[0]] @ self._vectors[pair[1]].T
-                # The first and last pieces may be matched, but don't count themselves.
-                precision, recall = (cosines.amax(side)[1:-1].mean().item() for side in (1, 0))
-                self._scores[pair] = precision, recall
-        scores = np.array([self._scores.get(pair, (0, 0)) for pair in pairs], float)
-        return np.where(np.isnan(scores).any(1, keepdims=True), 0.0, scores)
+            texts = dict.fromkeys(chain.from_iterable(part))
+            self._encode([text for text in texts if text not in self._vectors])
+            for prediction, reference in part:
+                self._scores[prediction, reference] = self._match(prediction, reference)
+        return np.array([self._scores.get(pair, (0, 0)) for pair in pairs], float)
+
+    def _unscored(self, pairs: Sequence[Pair]) -> list[Pair]:
+        """List the pairs that are new, with those of one reference next to one another."""
+        by_reference = defaultdict(list)
+        for prediction, reference in dict.fromkeys(pairs):
+            if prediction and reference and (prediction, reference) not in self._scores:
+                by_reference[reference].append((prediction, reference))
+        return list(chain.from_iterable(by_reference.values()))
+
+    def _match(self, prediction: str, reference: str) -> tuple[float, float]:
+        cosines = self._vectors[prediction] @ self._vectors[reference].T
+        # The first and last pieces are special tokens: they may be matched, but don't count.
+        if min(cosines.shape) <= 2:
+            return 0.0, 0.0
+        precision = cosines.amax(1)[1:-1].mean().item()
+        recall = cosines.amax(0)[1:-1].mean().item()
+        return precision, recall
 
     def _encode(self, texts: Sequence[str]) -> None:
         if not texts:
             return
-        rows = self._tokenizer(texts, truncation=True, max_length=self._longest).input_ids
-        for batch in by_length(list(map(len, rows)), self._network.device):
-            pad = self._tokenizer.pad_token_id or 0
-            ids, real = padded([rows[at] for at in batch], pad, self._network.device)
+        prefixed = [self._prefix + text for text in texts]
+        rows = self._tokenizer(prefixed, truncation=True, max_length=self._longest).input_ids
+        device = self._network.device
+        pad = self._tokenizer.pad_token_id or 0
+        for batch in by_length(list(map(len, rows)), device):
+            ids, real = padded([rows[at] for at in batch], pad, device)
             states = self._network(ids, attention_mask=real).last_hidden_state
-            for at, vectors in zip(
-                batch, torch.nn.functional.normalize(states, dim=-1).cpu(), strict=True
-            ):
+            unit_vectors = torch.nn.functional.normalize(states, dim=-1).cpu()
+            for at, vectors in zip(batch, unit_vectors, strict=True):
                 self._vectors[texts[at]] = vectors[: len(rows[at])]

@@ -3,23 +3,25 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from operator import eq
+from functools import partial
 from typing import Any
 
-import numpy as np
-
-from qgbench.metrics.metric import Array, Metric, Output, Segment
+from qgbench.metrics.metric import Array, Metric, Output, Segment, mean_counts
 from qgbench.text.language import Language
 from qgbench.text.question_words import EMPTY, type_names
 
 
 @dataclass(frozen=True)
 class Recall:
+    """The recall of one question type, and how many gold questions have that type."""
+
     recall: float | None  # None when no gold question has the type
     support: int
 
 
 class InterrogativeRecall(Metric):
+    """The share of predictions that have the type of their own row's gold question."""
+
     outputs = {"same_interrogative": Output("interrogative recall")}
     needs = frozenset({"reference"})
     text = "tokenised"
@@ -29,19 +31,29 @@ class InterrogativeRecall(Metric):
         return language.has_question_words
 
     def count(self, segments: Sequence[Segment]) -> Array:
-        return np.array([(hit, 1) for hit in map(eq, *self.labels(segments).values())], float)
+        return mean_counts([predicted == gold for predicted, gold in self._types(segments)])
 
-    def labels(self, segments: Sequence[Segment], counts: Any = None) -> dict[str, list[str]]:
-        keywords, question_type = self.keyword_queries, self.language.question_type
+    def labels(self, segments: Sequence[Segment], counts: Array) -> dict[str, list[str]]:
+        types = self._types(segments)
         return {
-            "prediction_type": [question_type(s.prediction, keywords) for s in segments],
-            "reference_type": [question_type(s.references[0], keywords) for s in segments],
+            "prediction_type": [predicted for predicted, _ in types],
+            "reference_type": [gold for _, gold in types],
         }
 
     def details(self, segments: Sequence[Segment], counts: Array) -> dict[str, Any]:
         names = type_names(self.keyword_queries)
-        pairs = Counter(zip(*self.labels(segments).values(), strict=True))
-        matrix = {gold: {ours: pairs[ours, gold] for ours in (*names, EMPTY)} for gold in names}
-        supports = {name: sum(row.values()) for name, row in matrix.items()}
-        recalls = {k: Recall(100 * matrix[k][k] / n if n else None, n) for k, n in supports.items()}
-        return {"interrogative_recall": recalls, "interrogative_confusion": matrix}
+        pairs = Counter(self._types(segments))
+        confusion = {
+            gold: {predicted: pairs[predicted, gold] for predicted in (*names, EMPTY)}
+            for gold in names
+        }
+        recalls = {}
+        for name, row in confusion.items():
+            support = sum(row.values())
+            recalls[name] = Recall(100 * row[name] / support if support else None, support)
+        return {"interrogative_recall": recalls, "interrogative_confusion": confusion}
+
+    def _types(self, segments: Sequence[Segment]) -> list[tuple[str, str]]:
+        """Give the type of each prediction, and that of its gold question."""
+        type_of = partial(self.language.question_type, keyword_queries=self.keyword_queries)
+        return [(type_of(s.prediction), type_of(s.references[0])) for s in segments]

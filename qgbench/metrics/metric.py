@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from qgbench.text.language import ENGLISH, Language
 
@@ -110,3 +110,15 @@ class Metric(ABC):
 def ratio(numerator: Array, denominator: Array) -> Array:
     """Divide, giving zero where the denominator is zero."""
     return np.where(denominator > 0, numerator / np.where(denominator > 0, denominator, 1), 0.0)
+
+
+def mean_counts(values: ArrayLike) -> Array:
+    """Add the column of ones that the default formula divides by, to values from 0 to 1."""
+    columns = np.asarray(values, float)
+    return np.column_stack([columns, np.ones(len(columns))])
+
+
+def best_of_references(scores: Array, segments: Sequence[Segment]) -> Array:
+    """Keep each segment's highest scores, given a line of them for each of its references."""
+    firsts = np.cumsum([0, *(len(segment.references) for segment in segments[:-1])])
+    return np.maximum.reduceat(scores, firsts)

@@ -1,7 +1,7 @@
 """What the metrics that run a model share: loading it, and batches of like length."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import torch
 from torch import Tensor
@@ -11,10 +11,15 @@ from qgbench.base.progress import progress_bar
 from qgbench.io.hub import reading, revision, short_name
 
 # A CPU is fastest while a batch's activations fit its cache.
-_PIECES_AT_ONCE = {"cpu": 1024, "cuda": 16_384}
+_PIECES_ON_A_CPU = 1024
+_PIECES_ON_A_GPU = 16_384
+
+Item = TypeVar("Item")
 
 
 class Loaded(NamedTuple):
+    """A model that is ready to run."""
+
     name: str  # with its hub commit, for a signature
     network: Any
     tokenizer: Any
@@ -46,23 +51,27 @@ def load(
 
 
 def by_length(lengths: Sequence[int], device: torch.device) -> Iterator[list[int]]:
-    """Batches of indices, the longest first, so that little of a batch is padding."""
-    order, first = sorted(range(len(lengths)), key=lambda at: -lengths[at]), 0
+    """Yield batches of indices, the longest first, so that little of a batch is padding."""
+    pieces_at_once = _PIECES_ON_A_CPU if device.type == "cpu" else _PIECES_ON_A_GPU
+    order = sorted(range(len(lengths)), key=lambda at: -lengths[at])
+    first = 0
     while first < len(order):
-        size = max(1, _PIECES_AT_ONCE[device.type] // lengths[order[first]])
-        yield order[first : (first := first + size)]
+        size = max(1, pieces_at_once // lengths[order[first]])
+        yield order[first : first + size]
+        first += size
 
 
-def in_parts(label: str, items: Sequence[Any], size: int = 512) -> Iterator[Sequence[Any]]:
-    """With a progress bar. A part is large enough to batch well, and bounds the memory."""
+def in_parts(label: str, items: Sequence[Item], size: int = 512) -> Iterator[Sequence[Item]]:
+    """Yield parts that are large enough to batch well but bound the memory, showing progress."""
     with progress_bar(label, len(items), "question") as bar:
         for first in range(0, len(items), size):
-            yield (part := items[first : first + size])
+            part = items[first : first + size]
+            yield part
             bar.update(len(part))
 
 
 def padded(rows: Sequence[Sequence[int]], pad: int, device: torch.device) -> tuple[Tensor, Tensor]:
-    """The ids [B, T], and where they are real."""
+    """Pad rows of ids into a tensor [B, T], and give the mask of their real places."""
     width = max(map(len, rows))
     ids = torch.tensor([[*row, *[pad] * (width - len(row))] for row in rows], device=device)
     lengths = torch.tensor(list(map(len, rows)), device=device)

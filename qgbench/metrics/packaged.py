@@ -1,21 +1,22 @@
 """The `sacrebleu` and `rouge-score` packages' default scores, on natural text."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from importlib import metadata
-from typing import Any
 
 import numpy as np
 
-from qgbench.metrics.metric import Array, Metric, Output, Segment
+from qgbench.metrics.metric import Array, Metric, Output, Segment, mean_counts
 
 
 class SacreBleu(Metric):
+    """sacreBLEU's corpus BLEU, with its own tokeniser and smoothing."""
+
     outputs = {"sacrebleu": Output("sacrebleu")}
     text = "natural"
     case_sensitive = True
 
     def count(self, segments: Sequence[Segment]) -> Array:
+        """Count the matches of each order, the n-grams of each, and both lengths."""
         from sacrebleu.metrics.bleu import BLEU
 
         # The effective order affects only the sentence scores, which we don't use.
@@ -37,31 +38,11 @@ class SacreBleu(Metric):
         return f"sacrebleu:{metadata.version('sacrebleu')}{tokenizer}"
 
 
-class Chrf(Metric):
-    outputs = {"chrf": Output("chrF")}
-    text = "natural"
-    case_sensitive = True
-
-    @cached_property
-    def _package(self) -> Any:
-        """Its public methods give no counts to resample."""
-        from sacrebleu.metrics.chrf import CHRF
-
-        return CHRF()
-
-    def count(self, segments: Sequence[Segment]) -> Array:
-        counts = self._package._extract_corpus_statistics
-        return np.array([counts([s.prediction], [*zip(s.references)])[0] for s in segments], float)
-
-    def formula(self, sums: Array) -> dict[str, Array]:
-        return {"chrf": np.apply_along_axis(self._package._compute_f_score, -1, sums)}
-
-    def signature(self) -> str:
-        return f"chrf:{metadata.version('sacrebleu')}"
-
-
 class RougeScore(Metric):
-    outputs, text = {"rouge_score": Output("rouge-score")}, "natural"
+    """The mean ROUGE-L F-measure of Google's `rouge-score`, against the best reference."""
+
+    outputs = {"rouge_score": Output("rouge-score")}
+    text = "natural"
     english_only = True  # it drops every letter outside ASCII
 
     def count(self, segments: Sequence[Segment]) -> Array:
@@ -71,11 +52,13 @@ class RougeScore(Metric):
         # 0.0.4, the last with a wheel, has no other.
         tokenizers = getattr(rouge_scorer, "tokenizers", None)
         options = {"tokenizer": tokenizers.DefaultTokenizer()} if tokenizers else {}
-        score = rouge_scorer.RougeScorer(["rougeL"], **options).score
-        scored = (
-            [score(r, s.prediction)["rougeL"].fmeasure for r in s.references] for s in segments
-        )
-        return np.array([(max(scores), 1) for scores in scored], float)
+        scorer = rouge_scorer.RougeScorer(["rougeL"], **options)
+
+        def best(segment: Segment) -> float:
+            scores = (scorer.score(text, segment.prediction) for text in segment.references)
+            return float(max(score["rougeL"].fmeasure for score in scores))
+
+        return mean_counts([best(segment) for segment in segments])
 
     def signature(self) -> str:
         return f"rouge-score:{metadata.version('rouge-score')}"

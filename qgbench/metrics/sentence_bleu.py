@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from qgbench.metrics.bleu import ORDER, Bleu, smoothed
-from qgbench.metrics.metric import Array, Metric, Output, Segment
+from qgbench.metrics.metric import Array, Metric, Output, Segment, mean_counts
 
 
 class SentenceBleu(Metric):
+    """The mean of each question's own smoothed BLEU-4."""
+
     outputs = {"sentence_bleu": Output("mean sentence BLEU")}
 
     def count(self, segments: Sequence[Segment]) -> Array:
-        scores = smoothed(Bleu().count(segments), ORDER)
-        return np.column_stack([scores, np.ones(len(scores))])
+        return mean_counts(smoothed(Bleu().count(segments), ORDER))

@@ -31,6 +31,13 @@ class Language:
         return self.sacrebleu == "13a"
 
     @property
+    def tokens_name(self) -> str:
+        """The name of its normal form in a signature. Scores of two forms don't compare."""
+        if self.is_english:
+            return "ptb-lower"
+        return "intl-fold" if self.is_spaced else "char-fold"
+
+    @property
     def has_question_words(self) -> bool:
         return self.code in question_words.PATTERNS
 

@@ -1,4 +1,5 @@
 import json
+from itertools import zip_longest
 
 import pytest
 import sacrebleu
@@ -9,7 +10,9 @@ from pycocoevalcap.rouge.rouge import Rouge
 from rouge_score.rouge_scorer import RougeScorer
 
 import qgbench
+from qgbench.metrics.chrf import Chrf
 from qgbench.metrics.inclusion import inclusion
+from qgbench.metrics.metric import Segment
 from qgbench.text.normalize import normalize
 from qgbench.text.question_words import question_type
 
@@ -39,6 +42,14 @@ def test_sentence_bleu_equals_sacrebleus(corpus):
     expected = [metric.sentence_score(text, references).score for text, references in corpus]
     ours = row_scores(*zip(*corpus, strict=True), ["bleu", "sentence-bleu"]).values()
     assert ours["sentence_bleu"] == pytest.approx(sum(expected) / len(expected))
+
+
+@given(corpora)
+def test_chrf_equals_sacrebleus(corpus):
+    segments = [Segment(text, tuple(references)) for text, references in corpus]
+    predictions, references = zip(*corpus, strict=True)
+    expected = sacrebleu.corpus_chrf(predictions, list(zip_longest(*references))).score
+    assert Chrf().formula(Chrf().count(segments).sum(0))["chrf"] == pytest.approx(expected)
 
 
 def test_the_variants_equal_their_packages():

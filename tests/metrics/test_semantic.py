@@ -1,54 +1,46 @@
-"""BERTScore, Q-BLEU and qa-consistency."""
+"""BERTScore and qa-consistency."""
 
 import bert_score
 import numpy as np
 import pandas as pd
 import pytest
+from transformers import AutoTokenizer
 
 import qgbench
 from qgbench import QGBenchError
-from qgbench.metrics.bertscore import BertScore
-from qgbench.metrics.embeddings import Embedder
+from qgbench.metrics.bertscore import MODELS, MULTILINGUAL, BertScore
+from qgbench.metrics.embeddings import LAYERS, Embedder
 from qgbench.metrics.metric import Segment
-from qgbench.metrics.q_bleu import answerability
+from qgbench.text.language import LANGUAGES
 from tests.helpers import ROWS, write_lines
 from tests.models.helpers import save_encoder, save_tiny
 
 
-@pytest.mark.parametrize(
-    ("prediction", "reference", "expected"),
-    [
-        ("Who built Rome?", "Who built Rome?", 1),
-        ("who built rome ?", "Who built Rome?", 1),
-        ("Who built Oslo?", "Who built Rome?", 0.3 / 0.9),
-        ("When built Rome?", "Who built Rome?", 0.7 / 0.9),
-        ("Who built it?", "Who built the mill?", 2 * 0.75 * 0.625 / 1.375),
-        ("", "Who?", 0),
-    ],
-)
-def test_q_bleu_weighs_names_most(prediction, reference, expected):
-    assert answerability(prediction, reference) == pytest.approx(expected)
-
-
-def test_q_bleu_mixes_in_bleu():
-    row = qgbench.score(
-        ["Who built Oslo?"], [["Why?", "Who built Rome?"]], metrics=["q-bleu", "sentence-bleu"]
-    )
-    values = row.protocols["row"].values()
-    assert values["q_bleu"] == pytest.approx(70 / 3 + 0.3 * values["sentence_bleu"])
-
-
-def test_bertscore_equals_the_package(real):
+def test_bertscore_equals_the_package(real, monkeypatch):
     model = "FacebookAI/roberta-base"
     rows = pd.read_csv(real / "ratings/qg-bench.csv.gz")[::100]
     asked, gold = rows.prediction.tolist(), rows.reference_raw.tolist()
     references = [[text, *gold[at + 1 : at + 1 + at % 3]] for at, text in enumerate(gold)]
     metric = BertScore(bertscore_model=model)
     ours = metric.count([Segment(a, tuple(r)) for a, r in zip(asked, references, strict=True)])
-    theirs = bert_score.score(asked, references, model_type=model, num_layers=10)
+    # The package asks for a leading space in a way that only `transformers` 4 obeys.
+    spaced = AutoTokenizer.from_pretrained(model, add_prefix_space=True)
+    monkeypatch.setattr(bert_score.scorer, "get_tokenizer", lambda *_: spaced)
+    theirs = bert_score.BERTScorer(model_type=model, num_layers=10).score(asked, references)
     assert np.abs(ours[:, :3] - np.column_stack(theirs)).max() < 1e-4
     assert metric.signature().startswith(f"bertscore:{model}@")
     assert metric.signature().endswith(",layer=10")
+
+
+def test_bertscore_has_the_packages_models_and_layers():
+    def plain(model):
+        return model.rpartition("/")[2]
+
+    for code in LANGUAGES:
+        assert plain(MODELS.get(code, MULTILINGUAL)) == plain(bert_score.utils.lang2model[code])
+    layers = {plain(model): layer for model, layer in bert_score.utils.model2layers.items()}
+    assert LAYERS.items() <= layers.items()
+    assert {*map(plain, [*MODELS.values(), MULTILINGUAL])} <= LAYERS.keys()
 
 
 def test_bertscore_encodes_each_text_once_and_scores_nothing_as_zero(

@@ -77,6 +77,14 @@ def test_question_words(code, questions):
         ("zh", "北京在哪里？", "北京", "complete"),
         ("zh", "哪所大学？", "北京大学", "partial"),
         ("zh", "有多大？", "北京大学", "none"),
+        ("ko", "물레방아는 어디에 있습니까?", "물레방아", "complete"),
+        ("ko", "낡은 다리에서는 무엇이 보입니까?", "낡은 다리", "complete"),
+        ("ko", "보리를 누가 심었습니까?", "보리가", "complete"),
+        ("ko", "쌀을 누가 샀습니까?", "쌀", "complete"),
+        ("ko", "다리는 어디에 있습니까?", "낡은 다리", "partial"),
+        ("ko", "보리밭은 어디에 있습니까?", "보리", "none"),
+        ("ko", "사는 곳은 어디입니까?", "사과", "none"),
+        ("other", "Który młyn spłonął?", "stary młyn", "partial"),
     ],
 )
 def test_inclusion(code, question, answer, expected):

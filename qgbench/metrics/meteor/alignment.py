@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from qgbench.metrics.meteor.arrays import Hashes, Ints, ranges, starts_of
+from qgbench.metrics.arrays import Hashes, Ints, ranges, starts_of
 from qgbench.metrics.meteor.candidates import EXACT, Candidates
 
 BEAM = 40

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qgbench.metrics.meteor.arrays import Ints, lookup, ranges
+from qgbench.metrics.arrays import Ints, lookup, ranges
 from qgbench.metrics.meteor.corpus import Corpus
 
 EXACT, STEM, SYNONYM, PARAPHRASE = range(4)

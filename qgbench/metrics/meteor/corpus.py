@@ -5,7 +5,7 @@ from itertools import chain
 
 import numpy as np
 
-from qgbench.metrics.meteor.arrays import Ints, lookup, numbered, starts_of
+from qgbench.metrics.arrays import Ints, lookup, numbered, starts_of
 from qgbench.metrics.meteor.lexicon import function_words, synsets
 from qgbench.metrics.meteor.paraphrases import (
     LONGEST_PHRASE,

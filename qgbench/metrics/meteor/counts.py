@@ -8,8 +8,8 @@ import numpy as np
 
 from qgbench.base.errors import QGBenchError
 from qgbench.base.limits import MAX_METEOR_MATCHES
+from qgbench.metrics.arrays import Ints, numbered, starts_of
 from qgbench.metrics.meteor.alignment import align
-from qgbench.metrics.meteor.arrays import Ints, numbered, starts_of
 from qgbench.metrics.meteor.candidates import find_candidates
 from qgbench.metrics.meteor.corpus import Corpus
 from qgbench.metrics.meteor.paraphrases import load_paraphrases

@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 
 from qgbench.base.errors import QGBenchError
 from qgbench.io.files import home, locked, replacing
-from qgbench.metrics.meteor.arrays import Hashes, Ints, lookup, starts_of
+from qgbench.metrics.arrays import Hashes, Ints, lookup, starts_of
 from qgbench.metrics.meteor.lexicon import meteor_folder
 
 log = logging.getLogger(__name__)

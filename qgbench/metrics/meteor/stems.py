@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from qgbench.metrics.meteor.arrays import Ints, numbered
+from qgbench.metrics.arrays import Ints, numbered
 
 
 @lru_cache(maxsize=1 << 16)
