@@ -12,16 +12,17 @@ Hashes = NDArray[np.uint64]
 
 
 def starts_of(sizes: Ints) -> Ints:
+    """Give where each part starts, when parts of these sizes are laid end to end."""
     return np.cumsum(sizes) - sizes
 
 
 def ranges(starts: Ints, sizes: Ints) -> Ints:
-    """`arange(start, start + size)` for each start and size, end to end."""
+    """Concatenate `arange(start, start + size)` for each start and size."""
     return np.repeat(starts - starts_of(sizes), sizes) + np.arange(sizes.sum())
 
 
 def lookup(keys: NDArray[np.integer], wanted: NDArray[np.integer]) -> tuple[Ints, Ints]:
-    """Every match of `wanted` in the sorted `keys`, as an index into each."""
+    """Find every match of `wanted` in the sorted `keys`, as an index into each."""
     order = np.argsort(wanted)  # searching in order stays in the processor's cache
     first = np.searchsorted(keys, wanted[order])
     hit = np.flatnonzero(first < len(keys))
@@ -31,6 +32,6 @@ def lookup(keys: NDArray[np.integer], wanted: NDArray[np.integer]) -> tuple[Ints
 
 
 def numbered(items: Iterable[str]) -> tuple[Ints, list[str]]:
-    """A number for each item, equal for equal items, and the distinct items in that order."""
+    """Number the items, equal ones alike, and list the distinct items in that order."""
     numbers: dict[str, int] = defaultdict(count().__next__)
     return np.fromiter(map(numbers.__getitem__, items), np.int64), list(numbers)

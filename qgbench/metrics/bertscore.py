@@ -46,10 +46,10 @@ class BertScore(Metric):
 
     @cached_property
     def _embedder(self) -> "Embedder":
-        from qgbench.metrics.embeddings import Embedder
+        from qgbench.metrics.embeddings import embedder_of
 
         usual = MODELS.get(self.language.code, MULTILINGUAL)
-        return Embedder(self.bertscore_model or usual, self.bertscore_layer)
+        return embedder_of(self.bertscore_model or usual, self.bertscore_layer)
 
     def count(self, segments: Sequence[Segment]) -> Array:
         """Give precision, recall and F1, each the best that any reference gives."""

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 
@@ -10,9 +11,9 @@ import torch
 from torch import Tensor
 
 from qgbench.base.errors import QGBenchError, some
-from qgbench.io.hub import reading
+from qgbench.io.hub import load_config
 from qgbench.metrics.metric import Array
-from qgbench.metrics.neural import by_length, in_parts, load, padded
+from qgbench.metrics.neural import Loaded, by_length, in_parts, load_once, padded
 
 # The layers that BERTScore's authors chose on WMT's ratings.
 LAYERS = {
@@ -33,26 +34,40 @@ _KEPT_NUMBERS = 1 << 28  # 1 GiB of vectors. Past that, a text that comes up aga
 Pair = tuple[str, str]  # a prediction and a reference
 
 
+def embedder_of(model: str, layer: int | None) -> "Embedder":
+    """Give the embedder for a layer of a model, by default the usual one. A process shares it."""
+    from transformers import AutoModel
+
+    config = load_config(model)
+    if config.is_encoder_decoder:
+        raise QGBenchError(f"BERTScore needs an encoder, such as roberta-base, not {model}.")
+    if layer is None:
+        layer = LAYERS.get(Path(model).name)
+    if layer is None or not 1 <= layer <= config.num_hidden_layers:
+        raise QGBenchError(
+            f"Give --bertscore-layer a layer of {model}, from 1 to {config.num_hidden_layers}."
+        )
+    loaded = load_once(AutoModel, model, num_hidden_layers=layer)  # those above aren't even read
+    lacking = [name for name in loaded.untrained if "pooler" not in name]
+    if lacking:
+        raise QGBenchError(f"{model} lacks {some(lacking)}. Give a whole encoder.")
+    return _shared(loaded)
+
+
+@lru_cache(maxsize=1)
+def _shared(loaded: Loaded) -> "Embedder":
+    return Embedder(loaded)
+
+
 class Embedder:
     """An encoder cut off at one layer, which remembers the texts and pairs that it has seen."""
 
-    def __init__(self, model: str, layer: int | None) -> None:
-        from transformers import AutoConfig, AutoModel
-
-        with reading(model):
-            config = AutoConfig.from_pretrained(model, trust_remote_code=False)
-        self.layer = LAYERS.get(Path(model).name, -1) if layer is None else layer
-        if config.is_encoder_decoder:
-            raise QGBenchError(f"BERTScore needs an encoder, such as roberta-base, not {model}.")
-        if not 1 <= self.layer <= config.num_hidden_layers:
-            raise QGBenchError(
-                f"Give --bertscore-layer a layer of {model}, from 1 to {config.num_hidden_layers}."
-            )
-        config.num_hidden_layers = self.layer  # those above it aren't even loaded
-        self.name, self._network, self._tokenizer, untrained = load(AutoModel, model, config=config)
-        lacking = [name for name in untrained if "pooler" not in name]
-        if lacking:
-            raise QGBenchError(f"{model} lacks {some(lacking)}. Give a whole encoder.")
+    def __init__(self, loaded: Loaded) -> None:
+        config = loaded.network.config
+        self.name = loaded.name
+        self.layer = config.num_hidden_layers
+        self._network = loaded.network
+        self._tokenizer = loaded.tokenizer
         # Published figures come from `bert-score` under `transformers` 4, which put a space before
         # RoBERTa's first word, so that it has the pieces that it would have within a sentence.
         self._prefix = " " if config.model_type == "roberta" else ""

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from qgbench.base.errors import QGBenchError, some
-from qgbench.metrics.neural import by_length, in_parts, load
+from qgbench.metrics.neural import by_length, in_parts, load, load_once
 from qgbench.text.tokens import Span
 
 # In pieces, as BERT's authors read SQuAD.
@@ -46,26 +46,28 @@ class Reader:
     name: str
     network: Any
     tokenizer: Any
-    untrained: list[str]  # the weights that its checkpoint lacks
 
     @classmethod
-    def load(cls, model: str, device: torch.device | None = None, learns: bool = True) -> "Reader":
-        """Load any encoder as a reader, by default to be trained."""
+    def load(cls, model: str, device: torch.device | None = None) -> "Reader":
+        """Load any encoder as a reader that is to be trained."""
         from transformers import AutoModelForQuestionAnswering
 
         # A start and an end, whatever task the checkpoint had.
-        return cls(*load(AutoModelForQuestionAnswering, model, device, learns, num_labels=2))
+        loaded = load(AutoModelForQuestionAnswering, model, device, num_labels=2)
+        return cls(loaded.name, loaded.network, loaded.tokenizer)
 
     @classmethod
     def trained(cls, model: str, device: torch.device | None = None) -> "Reader":
         """Load a reader for use, and refuse a model that wasn't trained as one."""
-        reader = cls.load(model, device, learns=False)
-        if reader.untrained:
+        from transformers import AutoModelForQuestionAnswering
+
+        loaded = load_once(AutoModelForQuestionAnswering, model, device, num_labels=2)
+        if loaded.untrained:
             raise QGBenchError(
-                f"{model} wasn't trained to answer questions: it lacks {some(reader.untrained)}. "
+                f"{model} wasn't trained to answer questions: it lacks {some(loaded.untrained)}. "
                 "Give --reader an extractive QA model."
             )
-        return reader
+        return cls(loaded.name, loaded.network, loaded.tokenizer)
 
     def windows(self, questions: Sequence[str], contexts: Sequence[str]) -> Iterator[Window]:
         """Cut each long context into overlapping parts, each beside its question."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import torch
 
-from qgbench.metrics.neural import by_length, in_parts, load, padded
+from qgbench.metrics.neural import by_length, in_parts, load_once, padded
 from qgbench.text.excerpt import answer_place, excerpt
 
 PROMPT = "Answer from the passage.\n\nPassage: {}\n\nQuestion: {}"
@@ -20,7 +20,10 @@ class GenerativeReader:
     def __init__(self, model: str, device: torch.device | None = None) -> None:
         from transformers import AutoModelForSeq2SeqLM
 
-        self.name, self.network, self.tokenizer, _ = load(AutoModelForSeq2SeqLM, model, device)
+        loaded = load_once(AutoModelForSeq2SeqLM, model, device)
+        self.name = loaded.name
+        self.network = loaded.network
+        self.tokenizer = loaded.tokenizer
 
     def log_probabilities(self, triples: Sequence[Triple]) -> list[float]:
         """Give each answer's mean log-probability, over its pieces and the end token."""

@@ -1,53 +1,63 @@
 """What the metrics that run a model share: loading it, and batches of like length."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple, TypeVar
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
 
 from qgbench.base.cpu import arrange_for_cpu
 from qgbench.base.progress import progress_bar
-from qgbench.io.hub import reading, revision, short_name
+from qgbench.io import hub
 
 # A CPU is fastest while a batch's activations fit its cache.
 _PIECES_ON_A_CPU = 1024
 _PIECES_ON_A_GPU = 16_384
+_MODELS_KEPT = 4  # as many as `--metric all` uses
 
 Item = TypeVar("Item")
 
 
-class Loaded(NamedTuple):
-    """A model that is ready to run."""
+@dataclass(frozen=True, eq=False)
+class Loaded:
+    """A network on its device, with its tokeniser."""
 
-    name: str  # with its hub commit, for a signature
+    name: str  # with the version of its weights, for a signature
     network: Any
     tokenizer: Any
     untrained: list[str]  # the weights that its checkpoint lacks
 
 
-def load(
-    kind: Any, model: str, device: torch.device | None = None, learns: bool = False, **options: Any
-) -> Loaded:
-    """`kind` is one of the Auto classes. A GPU is used if there is one, in float32 all the same."""
-    from transformers import AutoTokenizer
-
-    with reading(model):
-        tokenizer = AutoTokenizer.from_pretrained(model, trust_remote_code=False)
-        network, found = kind.from_pretrained(
-            model,
-            dtype=torch.float32,
-            weights_only=True,
-            trust_remote_code=False,
-            output_loading_info=True,
-            **options,
-        )
-        commit = revision(model)
+def load(kind: Any, model: str, device: torch.device | None = None, **options: int) -> Loaded:
+    """Load a model afresh as one of the Auto classes, in float32, on a GPU if there is one."""
+    tokenizer = hub.load_tokenizer(model)
+    network, missing, _ = hub.load_network(kind, model, None, "float32", **options)
     network.to(device or ("cuda" if torch.cuda.is_available() else "cpu"))
-    if network.device.type == "cpu" and not learns:
-        arrange_for_cpu(network)
-    name = short_name(model) + (f"@{commit[:8]}" if commit else "")
-    return Loaded(name, network, tokenizer, sorted(found["missing_keys"]))
+    version = hub.weights_version(model)
+    name = hub.short_name(model) + (f"@{version[:8]}" if version else "")
+    return Loaded(name, network, tokenizer, missing)
+
+
+def load_once(kind: Any, model: str, device: torch.device | None = None, **options: int) -> Loaded:
+    """Load a model that won't be trained, or give the copy that this process already has."""
+    folder = Path(model).resolve()
+    files = sorted(folder.iterdir()) if folder.is_dir() else []
+    saved = tuple((file, file.stat().st_mtime_ns) for file in files)
+    return _kept(kind, model, saved, device, **options)
+
+
+@lru_cache(maxsize=_MODELS_KEPT)
+def _kept(
+    kind: Any, model: str, saved: object, device: torch.device | None, **options: int
+) -> Loaded:
+    """`saved` only keys the cache, so that a folder that was saved again is read again."""
+    loaded = load(kind, model, device, **options)
+    if loaded.network.device.type == "cpu":
+        arrange_for_cpu(loaded.network)
+    return loaded
 
 
 def by_length(lengths: Sequence[int], device: torch.device) -> Iterator[list[int]]:

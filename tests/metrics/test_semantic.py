@@ -4,12 +4,12 @@ import bert_score
 import numpy as np
 import pandas as pd
 import pytest
-from transformers import AutoTokenizer
+from transformers import AutoModel, AutoTokenizer
 
 import qgbench
 from qgbench import QGBenchError
 from qgbench.metrics.bertscore import MODELS, MULTILINGUAL, BertScore
-from qgbench.metrics.embeddings import LAYERS, Embedder
+from qgbench.metrics.embeddings import LAYERS, Embedder, embedder_of
 from qgbench.metrics.metric import Segment
 from qgbench.text.language import LANGUAGES
 from tests.helpers import ROWS, write_lines
@@ -89,3 +89,13 @@ def test_qa_consistency_needs_no_reference(tmp_path):
     assert consistent["reworded"] > wrong
     assert answerable["other answer"] > 70 > 40 > answerable["unanswerable"]
     assert consistent["empty"] == answerable["empty"] == 0
+
+
+def test_a_process_loads_a_model_once_unless_it_is_saved_again(tmp_path):
+    folder = str(save_encoder(tmp_path / "own"))
+    first = embedder_of(folder, 1)
+    assert embedder_of(folder, 1) is first
+    network = AutoModel.from_pretrained(folder)
+    network.embeddings.word_embeddings.weight.data += 1
+    network.save_pretrained(folder)
+    assert embedder_of(folder, 1).name != first.name

@@ -12,7 +12,10 @@ EXACT, STEM, SYNONYM, PARAPHRASE = range(4)
 
 
 class Candidates(NamedTuple):
-    """Sorted by pair and reference position. Positions count from the sentence's start."""
+    """Possible matches, sorted by pair and reference position. Each field has an item for each.
+
+    A position counts from the start of its sentence.
+    """
 
     pair: Ints
     kind: Ints
@@ -23,29 +26,32 @@ class Candidates(NamedTuple):
 
 
 def find_candidates(corpus: Corpus, hyps: Ints, refs: Ints) -> Candidates:
-    """`hyps` and `refs` are the sentences of each pair: the prediction and the reference."""
+    """Find the matches of each pair, whose prediction and reference are `hyps` and `refs`."""
     parts = [*_word_matches(corpus, hyps, refs), *_phrase_matches(corpus, hyps, refs)]
     found = np.concatenate([np.stack(np.broadcast_arrays(*part)) for part in parts], axis=1)
     pair, kind, ref_at, _, hyp_at, _ = found
     ref_at -= corpus.starts[refs[pair]]
     hyp_at -= corpus.starts[hyps[pair]]
-    differ = corpus.identities[hyps] != corpus.identities[refs]
     order = np.argsort(pair << 32 | ref_at, kind="stable")
-    return Candidates(*found[:, order[(differ[pair] | (kind == EXACT))[order]]])
+    # Identical sentences get only their exact matches.
+    differ = corpus.identities[hyps] != corpus.identities[refs]
+    kept = differ[pair] | (kind == EXACT)
+    return Candidates(*found[:, order[kept[order]]])
 
 
 def _word_matches(corpus: Corpus, hyps: Ints, refs: Ints) -> Iterator[tuple[Ints | int, ...]]:
     pair, ref, hyp = _crossed(corpus.starts, corpus.sizes, refs, hyps)
-    ref_words, hyp_words = corpus.words[ref], corpus.words[hyp]
-    same = ref_words == hyp_words
+    ref_words = corpus.words[ref]
+    hyp_words = corpus.words[hyp]
+    same = np.flatnonzero(ref_words == hyp_words)
     stems = corpus.stems.shared(ref_words, hyp_words)
     synonyms = _members(ref_words * corpus.vocabulary_size + hyp_words, corpus.synonyms)
-    for kind, at in ((EXACT, same.nonzero()[0]), (STEM, stems), (SYNONYM, synonyms)):
+    for kind, at in ((EXACT, same), (STEM, stems), (SYNONYM, synonyms)):
         yield pair[at], kind, ref[at], 1, hyp[at], 1
 
 
 def _members(values: Ints, keys: Ints) -> Ints:
-    """The indices of `values` that are in the sorted `keys`, after a cheap test on low bits."""
+    """Find which `values` are in the sorted `keys`, after a cheap test on their low bits."""
     mask = (1 << 20) - 1
     possible = np.zeros(mask + 1, bool)
     possible[keys & mask] = True
@@ -57,16 +63,17 @@ def _phrase_matches(corpus: Corpus, hyps: Ints, refs: Ints) -> Iterator[tuple[In
     pair, ref, hyp = _crossed(corpus.first_phrase, corpus.phrase_counts, refs, hyps)
     likely = corpus.table.may_pair(corpus.phrase_tags[ref] ^ corpus.phrase_tags[hyp]).nonzero()[0]
     pair, ref, hyp = pair[likely], ref[likely], hyp[likely]
+    starts = corpus.phrase_at
+    sizes = corpus.phrase_sizes
     # From the reference's side, then the prediction's: by phrase, table entry and occurrence.
     for one, other in ((ref, hyp), (hyp, ref)):
         at, entry = corpus.table.entries(corpus.phrases[one], corpus.phrases[other])
         at = at[np.lexsort((other[at], entry, one[at]))]
-        starts, sizes = corpus.phrase_at, corpus.phrase_sizes
         yield pair[at], PARAPHRASE, starts[ref[at]], sizes[ref[at]], starts[hyp[at]], sizes[hyp[at]]
 
 
 def _crossed(starts: Ints, sizes: Ints, left: Ints, right: Ints) -> tuple[Ints, Ints, Ints]:
-    """Each item of a pair's left sentence against each of its right one: pair, item, item."""
+    """Set each item of a pair's left sentence against each of its right: pair, item, item."""
     pair = np.repeat(np.arange(len(left)), sizes[left])
     times = sizes[right][pair]
     lefts = ranges(starts[left], sizes[left])

@@ -18,12 +18,16 @@ from qgbench.metrics.meteor.stems import Stems
 from qgbench.metrics.meteor.words import meteor_words
 
 # In quarters, so that all counts are whole numbers.
-FUNCTION_WORD, CONTENT_WORD = 1, 3
+FUNCTION_WORD = 1
+CONTENT_WORD = 3
 
 
 class Corpus:
+    """Sentences as arrays of numbered words, with their stems, synonyms and phrases."""
+
     def __init__(self, texts: Sequence[str], table: Paraphrases) -> None:
-        self.table, self.texts = table, texts
+        self.table = table
+        self.texts = texts
         sentences = list(map(meteor_words, texts))
         self.identities, _ = numbered(map(" ".join, sentences))
         self.sizes = np.fromiter(map(len, sentences), np.int64)
@@ -39,14 +43,16 @@ class Corpus:
         self._find_phrases(vocabulary)
 
     def weight(self, starts: Ints, sizes: Ints) -> Ints:
+        """Sum the weights of each run of words."""
         return self._weight_before.take(starts + sizes) - self._weight_before.take(starts)
 
     def _find_phrases(self, vocabulary: list[str]) -> None:
-        """The word sequences that may be in the paraphrase table, sentence by sentence."""
+        """Find the word sequences that may be in the paraphrase table, sentence by sentence."""
         hashes = np.array([hash_word(word.encode()) for word in vocabulary], np.uint64)[self.words]
         at = np.arange(len(hashes))
         left = np.repeat(self.starts + self.sizes, self.sizes) - at
-        phrases, found = np.zeros_like(hashes), []
+        phrases = np.zeros_like(hashes)
+        found = []
         for size in range(1, LONGEST_PHRASE + 1):
             fits = left[at] >= size
             at = at[fits]
@@ -55,18 +61,21 @@ class Corpus:
             found.append((at[known], np.full(known.sum(), size), phrases[known]))
         at, sizes, phrases = map(np.concatenate, zip(*found, strict=True))
         order = np.argsort(at, kind="stable")
-        self.phrase_at, self.phrase_sizes, self.phrases = at[order], sizes[order], phrases[order]
+        self.phrase_at = at[order]
+        self.phrase_sizes = sizes[order]
+        self.phrases = phrases[order]
         self.phrase_tags = tags(self.phrases)
         self.first_phrase = np.searchsorted(self.phrase_at, self.starts)
         self.phrase_counts = np.diff(self.first_phrase, append=len(at))
 
 
 def _synonym_pairs(vocabulary: list[str]) -> Ints:
-    """Different words that share a synset, as sorted `first * len(vocabulary) + second`."""
+    """List different words that share a synset, as sorted `first * len(vocabulary) + second`."""
     members = list(map(synsets, vocabulary))
     words = np.repeat(np.arange(len(members)), np.fromiter(map(len, members), np.int64))
     sets = np.fromiter(map(int, chain.from_iterable(members)), np.int64)
     order = np.argsort(sets)
     one, other = lookup(sets[order], sets)
-    first, second = words[one], words[order[other]]
+    first = words[one]
+    second = words[order[other]]
     return np.sort((first * len(vocabulary) + second)[first != second])

@@ -15,21 +15,28 @@ from qgbench.metrics.meteor.corpus import Corpus
 from qgbench.metrics.meteor.paraphrases import load_paraphrases
 from qgbench.metrics.metric import Array, Metric, Output, Segment, ratio
 
-ALPHA, BETA, GAMMA = 0.85, 0.2, 0.6
+ALPHA = 0.85  # the weight of recall
+BETA = 0.2  # the exponent of fragmentation
+GAMMA = 0.6  # the greatest penalty for it
 # Exact, stem, synonym and paraphrase matches, in fifths.
-_KIND_WEIGHTS, _FULL_WEIGHT = np.array([5, 3, 4, 3]), 5
+_KIND_WEIGHTS = np.array([5, 3, 4, 3])
+_FULL_WEIGHT = 5
 # These bound memory, and keep the arrays in the processor's cache.
 _SEGMENTS_AT_ONCE = 25_000
 _WORD_PAIRS_AT_ONCE = 100_000
 
 
 class Meteor(Metric):
+    """Words matched by form, stem, synonym or paraphrase, less a penalty for their order."""
+
     english_only = True
     outputs = {"meteor": Output("METEOR")}
 
     def count(self, segments: Sequence[Segment]) -> Array:
-        """The weights matched in the prediction and in the reference, their whole weights, the
-        words matched on both sides together, and the chunks. The best reference supplies them.
+        """Count six numbers for each segment, against its best reference.
+
+        They are the weights matched in the prediction and in the reference, their whole weights,
+        the words matched on both sides together, and the chunks.
         """
         starts = range(0, len(segments), _SEGMENTS_AT_ONCE)
         return np.concatenate([_count(segments[at : at + _SEGMENTS_AT_ONCE]) for at in starts])
@@ -64,13 +71,16 @@ def _count_pairs(corpus: Corpus, hyps: Ints, refs: Ints) -> Array:
 
 def _count_batch(corpus: Corpus, hyps: Ints, refs: Ints) -> Ints:
     found = find_candidates(corpus, hyps, refs)
-    if (matches := np.bincount(found.pair, minlength=1)).max() > MAX_METEOR_MATCHES:
+    matches = np.bincount(found.pair, minlength=1)
+    if matches.max() > MAX_METEOR_MATCHES:
         raise QGBenchError(
             f"The prediction {corpus.texts[hyps[matches.argmax()]][:40]!r}… and its reference "
             f"repeat words so often that METEOR is over its limit of {MAX_METEOR_MATCHES:,} "
             "matches. Cut runaway text short, or leave METEOR out with --metric."
         )
-    starts, sizes, kinds = corpus.starts, corpus.sizes, _KIND_WEIGHTS[found.kind]
+    starts = corpus.starts
+    sizes = corpus.sizes
+    kinds = _KIND_WEIGHTS[found.kind]
     values = [
         kinds * corpus.weight(starts[hyps[found.pair]] + found.hyp_at, found.hyp_size),
         kinds * corpus.weight(starts[refs[found.pair]] + found.ref_at, found.ref_size),
@@ -79,11 +89,13 @@ def _count_batch(corpus: Corpus, hyps: Ints, refs: Ints) -> Ints:
     chunks, totals = align(found, sizes[hyps], sizes[refs], np.stack(values, 1))
     whole = [_FULL_WEIGHT * corpus.weight(starts[side], sizes[side]) for side in (hyps, refs)]
     in_one_piece = (chunks == 1) & (totals[:, 2] == sizes[hyps] + sizes[refs])
-    return np.column_stack([totals[:, :2], *whole, totals[:, 2], chunks * ~in_one_piece])
+    chunks[in_one_piece] = 0
+    return np.column_stack([totals[:, :2], *whole, totals[:, 2], chunks])
 
 
 def _score(sums: Array) -> Array:
     hyp_matched, ref_matched, hyp_weight, ref_weight, words, chunks = np.moveaxis(sums, -1, 0)
-    precision, recall = ratio(hyp_matched, hyp_weight), ratio(ref_matched, ref_weight)
+    precision = ratio(hyp_matched, hyp_weight)
+    recall = ratio(ref_matched, ref_weight)
     mean = ratio(precision * recall, ALPHA * precision + (1 - ALPHA) * recall)
     return 100 * mean * (1 - GAMMA * ratio(2 * chunks, words) ** BETA)

@@ -17,6 +17,7 @@ _SUFFIXES = tuple(rule[0] for rule in _DETACHMENTS)
 
 
 def meteor_folder() -> Path:
+    """Find the folder of METEOR's jar and tables, without importing pycocoevalcap."""
     spec = find_spec("pycocoevalcap")
     if not spec or not spec.submodule_search_locations:
         raise QGBenchError("METEOR needs its tables. Run: pip install pycocoevalcap==1.2")
@@ -30,18 +31,20 @@ def _lines(name: str) -> list[str]:
 
 @cache
 def function_words() -> frozenset[str]:
+    """Read the words that weigh less."""
     return frozenset(_lines("function/english.words"))
 
 
 @cache
 def abbreviations() -> dict[str, bool]:
-    """Each abbreviation, and whether it holds only before a number."""
+    """Read each abbreviation, and whether it holds only before a number."""
     entries = [line.split() for line in _lines("nonbreaking/english.prefixes")]
     return {e[0]: "#NUMERIC_ONLY#" in e for e in entries if e and not e[0].startswith("#")}
 
 
 @cache
 def _wordnet() -> tuple[dict[str, str], dict[str, list[str]]]:
+    """Read each word's synsets, and each irregular form's base forms."""
     lines = _lines("synonym/english.exceptions")
     bases: dict[str, list[str]] = {}
     for base, forms in zip(lines[::2], lines[1::2], strict=True):
@@ -52,7 +55,7 @@ def _wordnet() -> tuple[dict[str, str], dict[str, list[str]]]:
 
 
 def synsets(word: str) -> list[str]:
-    """The word's own synsets and those of its base forms."""
+    """List the word's own synsets and those of its base forms."""
     table, irregular = _wordnet()
     bases = irregular.get(word, [])
     if not bases and len(word) > 2 and word.endswith(_SUFFIXES) and not word.endswith("ss"):

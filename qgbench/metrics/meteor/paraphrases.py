@@ -25,51 +25,60 @@ from qgbench.metrics.meteor.lexicon import meteor_folder
 
 log = logging.getLogger(__name__)
 
-INDEX_VERSION, _CHECKSUM = 1, 0xB7820F5C
+INDEX_VERSION = 1
+_CHECKSUM = 0xB7820F5C
 LONGEST_PHRASE = 7
 _FILTER_BITS = 27
 _FILTER_BYTES = 1 << (_FILTER_BITS - 3)
-_NEXT_WORD, _NEXT_PHRASE = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xC2B2AE3D27D4EB4F)
+_NEXT_WORD = np.uint64(0x9E3779B97F4A7C15)
+_NEXT_PHRASE = np.uint64(0xC2B2AE3D27D4EB4F)
 
 Tags = NDArray[np.uint32]
 
 
 def hash_word(word: bytes) -> int:
+    """Hash a word to 64 bits, alike in every process."""
     return int.from_bytes(blake2b(word, digest_size=8).digest(), "little")
 
 
 def extend(phrases: Hashes, words: Hashes) -> Hashes:
+    """Give the hashes of phrases that are each one word longer."""
     return phrases * _NEXT_WORD + words
 
 
 def tags(phrases: Hashes) -> Tags:
-    """A phrase's bit in the filter. A pair's bit, in either order, is the XOR of its two."""
+    """Give each phrase's bit in the filter. A pair's, in either order, is the XOR of its two."""
     return (phrases >> np.uint64(64 - _FILTER_BITS)).astype(np.uint32)
 
 
 class Paraphrases:
+    """The mapped index. Opening a file that isn't the whole index raises ValueError."""
+
     def __init__(self, path: Path) -> None:
         data = np.asarray(np.load(path, mmap_mode="r"))
         if _checksum(path, data.nbytes) != _CHECKSUM or data.dtype != np.uint8:
             raise ValueError("not the index")
         self._phrases, self._pairs, rest = np.split(data, [_FILTER_BYTES, 2 * _FILTER_BYTES])
         keys, places = np.split(rest, [len(rest) // 12 * 8])
-        self._keys, self._places = keys.view("<u8"), places.view("<u4")
+        self._keys = keys.view("<u8")
+        self._places = places.view("<u4")
 
     def may_have(self, phrases: Hashes) -> NDArray[np.bool_]:
+        """Rule out nearly all of the phrases that the table lacks."""
         return _is_set(self._phrases, tags(phrases))
 
     def may_pair(self, pair_tags: Tags) -> NDArray[np.bool_]:
+        """Rule out nearly all of the pairs of phrases that the table lacks."""
         return _is_set(self._pairs, pair_tags)
 
     def entries(self, phrases: Hashes, paraphrases: Hashes) -> tuple[Ints, Ints]:
-        """For each table entry among these pairs: which pair it is, and its place in the table."""
+        """Find the table's entries among these pairs: which pair each is, and its place there."""
         pairs, found = lookup(self._keys, phrases * _NEXT_PHRASE + paraphrases)
         return pairs, self._places[found].astype(np.int64)
 
 
 def _checksum(path: Path, size: int) -> int:
-    """Of the array after NumPy's header. Reading it through the map would keep it all resident."""
+    """Compute the CRC of the array in a file. Reading it through the map would keep it resident."""
     checksum = 0
     with path.open("rb") as file:
         file.seek(-size, os.SEEK_END)
@@ -79,6 +88,7 @@ def _checksum(path: Path, size: int) -> int:
 
 
 def load_paraphrases() -> Paraphrases:
+    """Open the index, building it first if it is missing or damaged."""
     return _load(home() / "meteor" / f"paraphrases-v{INDEX_VERSION}.npy")
 
 

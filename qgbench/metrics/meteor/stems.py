@@ -11,25 +11,27 @@ from qgbench.metrics.arrays import Ints, numbered
 
 @lru_cache(maxsize=1 << 16)
 def stem(word: str) -> str:
+    """Stem a word as Snowball 2 does, which is the jar's version."""
     from snowballstemmer.english_stemmer import EnglishStemmer
 
     return str(EnglishStemmer().stemWord(word))  # a stemmer can't be shared between threads
 
 
 def opening(word: str) -> str:
-    """The first two letters of its stem, with y as i. Few words need stemming to tell."""
+    """Give the first two letters of a word's stem, with y as i, mostly without stemming it."""
     may_change = "'" in word[:3] or (word[0] in "aeiouy" and word[1:3] in ("ed", "in", "es", "s"))
     return (stem(word) if may_change else word)[:2].replace("y", "i")
 
 
 class Stems:
-    """Stemming a whole vocabulary in Python would add a fifth to METEOR's time."""
+    """Compares words by their stems. Stemming them all would add a fifth to METEOR's time."""
 
     def __init__(self, vocabulary: Sequence[str]) -> None:
-        self._words, self._openings = vocabulary, numbered(map(opening, vocabulary))[0]
+        self._words = vocabulary
+        self._openings, _ = numbered(map(opening, vocabulary))
 
     def shared(self, one: Ints, other: Ints) -> NDArray[np.intp]:
-        """The places where two different words have the same stem."""
+        """Find the places where two different words have the same stem."""
         likely = np.flatnonzero((self._openings[one] == self._openings[other]) & (one != other))
         words, places = np.unique([one[likely], other[likely]], return_inverse=True)
         stems = numbered(stem(self._words[word]) for word in words)[0][places.reshape(2, -1)]

@@ -22,7 +22,7 @@ _PLAIN = re.compile(r"[a-z0-9 ]*+(?:(?<= )[,?](?: [a-z0-9 ]*+|$))*")
 
 
 def meteor_words(text: str) -> list[str]:
-    """For text whose only white space is single spaces."""
+    """Split a text, whose only white space is single spaces, into METEOR's words."""
     if _PLAIN.fullmatch(text):
         return text.split()
     line = _SYMBOL.sub(_spaced, f" {text} ")
