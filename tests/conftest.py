@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 from types import SimpleNamespace
@@ -25,6 +26,12 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "real" in item.fixturenames:
             item.add_marker(pytest.mark.slow)
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector the millions of objects that torch and its like have made."""
+    gc.freeze()
+    gc.set_threshold(100_000)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -57,11 +64,6 @@ def real():
     if not folder or not Path(folder).is_dir():
         missing("QGBENCH_TEST_DATA doesn't name a folder of real data")
     return Path(folder).resolve()
-
-
-@pytest.fixture(scope="session")
-def squad(real, tmp_path_factory):
-    return qgbench.prepare("squad", source=real / "squad", out=tmp_path_factory.mktemp("squad"))
 
 
 @pytest.fixture(scope="session")

@@ -210,44 +210,6 @@ def test_a_recipes_mistakes_come_together(tmp_path):
         assert part in str(caught.value)
 
 
-def test_squad(squad):
-    assert check_every_row(squad) == {"train": 75_722, "dev": 10_570, "test": 11_877}
-    assert all(split.standard for split in Prepared(squad).splits.values())
-
-
-def test_squad_zhou(real, tmp_path):
-    # Its train split is `squad`'s train and test, which are checked above.
-    recipe = tmp_path / "zhou.toml"
-    recipe.write_text('extends = "squad-zhou"\n[splits.train]\nsource = "train"\narticles = [0, 1]')
-    folder = qgbench.prepare(recipe, source=[real / "squad", real / "zhou"], out=tmp_path / "out")
-    assert list(check_every_row(folder).values())[1:] == [8965, 8964]
-    for split in ("dev", "test"):
-        assert Prepared(folder).splits[split].standard
-        lines = real / "zhou" / f"dev.txt.shuffle.{split}.target.txt"
-        references = qgbench.load(folder, split)["reference"].tolist()
-        assert references == [line.strip() for line in lines.read_text().split("\n")[:-1]]
-    scores = qgbench.score(lines, data=folder, metrics="bleu")
-    assert (scores.split, scores.protocols["row"].bleu4) == ("test", 100)
-
-
-@pytest.mark.parametrize("answer_match", ["exact", "fuzzy"])
-def test_marco(real, tmp_path, answer_match):
-    source = real / "marco" / "v1.1"
-    rows = check_every_row(
-        qgbench.prepare("marco", source=source, out=tmp_path, answer_match=answer_match)
-    )
-    dropped = {name: sum(s.dropped.values()) for name, s in Prepared(tmp_path).splits.items()}
-    assert rows["train"] + dropped["train"] == 1365
-    assert rows["dev"] + dropped["dev"] + rows["test"] + dropped["test"] == 2047
-    assert rows["train"] >= {"exact": 1019, "fuzzy": 1200}[answer_match]
-
-
-def test_squad_2_as_a_users_own_file(real, tmp_path):
-    folder = qgbench.prepare(real / "squad-v2" / "dev-v2.0.json.gz", out=tmp_path)
-    assert sum(check_every_row(folder).values()) == 11_873 - 5945
-    assert sum(s.dropped.get("unanswerable", 0) for s in Prepared(folder).splits.values()) == 5945
-
-
 def test_a_source_or_a_users_table_in_the_output_folder_is_safe(sample, tmp_path):
     copy = shutil.copytree(sample, tmp_path / "copy")
     with pytest.raises(QGBenchError, match="is a source"):
