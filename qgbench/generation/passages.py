@@ -2,9 +2,10 @@
 
 import logging
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import count
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 from qgbench.base.errors import QGBenchError, counted, some
 from qgbench.base.limits import MAX_PARAGRAPH
@@ -13,12 +14,12 @@ from qgbench.data.sources import fairytale, label_studio, squad
 from qgbench.data.sources.dispatch import LAYOUT_NAMES, TABLE, SourceReader, layout_of
 from qgbench.data.sources.flat import context_and_answers
 from qgbench.data.spans import REPEATED, occurrences
-from qgbench.generation.documents import html_paragraphs, pdf_paragraphs
-from qgbench.generation.prose import joined_lines, markdown_paragraphs
+from qgbench.generation.documents import is_document, read_document
+from qgbench.generation.documents.folders import documents_in, holds_documents
+from qgbench.generation.documents.plain import joined_lines
 from qgbench.io.cells import is_blank
 from qgbench.io.columns import Columns
-from qgbench.io.fields import Record, as_id
-from qgbench.io.streams import suffix_of
+from qgbench.io.fields import Line, Record, as_id, plain_name
 from qgbench.io.table import TableLike, origin_of, stream_records
 from qgbench.store.prepared import Rules
 from qgbench.text.language import ENGLISH, Language
@@ -29,14 +30,9 @@ log = logging.getLogger(__name__)
 PassagesLike = TableLike
 
 _ROLES = ("id", "title", "context", "answer", "answer_start", "highlighted")
-_DOCUMENTS = {
-    ".md": markdown_paragraphs,
-    ".markdown": markdown_paragraphs,
-    ".html": html_paragraphs,
-    ".htm": html_paragraphs,
-    ".xhtml": html_paragraphs,
-    ".pdf": pdf_paragraphs,
-}
+_READ = (*_ROLES, "question")
+# A table's own columns of these names would stand beside the new question's, and mislead.
+_REPLACED = ("question", "rank", "distractors")
 
 
 class Passage(NamedTuple):
@@ -45,6 +41,11 @@ class Passage(NamedTuple):
     paragraph: str
     answer: Span | None
     alternatives: tuple[Span, ...] = ()  # other answers to the question that it came with
+    framing: tuple[Span, ...] = ()  # its heading, lead-in or headers, which hold no answers
+    origin: Mapping[str, Any] = {}  # a document's file, section and page, or a row's other cells
+
+    def may_be_answer(self, span: Span) -> bool:
+        return not any(start < span[1] and span[0] < end for start, end in self.framing)
 
     def columns(self, language: Language = ENGLISH) -> dict[str, Any]:
         """Give the columns that a prepared row has before it is annotated."""
@@ -54,13 +55,13 @@ class Passage(NamedTuple):
 
 
 def read_passages(given: PassagesLike, columns: Mapping[str, str]) -> Iterator[Passage]:
-    """Stream the passages of a document, a table or a data set."""
+    """Stream the passages of documents, tables or a data set. Several files are a list of Paths."""
     chosen = Columns(columns)
     chosen.check_roles(_ROLES)
     origin = origin_of(given, "input")
     found = 0
     left_out = 0
-    for passage in _passages(given, chosen):
+    for passage in _of_inputs(_inputs(given), chosen):
         if passage is None:
             left_out += 1
         else:
@@ -71,6 +72,13 @@ def read_passages(given: PassagesLike, columns: Mapping[str, str]) -> Iterator[P
         log.warning("Left out of %s: %s without an answer that is a span.", origin, rows)
     if not found:
         raise QGBenchError(f"{origin} has no text to ask about. Give at least one paragraph.")
+
+
+def is_list_of_files(given: PassagesLike) -> TypeGuard[Sequence[os.PathLike[str]]]:
+    """Whether the input names several files. In a list, a string is a paragraph and not a path."""
+    if not isinstance(given, list | tuple) or not given:
+        return False
+    return all(isinstance(item, os.PathLike) for item in given)
 
 
 def answer_span(place: str, paragraph: str, answer: Any, start: Any, remedy: str) -> Span:
@@ -87,29 +95,83 @@ def answer_span(place: str, paragraph: str, answer: Any, start: Any, remedy: str
     raise QGBenchError(f"{place}: the answer {answer!r:.60} {fault}. {remedy}")
 
 
-def _passages(given: PassagesLike, columns: Columns) -> Iterator[Passage | None]:
+def _inputs(given: PassagesLike) -> list[PassagesLike]:
+    """List what there is to read, with each folder of documents replaced by its files."""
+    if isinstance(given, str | os.PathLike):
+        paths = [Path(given)]
+    elif is_list_of_files(given):
+        paths = [Path(item) for item in given]
+    else:
+        return [given]
+    files = []
+    for path in paths:
+        is_documents = holds_documents(path) and not fairytale.question_files(path)
+        files += documents_in(path) if is_documents else [path]
+    return list(dict.fromkeys(files))
+
+
+def _of_inputs(inputs: Sequence[PassagesLike], columns: Columns) -> Iterator[Passage | None]:
     """Give each passage, and None for each row that is left out."""
-    if isinstance(given, str | os.PathLike) and (stories := fairytale.question_files(Path(given))):
-        for story in stories:
-            yield from map(_of_row, fairytale.story_rows(story))
-        return
+    numbers = count(1)
+    for each in inputs:
+        for passage in _of_input(each, columns, numbers):
+            if passage and len(inputs) > 1:  # a title tells one document from the next
+                origin = {**_in_document(each), **passage.origin}
+                yield passage._replace(title=passage.title or origin["file"], origin=origin)
+            else:
+                yield passage
+
+
+def _of_input(
+    given: PassagesLike, columns: Columns, numbers: Iterator[int]
+) -> Iterator[Passage | None]:
+    if isinstance(given, Path) and is_document(given):
+        return _of_document(given, columns, numbers)
+    if isinstance(given, Path) and (stories := fairytale.question_files(given)):
+        return (_of_row(row) for story in stories for row in fairytale.story_rows(story))
+    return _of_table(given, columns, numbers)
+
+
+def _of_document(path: Path, columns: Columns, numbers: Iterator[int]) -> Iterator[Passage | None]:
+    for place, text, framing, section, page in read_document(path):
+        origin = _in_document(path, section, page)
+        for passage in _of_record(Record(place, text), next(numbers), columns, origin):
+            yield passage and passage._replace(framing=framing)
+
+
+def _of_table(
+    given: PassagesLike, columns: Columns, numbers: Iterator[int]
+) -> Iterator[Passage | None]:
+    """Read a table, a data set in its own layout, or plain text."""
     data_set = SourceReader(Rules(name="", splits={}))
-    number = 0
-    for record in map(label_studio.flattened, _records(given, columns)):
-        layout = layout_of(record.value) if isinstance(record.value, dict) else TABLE
-        if layout not in (TABLE, "SQuAD"):
-            yield from map(_of_row, data_set.rows(record))
-            continue
-        for row in _squad_rows(record) if layout == "SQuAD" else [record]:
-            number += 1
-            yield from _of_record(row, number, columns)
-
-
-def _records(given: PassagesLike, columns: Columns) -> Iterable[Record]:
-    if isinstance(given, str | os.PathLike) and suffix_of(Path(given)) in _DOCUMENTS:
-        return _DOCUMENTS[suffix_of(Path(given))](Path(given))
     names = [*LAYOUT_NAMES, *columns.chosen.values()]
-    return joined_lines(stream_records(given, "input", names, prose=True))
+    records = joined_lines(stream_records(given, "input", names, prose=True))
+    for record in map(label_studio.flattened, records):
+        layout = layout_of(record.value) if isinstance(record.value, dict) else TABLE
+        if layout == TABLE:
+            is_text = isinstance(record, Line)
+            origin = _in_document(given) if is_text else _other_cells(record, columns)
+            yield from _of_record(record, next(numbers), columns, origin)
+        elif layout == "SQuAD":
+            for row in _squad_rows(record):
+                yield from _of_record(row, next(numbers), columns, {})
+        else:
+            yield from map(_of_row, data_set.rows(record))
+
+
+def _in_document(path: PassagesLike, section: str = "", page: int | None = None) -> dict[str, Any]:
+    return {"file": origin_of(path, "input"), "section": section, "page": page}
+
+
+def _other_cells(record: Record, columns: Columns) -> dict[str, Any]:
+    if not isinstance(record.value, Mapping):
+        return {}
+    used = columns.names(record, _READ).values()
+    return {
+        name: cell
+        for name, cell in record.value.items()
+        if name and name not in used and plain_name(name) not in _REPLACED
+    }
 
 
 def _squad_rows(article: Record) -> Iterator[Record]:
@@ -147,7 +209,9 @@ def _span(row: Row | Drop) -> Span | None:
     return row.answer_start, row.answer_start + len(row.answer)
 
 
-def _of_record(record: Record, number: int, columns: Columns) -> Iterator[Passage | None]:
+def _of_record(
+    record: Record, number: int, columns: Columns, origin: Mapping[str, Any]
+) -> Iterator[Passage | None]:
     place = record.place
     cells = _cells(record, columns)
     row_id = as_id(cells.get("id")) or f"row-{number}"
@@ -160,14 +224,15 @@ def _of_record(record: Record, number: int, columns: Columns) -> Iterator[Passag
         question = "?"
     rows = [checked_row(place, row_id, title, text, question, *answer) for answer in answers]
     spans = list(dict.fromkeys(filter(None, map(_span, rows))))
+    passage = Passage(row_id, title, text, None, origin=origin)
     if len(spans) > 1 and "question" not in cells:
-        yield from (Passage(f"{row_id}@{span[0]}", title, text, span) for span in spans)
+        yield from (passage._replace(id=f"{row_id}@{span[0]}", answer=span) for span in spans)
     elif spans:
-        yield Passage(row_id, title, text, spans[0], tuple(spans[1:]))
+        yield passage._replace(answer=spans[0], alternatives=tuple(spans[1:]))
     elif rows:
         yield None
     elif CHUNK.search(text):
-        yield Passage(row_id, title, text, None)
+        yield passage
 
 
 def _cells(record: Record, columns: Columns) -> dict[str, Any]:
@@ -178,7 +243,7 @@ def _cells(record: Record, columns: Columns) -> dict[str, Any]:
                 f"{record.place}: --column needs a table. Name the file .csv or .tsv."
             )
         return {"context": record.value}
-    cells = columns.values(record, (*_ROLES, "question"))
+    cells = columns.values(record, _READ)
     for role in ("context", *columns.chosen):
         if role not in cells and columns.chosen.get(role) != "":
             columns.require(record, role)

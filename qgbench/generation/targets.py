@@ -48,7 +48,7 @@ def find_targets(
         options = OptionPool(phrases) if with_options else None
         if takes_entities:
             for passage in document:
-                spans = entities.of(passage)
+                spans = list(filter(passage.may_be_answer, entities.of(passage)))
                 yield from (Target(_about(passage, span), False, options) for span in spans)
             continue
         size = sum(len(passage.paragraph) for passage in document)
@@ -70,8 +70,11 @@ def _documents(passages: Iterable[Passage]) -> Iterator[list[Passage]]:
 
 
 def _phrases(document: Sequence[Passage], tagger: Tagger) -> dict[str, list[Phrase]]:
-    paragraphs = dict.fromkeys(passage.paragraph for passage in document)
-    return {text: find_phrases(text, tagger) for text in paragraphs}
+    distinct = {passage.paragraph: passage for passage in document}
+    return {
+        text: [each for each in find_phrases(text, tagger) if passage.may_be_answer(each.span)]
+        for text, passage in distinct.items()
+    }
 
 
 def _about(passage: Passage, span: Span) -> Passage:

@@ -1,11 +1,12 @@
 """The one table of column names: which column of a user's table plays which role."""
 
+import unicodedata
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from qgbench.base.errors import QGBenchError, some, unknown_name
-from qgbench.io.fields import Record, find_field
+from qgbench.io.fields import Record, find_field, plain_name
 
 # Each role's names, from the likeliest on. The first that a table has is taken. Names in one
 # string rank equally, so a table that has two of them is refused until the user chooses.
@@ -60,7 +61,7 @@ class Columns:
     # For messages: the flag that chooses a role's column, where it isn't --column ROLE=NAME.
     flags: Mapping[str, str] = field(default_factory=dict)
     # Most rows have the same names as the one before, so what was found for them is kept.
-    _found: dict[object, dict[str, str | None]] = field(
+    _found: dict[object, dict[str, str]] = field(
         default_factory=dict, init=False, repr=False, compare=False
     )
 
@@ -89,14 +90,19 @@ class Columns:
             f"{some([repr(name) for name in header.value], 12)}. Name it with {self._flag(role)}."
         )
 
-    def values(self, record: Record, roles: Collection[str]) -> dict[str, Any]:
-        """Give a record's cells by role, for those of `roles` that it has."""
+    def names(self, record: Record, roles: Collection[str]) -> dict[str, str]:
+        """Name a record's columns by role, for those of `roles` that it has."""
         key = tuple(roles), tuple(record.value)
         if key not in self._found:
             if len(self._found) == _HEADERS_KEPT:
                 self._found.clear()
-            self._found[key] = {role: self.find(record, role) for role in roles}
-        return {role: record.value[name] for role, name in self._found[key].items() if name}
+            found = {role: self.find(record, role) for role in roles}
+            self._found[key] = {role: name for role, name in found.items() if name}
+        return self._found[key]
+
+    def values(self, record: Record, roles: Collection[str]) -> dict[str, Any]:
+        """Give a record's cells by role, for those of `roles` that it has."""
+        return {role: record.value[name] for role, name in self.names(record, roles).items()}
 
     def _flag(self, role: str) -> str:
         return self.flags.get(role, f"--column {role}=NAME")
@@ -104,5 +110,5 @@ class Columns:
 
 def split_named(name: str | None) -> str | None:
     """Translate a table's name for a split, such as "validation", into train, dev or test."""
-    spelling = (name or "").strip().lower()
+    spelling = plain_name(unicodedata.normalize("NFKC", name or ""))
     return next((split for split, known in _SPLIT_SPELLINGS.items() if spelling in known), None)

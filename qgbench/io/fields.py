@@ -50,3 +50,8 @@ def as_id(value: Any) -> str | None:
     if type(value) not in (str, int):
         return None
     return str(value).strip() or None
+
+
+def natural_order(name: str) -> str:
+    """Make a key by which request-9 sorts before request-10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), name)

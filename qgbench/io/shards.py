@@ -21,9 +21,11 @@ _NUMBERED = re.compile(r"(?P<stem>.*?)(?P<number>\d+)(?P<suffix>(?:\.[A-Za-z]\w*
 
 def shard_files(folder: Path) -> list[tuple[Path, str | None]]:
     """List a folder's shards in order, each with the split that its name gives, if any."""
-    sets = _sets(path for path in folder.iterdir() if _is_table_file(path))
+    sets = _sets(path for path in folder.iterdir() if is_table_file(path))
     if not sets:
-        raise QGBenchError(f"{folder} is a folder with no table in it. Give a file, or its shards.")
+        raise QGBenchError(
+            f"{folder} is a folder with no table in it. Give a file, or a folder of shards."
+        )
     splits = [_split_of(files[0]) for files in sets]
     if len(sets) > 1 and (None in splits or len(set(splits)) < len(splits)):
         raise QGBenchError(
@@ -85,7 +87,7 @@ def _refuse_gaps(by_number: dict[int, Path], total: int | None) -> None:
         )
 
 
-def _is_table_file(path: Path) -> bool:
+def is_table_file(path: Path) -> bool:
     is_data = _TABLE_FILE.fullmatch(path.name) and not _NOT_DATA.match(path.name)
     return bool(is_data) and path.is_file()
 

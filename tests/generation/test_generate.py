@@ -97,7 +97,7 @@ def test_only_the_prose_of_markdown_is_read(tmp_path):
         "```\nx = 5\n```\n\n| A | B |\n|-|-|\n| 6 | 8 |\n"
     )
     found = [passage.paragraph for passage in read_passages(tmp_path / "a.md", {})]
-    assert found == ["Ingrid built it in 1904.", "See Oslo"]
+    assert found == ["Mills: Ingrid built it in 1904.", "Mills: See Oslo", "Mills: A: 6; B: 8."]
 
 
 def test_answers_that_are_not_spans_are_counted(ask, caplog):

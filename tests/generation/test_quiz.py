@@ -124,7 +124,8 @@ def test_a_web_page(tmp_path):
         )
     )
     expected = ["The café's leafy plants & trees grow.", "A second one follows."]
-    assert paragraphs(page) == [*expected, "Roots take up water.", "Bare text counts too."]
+    expected += ["Roots take up water.", "Bare text counts too."]
+    assert paragraphs(page) == [f"What are leaves? {text}" for text in expected]
 
 
 def save_pdf(path, *pages):

@@ -38,6 +38,8 @@ FORMS = {
     "array.json": json.dumps(ROWS, indent=1),
     "wrapped.json": json.dumps({"version": 1, "data": ROWS, "after": {}}),
     "columns.json": FRAME.to_json(),
+    "fenced.json": f"```json\n{json.dumps(ROWS)}\n```\n",
+    "fenced.csv": f"```\r\n{CSV}```",
     "plain.csv": CSV,
     "no-suffix": CSV,
     "spaced.csv": CSV.replace("id,", "id, ").replace("a,", "a, ").replace("b,", "b, "),

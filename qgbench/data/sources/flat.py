@@ -68,5 +68,5 @@ def require_columns(first: Record, columns: Columns) -> None:
 
 
 def unused_columns(first: Record, columns: Columns) -> list[str]:
-    used = {columns.find(first, role) for role in ROLES}
+    used = columns.names(first, ROLES).values()
     return [name for name in first.value if name and name not in used]

@@ -10,6 +10,7 @@ from typing import Protocol
 from qgbench.io.columns import KNOWN_NAMES
 from qgbench.io.fields import Record, plain_name
 from qgbench.io.formats import batch, delimited, fairseq, json_records, parquet, text, workbook
+from qgbench.io.formats.fence import unfenced
 from qgbench.io.formats.file import File
 from qgbench.io.shards import shard_files
 from qgbench.io.streams import open_bytes
@@ -45,7 +46,7 @@ def read_records(
     known = frozenset(plain_name(name) for name in (*KNOWN_NAMES, *names) if name)
     for shard, split in shard_files(path) if path.is_dir() else [(path, None)]:
         with open_bytes(shard) as stream:
-            file = File(shard, stream, known, prose, headerless)
+            file = File(shard, unfenced(stream, shard), known, prose, headerless)
             file_format = next(each for each in FORMATS if each.fits(file))
             for record in file_format.records(file):
                 if split and isinstance(record.value, dict):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from qgbench.base.errors import QGBenchError, counted, some
-from qgbench.io.fields import Record, as_id
+from qgbench.io.fields import Record, as_id, natural_order
 from qgbench.io.formats import json_records
 from qgbench.io.formats.file import File
 from qgbench.io.streams import all_rows
@@ -48,7 +48,7 @@ def records(file: File) -> Iterator[Record]:
             f"{some(list(failures.values()), 10)}. Send them again and append the results, or "
             "delete their lines and score the rest with --subset."
         )
-    yield from sorted(replies, key=lambda reply: _natural_order(reply.value["id"]))
+    yield from sorted(replies, key=lambda reply: natural_order(reply.value["id"]))
 
 
 def _reply(result: dict[str, Any]) -> str:
@@ -93,8 +93,3 @@ def _reason(error: Any) -> str:
     if isinstance(error, dict):
         return _reason(error.get("message") or error.get("error") or error.get("code"))
     return str(error or "")
-
-
-def _natural_order(request_id: str) -> str:
-    """Make a key by which request-9 sorts before request-10."""
-    return re.sub(r"\d+", lambda number: number[0].zfill(20), request_id)

@@ -40,8 +40,10 @@ def fits(file: File) -> bool:
 
 def records(file: File) -> Iterator[Record]:
     header = _find_header(file)
-    if not header:
+    if not header and file.start.strip():
         raise no_header(file.path, file.start)
+    if not header:  # the file is empty
+        return
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE))
     with file.text() as text:
         quoted = header.separator != "\t" or _is_quoted_tsv(text, file.path, header)
