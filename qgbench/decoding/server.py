@@ -8,10 +8,10 @@ from anyio.from_thread import start_blocking_portal
 from httpx2 import AsyncClient
 
 from qgbench.base.errors import QGBenchError
-from qgbench.decoding.chat import Chat, ChatError
 from qgbench.decoding.generator import Generator, Reply, distinct
-from qgbench.decoding.keys import Credentials
 from qgbench.decoding.settings import ServerSettings
+from qgbench.io.chat import Chat, ChatError
+from qgbench.io.keys import Credentials
 from qgbench.models.base import Row
 from qgbench.models.prompted.prompts import Messages, Prompts
 

@@ -70,7 +70,7 @@ class Handler(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def start_chat(monkeypatch):
-    monkeypatch.setattr("qgbench.decoding.chat.FIRST_PAUSE", 0)
+    monkeypatch.setattr("qgbench.io.chat.FIRST_PAUSE", 0)
     for variable in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"):
         monkeypatch.delenv(variable, raising=False)
     servers = []

@@ -6,7 +6,7 @@ import pytest
 
 import qgbench
 from qgbench import QGBenchError
-from qgbench.decoding.keys import Credentials
+from qgbench.io.keys import Credentials
 from tests.helpers import ROWS
 
 OPENAI = {

@@ -99,7 +99,7 @@ def test_the_servers_own_pause_is_kept(chat, monkeypatch):
     async def note(seconds):
         pauses.append(seconds)
 
-    monkeypatch.setattr("qgbench.decoding.chat.anyio.sleep", note)
+    monkeypatch.setattr("qgbench.io.chat.anyio.sleep", note)
     chat.reply_headers = {"Retry-After": "7"}
     chat.respond = lambda request: (429, {"error": {"message": "Slow down."}})
     with pytest.raises(QGBenchError, match=r'"Slow down.". That is its rate limit') as error:

@@ -163,6 +163,18 @@ def test_what_only_a_whole_file_shows(line, kind):
     assert clean_question(lines[0]) == lines[0]
 
 
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["h1n1 symptoms", "401k limits", "b12 dosage"],
+        ["1901 was what?", "1902 was what?", "1903 was what?", "1903 was when?"],
+        ["True or false: it held?", "True or false: it broke?", "True or false: it rained?"],
+    ],
+)
+def test_questions_that_merely_start_alike_are_untouched(texts):
+    assert clean_questions(texts) == (texts, {})
+
+
 def test_the_pieces_of_a_file_are_joined():
     assert clean_questions(["who mend ##ed it ?", "ald ##moor ?"]).texts == [
         "who mended it ?",

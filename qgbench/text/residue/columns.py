@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from qgbench.text.question_marks import ends_as_question
 from qgbench.text.residue.vocabulary import ANSWER
 
 _FEWEST_ROWS = 3  # that can show a habit
@@ -27,7 +28,11 @@ def without_ids(texts: Sequence[str]) -> Sequence[str]:
     """Remove a leading id or number, if nearly every row has one and they differ."""
     ids = [_ID.match(text) for text in texts]
     distinct = {found[1] for found in ids if found}
-    if len(distinct) < _FEWEST_ROWS or sum(map(bool, ids)) <= 0.8 * _filled(texts):
+    if len(distinct) < _FEWEST_ROWS or len(distinct) <= 0.8 * _filled(texts):
+        return texts
+    # Before a mere space, it may be the first word of a query such as "401k limits".
+    is_marked = any(found and found[0].rstrip()[-1] in ".,:;|)]" for found in ids)
+    if not is_marked and sum(map(ends_as_question, texts)) <= _filled(texts) / 2:
         return texts
     return [text[found.end() :] if found else text for text, found in zip(texts, ids, strict=True)]
 

@@ -13,7 +13,7 @@ import anyio
 import httpx2
 
 from qgbench.base.errors import QGBenchError
-from qgbench.decoding.keys import Credentials
+from qgbench.io.keys import Credentials
 
 FIRST_PAUSE = 0.5  # seconds; it doubles with each try
 LONGEST_PAUSE = 60.0
