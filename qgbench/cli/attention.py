@@ -1,3 +1,5 @@
+"""`qgbench attention`."""
+
 from pathlib import Path
 
 import click

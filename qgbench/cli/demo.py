@@ -1,3 +1,5 @@
+"""`qgbench demo`."""
+
 import json
 import tempfile
 from itertools import islice
@@ -40,7 +42,8 @@ def demo() -> None:
     rows = []
     for row, line in islice(zip(data.rows("test"), lines, strict=True), 0, 15, 3):
         start = row["answer_start"] - row["passage_start"]
-        before, after = row["passage"][:start], row["passage"][start + len(row["answer"]) :]
+        before = row["passage"][:start]
+        after = row["passage"][start + len(row["answer"]) :]
         rows.append(["passage", f"{before}[{row['answer']}]{after}"])
         rows.append(["  generated", json.loads(line)["prediction"]])
     print_blocks([Table(["test rows", "with the answer in brackets"], rows, 2)])

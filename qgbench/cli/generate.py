@@ -1,6 +1,7 @@
+"""`qgbench generate`."""
+
 import sys
 from collections.abc import Iterable
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +14,11 @@ from qgbench.cli.options import (
     json_option,
     language_option,
     reader_option,
-    set_option,
 )
 from qgbench.cli.output import print_json, recorded_warnings
-from qgbench.generation.writers import WRITERS
+from qgbench.cli.settings import set_option
+from qgbench.generation.writers import WRITERS, format_for
 from qgbench.io.files import claiming, replacing
-
-_BY_SUFFIX = {".csv": "csv", ".json": "squad", ".gift": "gift"}
 
 
 @click.command()
@@ -34,9 +33,8 @@ _BY_SUFFIX = {".csv": "csv", ".json": "squad", ".gift": "gift"}
     "--answers",
     type=click.Choice(["given", "entities", "new-entities", "key-phrases"]),
     default="given",
-    help="The input's answers, and where it has none, key phrases or with --model named entities; "
-    "entities everywhere; only entities that aren't among its answers; or key phrases everywhere.  "
-    "[default: given]",
+    help="The input's answers, and key phrases where it has none; named entities everywhere; only "
+    "entities that aren't among its answers; or key phrases everywhere.  [default: given]",
 )
 @click.option(
     "--limit",
@@ -63,7 +61,7 @@ _BY_SUFFIX = {".csv": "csv", ".json": "squad", ".gift": "gift"}
     "--format",
     "style",
     type=click.Choice(list(WRITERS)),
-    help="[default: csv for --out *.csv, squad for *.json, gift for *.gift, else jsonl]",
+    help="[default: jsonl, or by the suffix of --out: .csv, .gift, or .json for squad]",
 )
 @click.option("--out", type=click.Path(path_type=Path), help="[default: standard output]")
 @json_option
@@ -74,6 +72,7 @@ def generate(
 
     INPUT is plain text, Markdown, HTML, PDF, a table of passages with or without answers, a data
     set's file, prepared data, or - for standard input. With --out, the same command resumes.
+    A file that this command wrote keeps its questions, so a corrected one can be converted.
 
     \b
     Examples:
@@ -86,21 +85,35 @@ def generate(
         raise click.UsageError(
             "--json and --format both say what to print. Add --out, or drop one."
         )
-    style = style or _BY_SUFFIX.get(out.suffix.lower() if out else "", "jsonl")
-    journal = out and out.with_name(f".{out.name}.resume")
-    with claiming(out) if out else nullcontext(), recorded_warnings() as warnings:
-        questions: Iterable[Any] = qgbench.generate(passages, **options, resume=journal)
-        questions = list(questions) if as_json else questions
-        if out and journal:
-            _write(questions, style, out)
-            journal.unlink(missing_ok=True)
-            click.echo(f"The questions are in {out}", err=True)
-        elif not as_json:
-            if reconfigure := getattr(sys.stdout, "reconfigure", None):
-                reconfigure(encoding="utf-8", newline="")  # data, whatever the terminal's code page
-            WRITERS[style](questions, sys.stdout)
+    with recorded_warnings() as warnings:
+        if out:
+            questions = _to_file(passages, options, format_for(out, style), out, keep=as_json)
+        elif as_json:
+            questions = list(qgbench.generate(passages, **options))
+        else:
+            _print(qgbench.generate(passages, **options), style or "jsonl")
     if as_json:
         print_json({"questions": questions, "out": out and str(out), "warnings": warnings})
+
+
+def _to_file(
+    passages: str, options: dict[str, Any], style: str, out: Path, keep: bool
+) -> list[Any]:
+    """Write the questions by way of a journal. With `keep`, return them too."""
+    journal = out.with_name(f".{out.name}.resume")
+    with claiming(out):
+        questions = qgbench.generate(passages, **options, resume=journal)
+        kept = list(questions) if keep else []
+        _write(kept if keep else questions, style, out)
+        journal.unlink(missing_ok=True)
+    click.echo(f"The questions are in {out}", err=True)
+    return kept
+
+
+def _print(questions: Iterable[Any], style: str) -> None:
+    if reconfigure := getattr(sys.stdout, "reconfigure", None):
+        reconfigure(encoding="utf-8", newline="")  # data, whatever the terminal's code page
+    WRITERS[style](questions, sys.stdout)
 
 
 def _write(questions: Iterable[Any], style: str, out: Path) -> None:

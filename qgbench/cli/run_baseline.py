@@ -4,8 +4,9 @@ from typing import Any
 import click
 
 import qgbench
-from qgbench.cli.options import device_option, json_option, set_option
+from qgbench.cli.options import device_option, json_option
 from qgbench.cli.output import print_blocks, print_json, print_warnings
+from qgbench.cli.settings import set_option
 from qgbench.reports.tables import Table
 from qgbench.training.baselines import DEFAULT, PRESETS, baseline_names, load_baseline
 

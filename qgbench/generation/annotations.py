@@ -26,18 +26,21 @@ def annotate_passage(
     entities: Literal["names", "all"] = "names",
     tagger: str = "spacy",
 ) -> dict[str, Any]:
-    """The columns that `prepare` gives a row. Those of the question are there if one is given.
+    """Give the columns that `prepare` gives a row, with those of the question if there is one.
 
     As in prepared data, they cover the sentences that hold the answer.
     """
-    for kind, name, known in [("kind of entities", entities, LABELS), ("tagger", tagger, TAGGERS)]:
-        if name not in known:
-            raise unknown_name(kind, name, known)
+    if entities not in LABELS:
+        raise unknown_name("kind of entities", entities, LABELS)
+    if tagger not in TAGGERS:
+        raise unknown_name("tagger", tagger, TAGGERS)
     row = checked_row("annotate_passage()", "", "", passage, question or "?", answer, answer_start)
     if isinstance(row, Drop):
         raise QGBenchError(f"{row.fault}. Give a part of the passage, and where it starts.")
     (columns,) = annotate([row.columns()], load_tagger(tagger), LABELS[entities])
-    unwanted = ("id", "title", "reference", *["question"] * (not question))
+    unwanted: tuple[str, ...] = ("id", "title", "reference")
+    if not question:
+        unwanted += ("question",)
     return {name: value for name, value in columns.items() if not name.startswith(unwanted)}
 
 
@@ -48,13 +51,14 @@ def restore_question(
     types: Iterable[str] | None = None,
     entities: Iterable[Mapping[str, Any]] | None = None,
 ) -> str:
-    """Natural text from roots and their `types`, or from placeholders and their `entities`.
+    """Make natural text from roots and their `types`, or from placeholders and their `entities`.
 
     Without `types`, a type may follow its root among the tokens, as in ["win", "##ed"].
     """
     words = tokens.split() if isinstance(tokens, str) else list(tokens)
     if types is not None:
-        if len(kinds := list(types)) != len(words):
+        kinds = list(types)
+        if len(kinds) != len(words):
             raise QGBenchError(
                 f'There are {len(kinds)} types for {len(words)} roots. Give "" for none.'
             )

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice, tee
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, TypeGuard, get_args
 
 from qgbench.base.arguments import checked
 from qgbench.base.errors import QGBenchError, unknown_name
@@ -18,6 +18,7 @@ from qgbench.decoding.function import Asker
 from qgbench.decoding.generator import Generator
 from qgbench.decoding.predictor import Journal
 from qgbench.generation.asking import OF_A_SPLIT, OF_TEXT, Asking
+from qgbench.generation.corrected import holds_questions, read_questions
 from qgbench.generation.distractors import warn_of_lacking
 from qgbench.generation.filters import FaultFilter, answerable, required
 from qgbench.generation.passages import Passage, PassagesLike, read_passages
@@ -25,6 +26,7 @@ from qgbench.generation.question import Question
 from qgbench.generation.quiz import best
 from qgbench.generation.targets import DOCUMENT, Answers, Target, find_targets
 from qgbench.io.files import StrPath
+from qgbench.io.shards import shard_files
 from qgbench.io.spool import Spool
 from qgbench.metrics.answerability import READER
 from qgbench.metrics.extractive_qa import Reader
@@ -33,12 +35,14 @@ from qgbench.models.hardware import Hardware, choose_device
 from qgbench.runs.elsewhere import is_annotated_as
 from qgbench.runs.loading import identity, load_generator, require_readable
 from qgbench.scoring.gold import digest
-from qgbench.text.language import Language, language_of, script_warning
+from qgbench.text.identify import identify_language
+from qgbench.text.language import Language, language_of
 
 log = logging.getLogger(__name__)
 
 DEFAULT_MODEL = "flan-t5"
 CANDIDATES = 5  # key phrases that are asked about, for each question that --limit keeps
+_PASSAGES_FOR_LANGUAGE = 50
 _SOURCE_COLUMNS = "id title paragraph question answer answer_start passage passage_start".split()
 
 
@@ -69,9 +73,14 @@ def generate(
     keeps the questions made so far. The other arguments are the options of `qgbench generate`.
     """
     _check_options(answers, questions, distractors, limit, seed, min_f1, reader)
-    hardware = Hardware(choose_device(device))
     data = _prepared(passages, split)
     split = split or "test"
+    columns = dict(columns or {})
+    asks_anew = columns.pop("question", None) == ""
+    if _is_file(passages) and not asks_anew and holds_questions(Path(passages)):
+        asking_options = model, settings, answers != "given", questions > 1, limit, distractors
+        return _kept(Path(passages), columns, any(asking_options) or min_f1 is not None)
+    hardware = Hardware(choose_device(device))
     given: Iterable[Passage]
     if data:
         if language:
@@ -79,14 +88,13 @@ def generate(
         given = _split_passages(data, split)
         text_language = data.language
     else:
-        given = _checked_passages(passages, columns or {})
-        text_language = language_of(language)
-        given = _watched(given, text_language)
+        given, text_language = _with_language(_checked_passages(passages, columns), language)
     needs_english = model is None or answers != "given" or limit or distractors
     if not text_language.is_english and (needs_english or min_f1 is not None):
         raise QGBenchError(
             f"For {text_language.name}, give --model a multilingual one. The default model, "
-            "--answers, --limit, --distractors and --min-f1 exist only in English."
+            "--answers, --limit, --distractors and --min-f1 exist only in English. If the text is "
+            "English, say so with --language en."
         )
 
     if model is None:
@@ -112,6 +120,7 @@ def generate(
     if min_f1 is not None:
         made = answerable(made, Reader.trained(str(reader or READER), hardware.device), min_f1)
     if limit:
+        del generator, asking  # so that the writer is freed before the checkers load
         made = iter(best(made, limit, distractors, hardware.device))
     return required(warn_of_lacking(made, distractors) if distractors else made)
 
@@ -137,6 +146,17 @@ def _check_options(
             raise QGBenchError(f"--{name} takes a number from {least} to {most:,}.")
     if (min_f1 is None and reader) or not 0 <= (min_f1 or 0) <= 100:
         raise QGBenchError("To filter with a reader, give --min-f1 a number from 0 to 100.")
+
+
+def _kept(path: Path, columns: Mapping[str, str], has_asking_options: bool) -> Iterator[Question]:
+    if has_asking_options:
+        raise QGBenchError(
+            f"{path} already holds generated questions, which may have been corrected. To keep "
+            "them and write another format, give only --out or --format. To replace them, add "
+            "--column question="
+        )
+    log.info("%s already holds generated questions, so they are kept as they are.", path)
+    return read_questions(path, columns)
 
 
 def _of_rows(rows: Iterator[Row], asking: Asking) -> Iterator[Question]:
@@ -172,32 +192,40 @@ def _prepared(given: PassagesLike, split: str | None) -> Prepared | None:
     if isinstance(given, str | os.PathLike) and not Path(given).is_file():
         if data := Prepared.find(given):
             return data
-        if (Path(given).is_dir() and not question_files(Path(given))) or is_bundled(given):
+        path = Path(given)
+        is_table = path.is_dir() and bool(question_files(path) or shard_files(path))
+        if (path.is_dir() and not is_table) or is_bundled(given):
             raise not_prepared(given)
     if split:
         raise QGBenchError("--split goes with prepared data. Leave it out for text or a table.")
     return None
 
 
+def _is_file(given: PassagesLike) -> TypeGuard[StrPath]:
+    """Tell whether the input is a file, which unlike a pipe can be read twice."""
+    return isinstance(given, str | os.PathLike) and str(given) != "-" and Path(given).is_file()
+
+
 def _checked_passages(given: PassagesLike, columns: Mapping[str, str]) -> Iterable[Passage]:
     """Read a file through, so that a fault in it is found before the model loads."""
     passages = read_passages(given, columns)
-    if not isinstance(given, str | os.PathLike) or str(given) == "-":
-        return passages
-    if Path(given).exists() and not Path(given).is_file():  # such as a pipe
+    if not _is_file(given):
         return passages
     spooled = Spool(passages)
     deque(spooled, maxlen=0)
     return spooled
 
 
-def _watched(passages: Iterable[Passage], language: Language) -> Iterator[Passage]:
-    """Pass the passages on, with a warning if the first few are in another script."""
+def _with_language(
+    passages: Iterable[Passage], code: str | None
+) -> tuple[Iterable[Passage], Language]:
+    """Give the passages back, with the language that was named, or else that of the first few."""
     rest = iter(passages)
-    first = list(islice(rest, 20))
-    if sign := script_warning(language, "passages", [each.paragraph for each in first]):
-        log.warning("%s", sign)
-    yield from chain(first, rest)
+    first = list(islice(rest, _PASSAGES_FOR_LANGUAGE))
+    if code:
+        return chain(first, rest), language_of(code)
+    paragraphs = list(dict.fromkeys(passage.paragraph for passage in first))
+    return chain(first, rest), identify_language(paragraphs, "passages")
 
 
 def _split_rows(data: Prepared, split: str, generator: Generator) -> Iterator[Row]:

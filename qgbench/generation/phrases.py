@@ -58,61 +58,75 @@ class Phrase(NamedTuple):
 
     @property
     def key(self) -> str:
+        """What its mentions share, whatever their case and number."""
         return re.sub(r"(?<=[^\Ws])s\b", "", self.text.lower())
 
 
 def find_phrases(paragraph: str, tagger: Tagger) -> list[Phrase]:
-    sentences, found = sentence_spans(paragraph), []
+    """Find all that could serve as an answer, in the paragraph's order."""
+    sentences = sentence_spans(paragraph)
+    found = []
     texts = [Tokenized.of(paragraph[start:end]) for start, end in sentences]
     for sentence, text, tags in zip(sentences, texts, tagger.tag(texts, True), strict=True):
         for first, last, kind in _candidates(text.tokens, tags):
             span = sentence[0] + text.spans[first][0], sentence[0] + text.spans[last - 1][1]
-            if _is_answer(written := paragraph[slice(*span)], kind):
+            written = paragraph[slice(*span)]
+            if _is_answer(written, kind):
                 found.append(Phrase(span, written, kind, tags.pos[last - 1] == "NNS", sentence))
     return sorted(found)
 
 
 def _candidates(tokens: Sequence[str], tags: Tags) -> Iterator[tuple[int, int, str]]:
-    """Entities, and the runs of adjectives and nouns that aren't just part of one."""
-    plain = (token.lower() in STOP_WORDS or not token[0].isalnum() for token in tokens)
-    letters = [
-        "-" if skip else _TAG_LETTERS.get(tag, "-")
-        for skip, tag in zip(plain, tags.pos, strict=True)
-    ]
-    for at, token in enumerate(tokens):
-        if letters[at] == "A" and token.lower() in _VAGUE:
-            letters[at] = "-"
-    runs = [run.span() for run in re.finditer("[AN]{0,3}N(?!N)", "".join(letters))]
+    """Yield the entities, and the runs of adjectives and nouns that aren't just part of one."""
+    letters = "".join(map(_letter, tokens, tags.pos))
+    runs = [run.span() for run in re.finditer("[AN]{0,3}N(?!N)", letters)]
     for first, last, label in tags.mentions:
-        first += tokens[first].lower() in ("the", "a", "an")
-        last -= tokens[last - 1] in ("'s", "’s", "'", "’")
-        within = any(a <= first and last <= b and b - a > last - first for a, b in runs)
-        if first < last and not (within and label in NAMES):
-            runs = [(a, b) for a, b in runs if b <= first or last <= a]
-            # The tagger takes many a rare noun for a name.
-            lower = tokens[last - 1].islower() or (last == 1 and not tokens[0].isupper())
-            common = lower and tags.pos[last - 1] in ("NN", "NNS")
-            yield first, last, "term" if common and label in NAMES else label
+        if tokens[first].lower() in ("the", "a", "an"):
+            first += 1
+        if tokens[last - 1] in ("'s", "’s", "'", "’"):
+            last -= 1
+        in_longer_run = any(
+            start <= first and last <= end and end - start > last - first for start, end in runs
+        )
+        if first >= last or (in_longer_run and label in NAMES):
+            continue
+        runs = [(start, end) for start, end in runs if end <= first or last <= start]
+        # The tagger takes many a rare noun for a name.
+        lacks_capital = tokens[last - 1].islower() or (last == 1 and not tokens[0].isupper())
+        is_common_noun = lacks_capital and tags.pos[last - 1] in ("NN", "NNS")
+        yield first, last, "term" if is_common_noun and label in NAMES else label
     yield from ((first, last, "term") for first, last in runs)
 
 
+def _letter(token: str, tag: str) -> str:
+    """Give N for a noun, A for an adjective that says something, and "-" for any other token."""
+    word = token.lower()
+    if word in STOP_WORDS or not token[0].isalnum():
+        return "-"
+    letter = _TAG_LETTERS.get(tag, "-")
+    return "-" if letter == "A" and word in _VAGUE else letter
+
+
 def _is_answer(text: str, kind: str) -> bool:
-    """Not a bare ordinal, a relative date, a pronoun or a vague noun."""
+    """Rule out a bare ordinal, a relative date, a pronoun and a vague noun."""
     if kind == "term" or kind in NAMES:
-        word, crosses = text.lower(), re.search(r"\b[a-z]\. ", text)  # "vitamin c. Then"
-        vague = {word, word.removesuffix("s")} & (_VAGUE | STOP_WORDS)
-        return len(text) > 2 and not (vague or crosses)
-    fixed = _NUMBER.search(text) or (kind == "DATE" and _FIXED_DATE.search(text))
-    return kind != "ORDINAL" and bool(fixed) and not _RELATIVE.search(text)
+        word = text.lower()
+        is_vague = any(
+            form in _VAGUE or form in STOP_WORDS for form in (word, word.removesuffix("s"))
+        )
+        crosses_sentences = re.search(r"\b[a-z]\. ", text)  # as in "vitamin c. Then"
+        return len(text) > 2 and not (is_vague or crosses_sentences)
+    is_fixed = _NUMBER.search(text) or (kind == "DATE" and _FIXED_DATE.search(text))
+    return kind != "ORDINAL" and bool(is_fixed) and not _RELATIVE.search(text)
 
 
 def features(paragraph: str, phrase: Phrase, times: int) -> dict[str, float]:
-    """`times` is how often the paragraph has it."""
-    (start, end), kind, words = phrase.span, phrase.kind, phrase.text.split()
-    before, after = (
-        paragraph[max(phrase.sentence[0], start - 30) : start],
-        paragraph[end : end + 20],
-    )
+    """Describe a phrase for `WEIGHTS`. `times` is how often the paragraph has it."""
+    start, end = phrase.span
+    kind = phrase.kind
+    words = phrase.text.split()
+    before = paragraph[max(phrase.sentence[0], start - 30) : start]
+    after = paragraph[end : end + 20]
     return {
         "name": kind in NAMES - {"NORP"},
         "person": kind == "PERSON",
@@ -136,12 +150,12 @@ def features(paragraph: str, phrase: Phrase, times: int) -> dict[str, float]:
 
 
 def ranked(paragraph: str, phrases: Sequence[Phrase], spread: Mapping[str, int]) -> list[Phrase]:
-    """The best first, each at its best place. `spread` counts a phrase in the whole document."""
+    """Rank the distinct phrases, each at its best place. `spread` counts them in the document."""
     times = Counter(phrase.key for phrase in phrases)
 
     def merit(phrase: Phrase) -> float:
         own = features(paragraph, phrase, times[phrase.key])
-        topic = math.log(min(spread.get(phrase.key, 1), 4)) * (phrase.kind == "term")
+        topic = math.log(min(spread.get(phrase.key, 1), 4)) if phrase.kind == "term" else 0
         return sum(WEIGHTS[name] * value for name, value in own.items()) + TOPIC * topic
 
     best: dict[str, Phrase] = {}

@@ -1,4 +1,7 @@
-"""Questions as JSON Lines, CSV, SQuAD's JSON, GIFT or Anki's text, written as they come."""
+"""Questions as JSON Lines, CSV, SQuAD's JSON, GIFT or Anki's text, written as they come.
+
+Nothing is written before the first question, so that an early error leaves no stump.
+"""
 
 import csv
 import html
@@ -7,8 +10,10 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from itertools import groupby
 from operator import itemgetter
+from pathlib import Path
 from typing import IO, Any
 
+from qgbench.base.errors import QGBenchError
 from qgbench.io.cells import as_text
 
 Questions = Iterable[Mapping[str, Any]]
@@ -16,51 +21,58 @@ Questions = Iterable[Mapping[str, Any]]
 
 def _json_lines(questions: Questions, out: IO[str]) -> None:
     for question in questions:
-        out.write(json.dumps(question) + "\n")
+        out.write(json.dumps(question, default=str) + "\n")
 
 
 def _csv(questions: Questions, out: IO[str]) -> None:
     table = csv.writer(out)
-    for number, question in enumerate(questions):
-        if not number:
-            table.writerow(question)
-        texts = {k: "\n".join(v) if isinstance(v, list) else v for k, v in question.items()}
-        cells: dict[str, Any] = {
-            k: as_text(v) if isinstance(v, str) else v for k, v in texts.items()
-        }
-        cells["answer_start"] += len(cells["context"]) - len(question["context"])
-        table.writerow(cells.values())
+    header: list[str] = []
+    for question in questions:
+        if not header:
+            header = list(question)
+            table.writerow(map(as_text, header))
+        cells = {name: _cell(value) for name, value in question.items()}
+        if cells["answer_start"] is not None:  # a guard before the context moves the answer
+            cells["answer_start"] += len(cells["context"]) - len(question["context"])
+        table.writerow(cells.get(name) for name in header)
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, list):
+        value = "\n".join(map(str, value))
+    return as_text(value) if isinstance(value, str) else value
 
 
 def _squad(questions: Questions, out: IO[str]) -> None:
-    # Nothing is written before the first question, so that an error leaves no stump.
-    opening, articles = '{"version": "1.1", "data": [', 0
-    for articles, (title, article) in enumerate(groupby(questions, itemgetter("title")), 1):
-        out.write(
-            f'{opening if articles == 1 else ","}\n{{"title": {json.dumps(title)}, "paragraphs": ['
-        )
-        for number, (context, asked) in enumerate(groupby(article, itemgetter("context"))):
-            paragraph = {"context": context, "qas": list(map(_qa, asked))}
-            out.write("," * bool(number) + "\n" + json.dumps(paragraph))
+    opening = '{"version": "1.1", "data": ['
+    is_open = False
+    for title, article in groupby(questions, itemgetter("title")):
+        out.write("," if is_open else opening)
+        is_open = True
+        out.write(f'\n{{"title": {json.dumps(title)}, "paragraphs": [')
+        separator = "\n"
+        for context, asked in groupby(article, itemgetter("context")):
+            out.write(separator + json.dumps({"context": context, "qas": list(map(_qa, asked))}))
+            separator = ",\n"
         out.write("]}")
-    out.write(opening * (not articles) + "]}\n")
+    out.write("]}\n" if is_open else opening + "]}\n")
 
 
 def _qa(question: Mapping[str, Any]) -> dict[str, Any]:
     answer = {"text": question["answer"], "answer_start": question["answer_start"]}
-    wrong = {"distractors": question["distractors"]} if "distractors" in question else {}
-    return {"id": question["id"], "question": question["question"], "answers": [answer], **wrong}
+    ours = {name: question[name] for name in ("rank", "distractors") if name in question}
+    return {"id": question["id"], "question": question["question"], "answers": [answer], **ours}
 
 
 def _gift(questions: Questions, out: IO[str]) -> None:
-    """Multiple choice where there are wrong options, and otherwise a short answer."""
+    """Write multiple choice where there are wrong options, and otherwise a short answer."""
     for each in questions:
-        right, *wrong = map(_gift_text, [each["answer"], *each.get("distractors", ())])
+        right = _gift_text(each["answer"])
+        wrong = [_gift_text(text) for text in each.get("distractors", ())]
         if wrong:
             options = [f"={_gift_plain(right)}", *(f"~{_gift_plain(text)}" for text in wrong)]
-        else:  # there, % starts a weight, * matches anything, and -> makes it a matching question
-            options = ["=" + "%100%" * right.startswith("%") + right.replace("*", r"\*")]
-            options[0] = options[0].replace("->", "-*>")
+        else:
+            options = [f"={_gift_short_answer(right)}"]
         question = _gift_plain(_gift_text(each["question"]))
         out.write(f"::{_gift_text(html.escape(each['id']))}::{question} {{\n")
         out.write("".join(f"\t{option}\n" for option in options) + "}\n\n")
@@ -71,22 +83,31 @@ def _gift_text(text: str) -> str:
 
 
 def _gift_plain(text: str) -> str:
-    """Moodle would take these for HTML, a format's name or a weight."""
-    return "[plain]" * bool(re.search(r"[<>&]|^[\[%]", text)) + text
+    """Mark text that Moodle would take for HTML, a format's name or a weight."""
+    return f"[plain]{text}" if re.search(r"[<>&]|^[\[%]", text) else text
+
+
+def _gift_short_answer(text: str) -> str:
+    """In a short answer, * matches anything, -> makes a matching question and % starts a weight."""
+    escaped = text.replace("*", r"\*").replace("->", "-*>")
+    return f"%100%{escaped}" if text.startswith("%") else escaped
 
 
 def _anki(questions: Questions, out: IO[str]) -> None:
-    """The options are in alphabetical order, so that their order gives nothing away."""
+    """Write a card a line. The options are in alphabetical order, which gives nothing away."""
     for number, each in enumerate(questions):
-        out.write("#separator:tab\n#html:true\n" * (not number))
-        options = sorted([each["answer"], *each.get("distractors", ())], key=str.casefold)
-        listed = [f"{n}. {text}" for n, text in enumerate(options, 1) if len(options) > 1]
-        front = "<br>".join(map(_anki_text, [each["question"], *listed]))
+        if number == 0:
+            out.write("#separator:tab\n#html:true\n")
+        lines = [each["question"]]
+        if each.get("distractors"):
+            options = sorted([each["answer"], *each["distractors"]], key=str.casefold)
+            lines += [f"{place}. {text}" for place, text in enumerate(options, 1)]
+        front = "<br>".join(map(_anki_text, lines))
         out.write(f"{front}\t{_anki_text(each['answer'])}\n")
 
 
 def _anki_text(text: str) -> str:
-    """Nor may it start like a comment or a spreadsheet's formula, or hold a [sound:…]."""
+    """Escape HTML, a start like a comment's or a spreadsheet formula's, and any [sound:…]."""
     escaped = html.escape(" ".join(text.split()))
     return re.sub(r"^[#=+@-]|\[", lambda found: f"&#{ord(found[0])};", escaped)
 
@@ -98,3 +119,25 @@ WRITERS: dict[str, Callable[[Questions, IO[str]], None]] = {
     "gift": _gift,
     "anki": _anki,
 }
+_BY_SUFFIX = {
+    "": "jsonl",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".json": "squad",
+    ".csv": "csv",
+    ".gift": "gift",
+}
+
+
+def format_for(out: Path, chosen: str | None) -> str:
+    """Name the format to write to `out`: the chosen one, or else its suffix's."""
+    suffix = out.suffix.lower()
+    if suffix in _BY_SUFFIX:
+        return chosen or _BY_SUFFIX[suffix]
+    if chosen and suffix in (".txt", ".tsv", f".{chosen}"):  # Moodle and Anki import text files
+        return chosen
+    suffixes = ", ".join(filter(None, _BY_SUFFIX))
+    raise QGBenchError(
+        f"{out}: the suffix {suffix} names no format that qgbench writes. Choose one of "
+        f"{suffixes}, or .txt with --format."
+    )

@@ -230,3 +230,10 @@ def test_a_real_server_gives_what_the_model_gives_here():
         finally:
             server.kill()
     assert all(each["question"] for each in here)
+
+
+@pytest.mark.parametrize("name", ["123", "007", "1.10", "true"])
+def test_a_models_name_stays_as_it_was_typed(cli, chat, tmp_path, name):
+    options = ["--model=server", f"--set=url={chat.url}", f"--set=weights={name}"]
+    cli("generate", write_lines(tmp_path / "in.jsonl", ROWS[:1]), *options)
+    assert chat.requests[0]["model"] == name

@@ -172,7 +172,7 @@ def test_squad_output_can_be_prepared_and_asked_about_again(cli, ask, smoke_run,
     out = tmp_path / "synthetic.json"
     cli("generate", sample, "--answers=new-entities", "--model", smoke_run.folder, "--out", out)
     expected = ask(sample, answers="new-entities")
-    assert ask(out) == expected != []
+    assert ask(out, columns={"question": ""}) == list(qgbench.generate(out)) == expected != []
     prepared = Prepared(qgbench.prepare(out, out=tmp_path / "prepared"))
     assert sum(split.rows for split in prepared.splits.values()) == len(expected)
 

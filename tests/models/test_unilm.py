@@ -265,3 +265,21 @@ def test_a_damaged_folder_is_refused(make, checkpoint, file, content, message):
         (checkpoint[0] / file).write_bytes(content)
     with pytest.raises(QGBenchError, match=message):
         make("unilm", weights=str(checkpoint[0])).model.initialize()
+
+
+@pytest.mark.parametrize(
+    "extra", ["bert.rel_pos_bias.weight", "bert.encoder.layer.0.attention.self.distance.weight"]
+)
+def test_a_part_that_is_not_implemented_is_never_left_out(make, checkpoint, extra):
+    file = checkpoint[0] / "model.safetensors"
+    save_file(load_file(file) | {extra: torch.zeros(2, 32)}, checkpoint[0] / "more")
+    (checkpoint[0] / "more").replace(file)
+    with pytest.raises(QGBenchError, match=f"weights for a part that BERT lacks: {extra}"):
+        make("unilm", weights=str(checkpoint[0])).model.initialize()
+
+
+def test_relative_positions_in_the_configuration_are_refused(make, checkpoint):
+    file = checkpoint[0] / "config.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"rel_pos_bins": 32}))
+    with pytest.raises(QGBenchError, match="its rel_pos_bins is '32'"):
+        make("unilm", weights=str(checkpoint[0]))

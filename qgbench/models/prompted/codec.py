@@ -12,6 +12,15 @@ from qgbench.models.prompted.prompts import COLUMNS, Messages, Prompts, PromptSe
 # Some chat templates put today's date into the prompt. They get this day, which is the one that
 # Llama 3's assume without a clock, so that a run has the same prompts whenever it is made.
 PROMPT_DATE = datetime(2024, 7, 26)
+_DATE_FILTERS = "".join(
+    f" | replace('%{code}', '{PROMPT_DATE.strftime(f'%{code}')}')" for code in "aAbBdeFHImMpSTyY"
+)
+# A template can be given no function of ours, but a macro hides the one that reads the clock.
+_STOPPED_CLOCK = (
+    "{% macro strftime_now(format) %}{{ format | replace('%-', '%')"
+    + _DATE_FILTERS
+    + " }}{% endmacro %}"
+)
 
 
 class PromptCodec(SearchCodec):
@@ -42,11 +51,11 @@ class PromptCodec(SearchCodec):
         try:
             encoded = self.tokenizer.apply_chat_template(
                 messages,
+                chat_template=_STOPPED_CLOCK + self.tokenizer.get_chat_template(),
                 add_generation_prompt=True,
                 return_dict=True,
                 tokenizer_kwargs={"verbose": False},
                 enable_thinking=False,
-                strftime_now=PROMPT_DATE.strftime,
             )
         except Exception as error:  # a template is a program, and may fail in any way
             raise QGBenchError(
