@@ -19,8 +19,8 @@ import qgbench
 from qgbench.data.source_files import sources_for
 from qgbench.io.files import write_text
 from qgbench.leaderboard.board import Board
-from qgbench.leaderboard.entries import PREDICTIONS
 from qgbench.reports.tables import Table, render
+from qgbench.store.entry import PREDICTIONS_FILE as PREDICTIONS
 from qgbench.studies.verdicts import sign_test
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -98,7 +98,7 @@ def headline_rows() -> Iterator[list[str]]:
     for entry in (system.first for system in Board(BOARD).systems["squad"]):
         if entry.run:
             row, last = (entry.figures.protocols[name] for name in ("row", "sentence-last"))
-            figures = (row.bleu4, row.meteor, row.rouge_l, last.bleu4)
+            figures = (row["bleu4"], row["meteor"], row["rouge_l"], last["bleu4"])
             name = entry.run["baseline"] + " †" * bool(entry.overlap)
             yield [
                 name,

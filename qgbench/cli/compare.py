@@ -4,11 +4,11 @@ from typing import Any
 import click
 
 import qgbench
-from qgbench.cli.options import ScoringCommand, scoring_options
+from qgbench.cli.options import MeasuringCommand, scoring_options
 from qgbench.cli.output import print_blocks, print_json, print_warnings
 
 
-@click.command(cls=ScoringCommand)
+@click.command(cls=MeasuringCommand)
 @click.argument("files", nargs=-1, required=True, metavar="FILE FILE...")
 @scoring_options
 @click.option(
@@ -19,7 +19,7 @@ from qgbench.cli.output import print_blocks, print_json, print_warnings
     "entries",
     multiple=True,
     metavar="NAME",
-    help="Add a system of the bundled leaderboard, such as pointer-wt.cpu, or all. Repeatable.",
+    help="Add a system of the bundled leaderboard, such as unilm-large, or all. Repeatable.",
 )
 @click.option("--published", is_flag=True, help="Add published figures of the same protocol.")
 @click.option("--brief", is_flag=True, help="Print only the scores, with a * where p < 0.05.")
@@ -64,12 +64,14 @@ def compare(
         raise click.UsageError(f"Give each of the {len(files)} files its own --name, or give none.")
     if html:
         check_page_file(html)
-    comparison = qgbench.compare(dict(zip(names, files, strict=False)) or files, **options)
+    systems = dict(zip(names, files, strict=True)) if names else files
+    comparison = qgbench.compare(systems, **options)
     if html:
         write_page(comparison, html)
         click.echo(f"The page is {html}", err=True)
     if as_json:
         print_json(comparison.to_dict())
     else:
-        print_blocks((brief_blocks if brief else comparison_blocks)(comparison), style)
-        print_warnings(f"{s.name}: {w}" for s in comparison.systems for w in s.scores.warnings)
+        print_blocks(brief_blocks(comparison) if brief else comparison_blocks(comparison), style)
+        for system in comparison.systems:
+            print_warnings(f"{system.name}: {warning}" for warning in system.scores.warnings)

@@ -3,11 +3,17 @@ from typing import Any
 import click
 
 import qgbench
-from qgbench.cli.options import column_option, language_option, metric_options
+from qgbench.cli.options import (
+    MeasuringCommand,
+    column_option,
+    format_option,
+    json_option,
+    language_option,
+)
 from qgbench.cli.output import print_blocks, print_json, print_warnings
 
 
-@click.command()
+@click.command(cls=MeasuringCommand)
 @click.argument("ratings")
 @click.option(
     "--rating",
@@ -24,7 +30,8 @@ from qgbench.cli.output import print_blocks, print_json, print_warnings
 )
 @column_option("question, reference, context, answer or system")
 @language_option
-@metric_options
+@format_option
+@json_option
 def correlate(ratings: str, style: str, as_json: bool, **options: Any) -> None:
     """Measure how far metrics agree with people.
 

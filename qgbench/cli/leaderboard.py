@@ -1,10 +1,11 @@
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
 from qgbench.base.errors import counted
-from qgbench.cli.options import json_option, source_option
+from qgbench.cli.options import allow_option, field_option, json_option, source_option
 from qgbench.cli.output import print_json, print_warnings
 
 board_option = click.option(
@@ -13,6 +14,9 @@ board_option = click.option(
     default="leaderboard",
     show_default=True,
     help="The leaderboard's folder.",
+)
+own_data_option = click.option(
+    "--data", multiple=True, help="A prepared folder or recipe of your own. Repeatable."
 )
 
 
@@ -35,7 +39,8 @@ def leaderboard() -> None:
 @click.option("--description", help="What the system is, in a line.")
 @click.option("--data", help="A data set's name or prepared folder.  [default: a run's, or squad]")
 @source_option
-@click.option("--field", metavar="NAME", help="The field or column with the predictions.")
+@field_option
+@allow_option
 @click.option(
     "--training-data",
     help="What it was trained on. A data set's name is checked for overlap with the test split.",
@@ -47,6 +52,9 @@ def leaderboard() -> None:
 @click.option(
     "--overlap", help="How the system may have seen the test split, if you know of a way."
 )
+@click.option("--url", help="Where others publish the file. The entry then holds no copy of it.")
+@click.option("--licence", help="With --url: the file's licence.")
+@click.option("--credit", help="With --url: whose work it is.")
 @board_option
 @json_option
 def add(given: tuple[Path, ...], board: Path, as_json: bool, **options: Any) -> None:
@@ -61,21 +69,22 @@ def add(given: tuple[Path, ...], board: Path, as_json: bool, **options: Any) -> 
         --training-data squad --initial-weights facebook/bart-base --budget "3 epochs"
     """
     from qgbench.leaderboard.add import add_system
+    from qgbench.leaderboard.check import update_entries
     from qgbench.reports.leaderboard_pages import build_board
 
-    folders, warnings = add_system(board, given, **options)
+    added = add_system(board, given, **options)
+    folders = [str(folder) for folder in added.folders]
     click.echo("\n".join(f"The entry is in {folder}" for folder in folders), err=True)
-    print_warnings(warnings)
+    print_warnings(added.warnings)
+    update_entries(board, added.own_data, options["source"])
     build_board(board)
     if as_json:
-        print_json(
-            {"folder": str(folders[0]), "folders": list(map(str, folders)), "warnings": warnings}
-        )
+        print_json({"folder": folders[0], "folders": folders, "warnings": added.warnings})
 
 
 @leaderboard.command()
 @source_option
-@click.option("--data", multiple=True, help="A prepared folder or recipe of your own. Repeatable.")
+@own_data_option
 @board_option
 @json_option
 def check(board: Path, source: tuple[str, ...], data: tuple[str, ...], as_json: bool) -> None:
@@ -94,7 +103,7 @@ def check(board: Path, source: tuple[str, ...], data: tuple[str, ...], as_json: 
         if not as_json:
             click.echo(f"{folder}: {fault or 'ok'}")
     faults = sum(map(bool, results.values()))
-    stale = [] if faults else list(stale_pages(board))
+    stale = [] if faults else stale_pages(board)
     if as_json:
         print_json({"faults": results, "stale": stale})
     if faults:
@@ -106,19 +115,45 @@ def check(board: Path, source: tuple[str, ...], data: tuple[str, ...], as_json: 
 
 
 @leaderboard.command()
+@source_option
+@own_data_option
+@click.option("--rescore", is_flag=True, help="Score every entry again, and store its figures.")
+@click.option(
+    "--site",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="FOLDER",
+    help="Write the pages there instead, with the gold questions beside each entry's samples.",
+)
 @board_option
 @json_option
-def build(board: Path, as_json: bool) -> None:
-    """Write the Markdown tables, the page and the pictures.
+def build(
+    board: Path,
+    source: tuple[str, ...],
+    data: tuple[str, ...],
+    rescore: bool,
+    site: Path | None,
+    as_json: bool,
+) -> None:
+    """Write the Markdown tables, the pages and the pictures.
+
+    An entry from an earlier version is first scored again, which needs its data.
 
     \b
     Example:
       qgbench leaderboard build
     """
+    from qgbench.leaderboard.check import update_entries
+    from qgbench.leaderboard.measuring import Rescorer
+    from qgbench.leaderboard.samples import samples_with_gold
     from qgbench.reports.leaderboard_pages import build_board
 
-    written = list(map(str, build_board(board)))
-    if as_json:
-        print_json({"written": written})
+    update_entries(board, data, source, every=rescore)
+    if site:
+        sampler = partial(samples_with_gold, rescorer=Rescorer(board, data, source))
+        paths = build_board(board, site, sampler)
     else:
-        click.echo("\n".join(f"Wrote {path}" for path in written))
+        paths = build_board(board)
+    if as_json:
+        print_json({"written": [str(path) for path in paths]})
+    else:
+        click.echo("\n".join(f"Wrote {path}" for path in paths))

@@ -2,7 +2,6 @@
 
 import tomllib
 from collections.abc import Callable, Iterable, Sequence
-from functools import reduce
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -24,10 +23,10 @@ reader_option = click.option(
     "[default: distilbert/distilbert-base-cased-distilled-squad]",
 )
 language_option = click.option(
-    "--language", metavar="CODE", help="Such as de or zh.  [default: the data's own, or en]"
+    "--language", metavar="CODE", help="Such as de or zh.  [default: that of the data or the text]"
 )
 device_option = click.option(
-    "--device", help="cpu, cuda or cuda:N.  [default: cuda if there is one]"
+    "--device", help="cpu, cuda, cuda:N or mps.  [default: cuda if there is one]"
 )
 format_option = click.option(
     "--format",
@@ -43,9 +42,13 @@ def _paths(ctx: click.Context, param: click.Parameter, value: tuple[str, ...]) -
 
 
 def _pairs(ctx: click.Context, param: click.Parameter, items: Iterable[str]) -> dict[str, str]:
-    if malformed := [item for item in items if "=" not in item]:
-        raise click.BadParameter(f"'{malformed[0]}' isn't of the form {param.metavar}.")
-    return {key.strip(): value for key, _, value in (item.partition("=") for item in items)}
+    pairs = {}
+    for item in items:
+        key, equals, value = item.partition("=")
+        if not equals:
+            raise click.BadParameter(f"'{item}' isn't of the form {param.metavar}.")
+        pairs[key.strip()] = value
+    return pairs
 
 
 def _typed_pairs(
@@ -55,7 +58,7 @@ def _typed_pairs(
 
 
 def _typed(value: str) -> Any:
-    """A number, true, false or a list as TOML writes it; anything else is text."""
+    """Read a number, true, false or a list as TOML writes it. Anything else is text."""
     try:
         return tomllib.loads(f"value = {value}")["value"]
     except (ValueError, RecursionError):
@@ -83,11 +86,28 @@ def column_option(roles: str) -> Callable[[F], F]:
     )
 
 
+allow_option = click.option(
+    "--allow",
+    multiple=True,
+    type=click.Choice(["order", "gold", "language", "seeds"]),
+    help="Score what is otherwise refused: rows that seem shifted or out of order, the gold "
+    "questions themselves, predictions in another language, or files as seeds. Repeatable.",
+)
+field_option = click.option(
+    "--field", metavar="NAME", help="The field or column with the predictions."
+)
+
 _GOLD_OPTIONS = [
     click.option(
-        "--data", help="A data set's name, folder, recipe or file.  [default: a run's, or squad]"
+        "--data",
+        help="A data set's name, folder, recipe or file.  "
+        "[default: a run's, or the file's own references, or squad]",
     ),
-    click.option("--split", help="train, dev, test, or all of a file.  [default: by the ids]"),
+    click.option(
+        "--split",
+        help="train, dev, test, or all of a file.  "
+        "[default: by the ids, or test, or all of a file that has no splits]",
+    ),
     source_option,
     column_option("context, question, answer, answer_start, id or split, with --data FILE"),
     click.option(
@@ -104,21 +124,23 @@ _GOLD_OPTIONS = [
     ),
     click.option("--sources", metavar="FILE", help="With --references: each row's sentence."),
     click.option("--answers", metavar="FILE", help="With --references: each row's answer."),
-    click.option("--field", metavar="NAME", help="The field or column with the predictions."),
+    field_option,
     click.option(
-        "--strip-residue",
-        is_flag=True,
-        help="Remove ids, quotes, prefixes, special tokens and piece marks around the questions.",
+        "--strip-residue/--as-written",
+        default=True,
+        help="Remove what surrounds each question, such as reasoning, labels and special tokens, "
+        "and mend its tokens; or take the text as it is written.  [default: --strip-residue]",
     ),
     language_option,
     click.option("--subset", is_flag=True, help="Take only the rows whose ids are given."),
+    allow_option,
 ]
 _SCORING_OPTIONS = [
     click.option(
-        "--tokenize",
-        is_flag=True,
+        "--tokenize/--no-tokenize",
         default=None,
-        help="With --references: lower-case and tokenise both sides.",
+        help="With --references: lower-case and tokenise both sides, or neither.  "
+        "[default: both, unless both are tokenised already]",
     ),
     click.option(
         "--protocol",
@@ -143,56 +165,75 @@ _SCORING_OPTIONS = [
         help="Show the N worst rows, by the first --metric or else by ROUGE-L.",
     ),
 ]
-_METRIC_OPTIONS = [
-    click.option(
-        "--metric",
-        "metrics",
-        multiple=True,
-        metavar="NAME",
-        help="bleu, meteor, rouge-l, sacrebleu, rouge-score or all; or, besides those, "
-        "chrf, sentence-bleu, q-bleu, FILE.py:FUNCTION, or the slow bertscore, qa-consistency "
-        "and answerability. Repeatable.  "
-        "[default: bleu, meteor, rouge-l; outside English, chrf for meteor]",
-    ),
-    reader_option,
-    click.option(
-        "--bertscore-model",
-        metavar="MODEL",
-        help="[default: roberta-large, or else multilingual BERT]",
-    ),
-    click.option("--bertscore-layer", type=int, help="[default: the usual one for that model]"),
-    format_option,
-    json_option,
-]
-
-
-def _all_of(options: Sequence[Any], command: F) -> F:
-    return reduce(lambda made, option: option(made), reversed(options), command)
 
 
 def gold_options(command: F) -> F:
-    return _all_of(_GOLD_OPTIONS, command)
-
-
-def metric_options(command: F) -> F:
-    return _all_of(_METRIC_OPTIONS, command)
+    """Add the options that choose the gold rows and pair the predictions with them."""
+    return _with_options(command, _GOLD_OPTIONS)
 
 
 def scoring_options(command: F) -> F:
-    return _all_of([*_GOLD_OPTIONS, *_SCORING_OPTIONS, *_METRIC_OPTIONS], command)
+    """Add the options that `score` and `compare` share, besides those of the metrics."""
+    return _with_options(command, [*_GOLD_OPTIONS, *_SCORING_OPTIONS, format_option, json_option])
+
+
+def _with_options(command: F, options: Sequence[Callable[[F], F]]) -> F:
+    for option in reversed(options):
+        command = option(command)
+    return command
 
 
 class ScoringCommand(click.Command):
     """Lets `--references` take several files at once, which click's options can't."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        valued = {n for p in self.params if not getattr(p, "is_flag", True) for n in p.opts}
+        options = [each for each in self.get_params(ctx) if isinstance(each, click.Option)]
+        take_a_value = {name for option in options if not option.is_flag for name in option.opts}
         spread: list[str] = []
-        named = False  # until the predictions are named, a bare word is theirs
+        has_predictions = False  # until they are named, a bare word is theirs
         for word in args:
-            if (word == "-" or not word.startswith("-")) and not valued.intersection(spread[-1:]):
-                if named and spread[-2:-1] == ["--references"]:
+            is_bare = word == "-" or not word.startswith("-")
+            is_a_value = bool(spread) and spread[-1] in take_a_value
+            if is_bare and not is_a_value:
+                if has_predictions and spread[-2:-1] == ["--references"]:
                     spread.append("--references")
-                named = True
+                has_predictions = True
             spread.append(word)
         return super().parse_args(ctx, spread)
+
+
+class MeasuringCommand(ScoringCommand):
+    """Also takes --metric, and each option that a metric declares.
+
+    The metrics import NumPy, so they are asked only once this command is the one that runs.
+    """
+
+    @property
+    def params(self) -> list[click.Parameter]:
+        if not any(each.name == "metrics" for each in self._params):
+            self._params += _metric_options()
+        return self._params
+
+    @params.setter
+    def params(self, params: list[click.Parameter]) -> None:
+        self._params = params
+
+
+def _metric_options() -> list[click.Option]:
+    from qgbench.metrics import registry
+
+    names = click.Option(
+        ["--metric", "metrics"],
+        multiple=True,
+        metavar="NAME",
+        help=f"{', '.join(registry.METRICS)}, FILE.py:FUNCTION, or all that the input allows. "
+        "It adds to the defaults, and naming any of those narrows them. Repeatable.  "
+        f"[default: {', '.join(registry.DEFAULTS)}; outside English, chrf for meteor]",
+    )
+    declared = [
+        click.Option(
+            [f"--{name.replace('_', '-')}"], type=each.kind, metavar=each.metavar, help=each.help
+        )
+        for name, each in registry.options().items()
+    ]
+    return [names, *declared]

@@ -49,7 +49,8 @@ def run_baseline(
       qgbench run-baseline pointer-wt --preset cpu
       qgbench run-baseline ass2s --seed 1 --seed 2 --set beam=5
     """
-    from qgbench.reports.score_tables import across_seeds, score_blocks, seeds_table
+    from qgbench.reports.score_tables import score_blocks, scores_table
+    from qgbench.scoring.result import Scores
 
     if show_list:
         return _list_baselines(as_json)
@@ -70,11 +71,11 @@ def run_baseline(
                 print_warnings(run.scores.warnings)
                 print_warnings(f"{k}: {w}" for k, v in run.evaluations.items() for w in v.warnings)
     if len(results) > 1:
-        summary = across_seeds(list(results.values()))
+        pooled = Scores.pooled(results.values())
         if as_json:
-            print_json({"seeds": tested, "summary": summary})
+            print_json({"seeds": tested, "summary": pooled.summary()})
         else:
-            print_blocks([seeds_table(summary, len(seeds))])
+            print_blocks([f"mean ± sd of {len(seeds)} seeds", scores_table(pooled)])
     elif results and as_json:
         print_json(tested[seeds[0]])
     if folders and not as_json:

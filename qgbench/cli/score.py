@@ -4,20 +4,33 @@ from typing import Any
 import click
 
 import qgbench
-from qgbench.cli.options import ScoringCommand, scoring_options
+from qgbench.cli.options import MeasuringCommand, scoring_options
 from qgbench.cli.output import print_blocks, print_json, print_warnings
 
 
-@click.command(cls=ScoringCommand)
+@click.command(cls=MeasuringCommand)
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
 @scoring_options
-@click.option("--intervals", is_flag=True, help="Add 95% bootstrap intervals.")
+@click.option("--intervals", is_flag=True, help="Add 95% intervals, from resampling articles.")
+@click.option(
+    "--training-data",
+    metavar="DATA",
+    help="What the model was trained on. A † marks it if that holds the scored rows.",
+)
+@click.option(
+    "--initial-weights",
+    metavar="NAME",
+    help="What the model started from, such as a hub name. A † marks it likewise.",
+)
 def score(files: tuple[str, ...], style: str, as_json: bool, **options: Any) -> None:
     """Score predicted questions.
 
-    FILE is JSON Lines with `id` and `prediction`, or JSON, CSV, TSV, Parquet, or plain text in data
-    set order. It may be gzipped, or - for standard input, or a run's folder. No earlier
-    `prepare` is needed. Several files, or a folder of seeds, count as the seeds of one system.
+    FILE is JSON Lines with `id` and `prediction`, or any other table, or plain text in data set
+    order. It may be gzipped, or - for standard input, or a run's folder. Several runs, or files
+    that are named by their seed, count as the seeds of one system.
+
+    The gold questions are those that you name; else the run's own data; else the file's own
+    references; else squad. No earlier `prepare` is needed.
 
     \b
     Examples:
@@ -26,7 +39,8 @@ def score(files: tuple[str, ...], style: str, as_json: bool, **options: Any) -> 
     """
     from qgbench.reports.score_tables import score_blocks
 
-    scores = qgbench.score(list(map(Path, files)) if files[1:] else files[0], **options)
+    predictions = [Path(file) for file in files] if len(files) > 1 else files[0]
+    scores = qgbench.score(predictions, **options)
     if as_json:
         print_json(scores.to_dict())
     else:

@@ -4,7 +4,6 @@ from typing import Any
 
 import click
 
-import qgbench
 from qgbench.cli.options import ScoringCommand, format_option, gold_options, json_option
 from qgbench.cli.output import print_blocks, print_json
 from qgbench.io.files import claiming
@@ -39,12 +38,17 @@ def export(files: tuple[str, str], out: Path, size: int | None, seed: int, **opt
     Example:
       qgbench study export ours.jsonl baseline.jsonl --out sheet.csv --size 200
     """
+    from qgbench.scoring.compare import system_names
+    from qgbench.scoring.job import find_gold, join_systems, read_systems
+    from qgbench.scoring.request import Request
     from qgbench.studies.sheets import export as write
 
     click.get_current_context().with_resource(claiming(out))
-    both = qgbench.compare(files, metrics="rouge-l", protocols="row", **options)
-    runs, names = [system.first for system in both._measured], [s.name for s in both.systems]
-    key = write(runs[0].gold, names, [run.natural for run in runs], size, seed, out)
+    request = Request(**options)
+    read = read_systems(files, request, vouched=True)
+    systems = join_systems(read, find_gold(read, request, needs_references=False), request)
+    questions = [system.first.texts for system in systems]
+    key = write(systems[0].gold, system_names(files), questions, size, seed, out)
     click.echo(
         f"Give each rater a copy of {out}, and keep {key} from them.\nUnder fluency, completeness "
         "and answerability they write which question is better: A, B or tie."

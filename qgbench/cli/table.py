@@ -23,17 +23,12 @@ def table(folders: tuple[Path, ...], key: str, protocol: str, style: str, as_jso
       qgbench table
       qgbench table runs --score rouge_l --format latex
     """
-    from qgbench.leaderboard.overview import overview, results_in
+    from qgbench.leaderboard.overview import overview, overview_document, results_in
     from qgbench.reports.overview_table import overview_blocks
 
-    results = [
-        each for folder in folders or [bundled("leaderboard")] for each in results_in(folder)
-    ]
-    # One folder may lie within another.
-    found = overview(
-        {repr(each): each for each in results}.values() if folders[1:] else results, protocol, key
-    )
+    folders = folders or (bundled("leaderboard"),)
+    found = overview((result for folder in folders for result in results_in(folder)), protocol, key)
     if as_json:
-        print_json({"score": key, "protocol": protocol, "systems": found})
+        print_json(overview_document(found, protocol, key))
     else:
         print_blocks(overview_blocks(found, protocol, key), style)

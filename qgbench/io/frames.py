@@ -30,11 +30,6 @@ def records_of(given: Iterable[Any] | Frame, label: str) -> Iterator[Record]:
         yield Record(f"{label}[{index}]", _plain(row))
 
 
-def with_splits(given: object, columns: Mapping[str, str] | None) -> Mapping[str, str] | None:
-    """A DatasetDict keeps its own splits, unless `columns` names another column for them."""
-    return {"split": "split", **(columns or {})} if isinstance(given, Mapping) else columns
-
-
 @contextmanager
 def as_file(given: StrPath | Frame) -> Iterator[StrPath]:
     """Write a frame to a temporary file, for code that takes checksums. A path passes through."""

@@ -1,1 +1,1 @@
-"""Stored predictions that anyone can score again."""
+"""Stored predictions that anyone can score again: their entries, checks, ranks and overviews."""

@@ -1,105 +1,171 @@
-"""Adding an entry to a leaderboard."""
+"""Adding a system to a leaderboard, with an entry for each of its seeds."""
 
-import json
 import math
 import re
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from qgbench.base.errors import QGBenchError, some
+from qgbench.data.recipes import WHOLE, is_bundled
 from qgbench.data.source_files import sources_for
-from qgbench.io.files import changed
-from qgbench.leaderboard.entries import Entry, Figures, Provenance, Resampled, write_entry
-from qgbench.leaderboard.overlap import find_overlap, find_training, training_paragraphs
+from qgbench.io.files import changed, sha256
+from qgbench.leaderboard.entries import figures_of, write_entry
+from qgbench.leaderboard.measuring import measure_entry
+from qgbench.leaderboard.private import without_private
 from qgbench.leaderboard.provenance import provenance_of
-from qgbench.runs.folder import RunFolder
+from qgbench.scoring.by_reference import keep_copy
 from qgbench.scoring.data_sets import DataSet
-from qgbench.scoring.groups import members, require_one_system
-from qgbench.scoring.predictions import read_predictions
-from qgbench.scoring.result import Scores
-from qgbench.scoring.scorer import Scorer
+from qgbench.scoring.gold import Gold
+from qgbench.scoring.gold_rule import DEFAULT_DATA
+from qgbench.scoring.job import read_systems
+from qgbench.scoring.overlap import TrainingData
+from qgbench.scoring.predictions import Predictions
+from qgbench.scoring.request import Request
+from qgbench.scoring.seeds import is_joined_by_commas, members
+from qgbench.store import run as runs
+from qgbench.store.entry import Address, Entry, Provenance
+from qgbench.store.scores import SCORES_FILE, read_run_scores
 from qgbench.version import __version__
 
 
-def add_system(board: Path, given: Sequence[Path], **options: Any) -> tuple[list[Path], list[str]]:
-    """Several seeds become an entry each, named NAME.seedN, which the pages show as one."""
-    paths = [Path(str(path)) for path in members(list(given)).values()]
-    if len(paths) == 1:
-        folder, warnings = add_entry(board, paths[0], **options)
-        return [folder], warnings
-    require_one_system([read_predictions(path, options.get("field")) for path in paths])
-    seeds = [
-        RunFolder(p).read_finished().seed if p.is_dir() and RunFolder(p).record.exists() else n
-        for n, p in enumerate(paths, 1)
-    ]
-    if len(set(seeds)) < len(seeds):
-        raise QGBenchError(f"Two of {some(paths)} have the same seed. Give each seed once.")
-    name, added = options.pop("name", None), []
-    for seed, path in zip(seeds, paths, strict=True):
-        added.append(add_entry(board, path, name=name and f"{name}.seed{seed}", **options))
-    return [folder for folder, _ in added], [*dict.fromkeys(w for _, said in added for w in said)]
+@dataclass(frozen=True)
+class Added:
+    folders: list[Path]
+    warnings: list[str]
+    own_data: list[str | Path]  # their data set, unless it is a bundled one
 
 
-def add_entry(
+def add_system(
     board: Path,
-    given: Path,
+    given: Sequence[Path],
     *,
     data: str | None = None,
     source: Sequence[str] = (),
     field: str | None = None,
+    allow: Sequence[str] = (),
+    url: str | None = None,
+    licence: str | None = None,
+    credit: str | None = None,
     **stated: str | None,
-) -> tuple[Path, list[str]]:
-    """Score a run's folder or a prediction file, and store it. Returns its folder and warnings.
+) -> Added:
+    """Score runs or prediction files, and store them. Several become NAME.seedN.
 
-    `stated` holds text fields of the entry. They replace what a run's record says.
+    `stated` holds text fields of the entry, which replace what a run's record says. With `url`,
+    the entry refers to the file at that address, and holds no copy.
     """
-    is_run = given.is_dir() and {path.name for path in given.iterdir()} != {"predictions.jsonl"}
-    run = RunFolder(given).read_finished() if is_run else None
+    paths = [Path(str(path)) for path in members(list(given)).values()]
+    request = Request(field=field, allow=allow)
+    (seeds,) = read_systems([paths], request, vouched=is_joined_by_commas(list(given)))
+    files = list(seeds.values())
     said: dict[str, Any] = {
         key: text.strip() for key, text in stated.items() if text and text.strip()
     }
-    if not (run or said.keys() >= {"name", "description"}):
-        raise QGBenchError(f"{given} isn't a run's folder, so it needs --name and --description.")
+    if url or licence or credit:
+        said["address"] = _address(paths, url, licence, credit)
+    records = [
+        runs.read_finished(path) if (path / runs.RECORD).exists() else None for path in paths
+    ]
+    facts = [_facts(path, run, said) for path, run in zip(paths, records, strict=True)]
+    if len(paths) > 1:
+        facts = _named_by_seed(facts, paths, records, said.get("name"))
+
+    maker = files[0].maker
+    data_name = data or (maker.data if maker else DEFAULT_DATA)
+    gold = _test_rows(data_name, maker.split if maker else "test", source)
+    training = TrainingData(source)
+    scored = []
+    warnings: list[str] = []
+    for path, run, file, own in zip(paths, records, files, facts, strict=True):
+        if run and not run.checksums:
+            _require_stored_scores(path, file, gold)
+        seed, questions = measure_entry(file, gold, allow)
+        own, unchecked = _with_overlap(own, gold, data_name, training)
+        entry = Entry(
+            **vars(without_private(own)),
+            data=seed.signature.data,
+            fingerprint=gold.fingerprint,
+            qgbench=__version__,
+            figures=figures_of(seed),
+        )
+        scored.append((entry, questions, seed.resamples))
+        warnings += [*seed.warnings, *unchecked]
+    if "address" in said:
+        keep_copy(said["address"], paths[0])
+    folders = [write_entry(board, *each) for each in scored]
+    own_data = [] if is_bundled(data_name) else [data_name]
+    return Added(folders, list(dict.fromkeys(warnings)), own_data)
+
+
+def _facts(path: Path, run: runs.FinishedRun | None, said: Mapping[str, Any]) -> Provenance:
+    if not run and not said.keys() >= {"name", "description"}:
+        raise QGBenchError(f"{path} isn't a run's folder, so it needs --name and --description.")
     facts = replace(provenance_of(run), **said) if run else Provenance(**said)
     if not re.fullmatch(r"[A-Za-z0-9][\w.+-]{0,79}", facts.name, re.ASCII):
         raise QGBenchError("--name takes up to 80 letters, digits, . + - and _, as in my-t5.large.")
-    data = data or (run.data.name if run else "squad")
-    gold = (data_set := DataSet(data, sources_for(data, source))).gold("test")
+    return facts
+
+
+def _with_overlap(
+    facts: Provenance, gold: Gold, data: str | Path, training: TrainingData
+) -> tuple[Provenance, list[str]]:
+    """Mark a system that may have seen the gold rows, or warn that this couldn't be checked."""
+    # The test data's own train split may be in a folder that its name wouldn't find.
+    place = data if facts.training_data == gold.data else facts.training_data
+    overlap = facts.overlap or training.overlap(gold, place, facts.initial_weights)
+    facts = replace(facts, overlap=overlap)
+    found = training.find(str(place)) if place else None
+    if found:
+        return replace(facts, training_data=found.name), []
+    if place and not overlap:
+        return facts, [f"'{place}' isn't a data set here, so its overlap wasn't checked."]
+    return facts, []
+
+
+def _named_by_seed(
+    facts: Sequence[Provenance],
+    paths: Sequence[Path],
+    records: Sequence[runs.FinishedRun | None],
+    name: str | None,
+) -> list[Provenance]:
+    numbers = [run.seed if run else number for number, run in enumerate(records, 1)]
+    if len(set(numbers)) < len(numbers):
+        raise QGBenchError(f"Two of {some(paths)} have the same seed. Give each seed once.")
+    if not name:
+        return list(facts)  # a run's own name has its seed
+    pairs = zip(facts, numbers, strict=True)
+    return [replace(own, name=f"{name}.seed{number}") for own, number in pairs]
+
+
+def _address(
+    paths: Sequence[Path], url: str | None, licence: str | None, credit: str | None
+) -> Address:
+    if not (url and licence and credit):
+        raise QGBenchError("An entry by reference needs all of --url, --licence and --credit.")
+    if not re.fullmatch(r"https?://[\w.:-]+/[^\s?]+", url):
+        raise QGBenchError("--url takes the public address of a file, with no password or query.")
+    if len(paths) > 1 or not paths[0].is_file():
+        raise QGBenchError("--url goes with one file: your copy of the one at that address.")
+    return Address(url, sha256(paths[0]), paths[0].stat().st_size, licence, credit)
+
+
+def _test_rows(data: str | Path, split: str, source: Sequence[str]) -> Gold:
+    if split not in ("test", WHOLE):
+        raise QGBenchError(f"An entry needs the test split, and this run was tried on {split}.")
+    gold = DataSet(data, sources_for(str(data), source)).gold(split)
     if gold.difference:
         raise QGBenchError(f"An entry needs the standard test split. {gold.difference}")
-    evaluation = Scorer(protocols="all").evaluate(read_predictions(given, field), gold)
-    scores, named = evaluation.result(True), facts.training_data
-    if evaluation.gold.subset:
-        raise QGBenchError(
-            f"{given} has no questions for answers that aren't spans, and an entry needs all. "
-            "Prepare the data with --non-spans drop, and train on that."
-        )
-    if run and not run.checksums:
-        _check_against_scores(RunFolder(given), scores)
-    seen = training_paragraphs(
-        data_set
-        if (named or "").lower() == str(gold.data).lower()
-        else find_training(named, source)
-    )
-    facts = replace(facts, overlap=facts.overlap or find_overlap(gold, seen, facts.initial_weights))
-    if named and seen is None:
-        scores.warnings.append(f"'{named}' isn't a data set here, so its overlap wasn't checked.")
-    scored: dict[str, Any] = {
-        "data": gold.data,
-        "fingerprint": gold.fingerprint,
-        "qgbench": __version__,
-    }
-    entry = Entry(**vars(facts), **scored, figures=Figures.of(scores))
-    questions = dict(zip(gold.ids, evaluation.natural, strict=True))
-    return write_entry(board, entry, questions, Resampled.of(evaluation)), scores.warnings
+    if not gold.ids:
+        raise QGBenchError(f"There are no rows in {gold.label}.")
+    return gold
 
 
-def _check_against_scores(folder: RunFolder, scores: Scores) -> None:
-    """A run of 0.1.0 has no checksums, but its stored scores tell an edit too."""
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        stored = json.loads(folder.scores.read_bytes())["protocols"]["row"]["rouge_l"]
-        if not math.isclose(stored, scores.protocols["row"].rouge_l or 0, abs_tol=1e-6):
-            raise changed(folder.predictions)
+def _require_stored_scores(folder: Path, file: Predictions, gold: Gold) -> None:
+    """Where a run has no checksums, its stored scores tell an edit too."""
+    if not (folder / SCORES_FILE).exists():
+        return
+    stored = read_run_scores(folder / SCORES_FILE).figures
+    seed, _ = measure_entry(file, gold, as_written=stored.signature.residue != "stripped")
+    if not math.isclose(stored.protocols["row"]["rouge_l"], seed.values["row"]["rouge_l"]):
+        raise changed(folder / runs.PREDICTIONS)

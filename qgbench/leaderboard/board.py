@@ -1,107 +1,107 @@
 """A leaderboard's systems by data set, their ranks, and the published figures that it quotes."""
 
-import re
-import zlib
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import groupby
+from dataclasses import dataclass, replace
 from pathlib import Path
-from statistics import fmean, stdev
+from typing import Self
 
-import numpy as np
-
-from qgbench.leaderboard.entries import Entry, entry_folders, read_entry, read_resamples
-from qgbench.metrics.metric import Array
+from qgbench.io.files import bundled
+from qgbench.leaderboard.entries import entry_folders, is_outdated, open_entry, stored_seed
 from qgbench.scoring.bundled import read_published
-from qgbench.scoring.protocols import PROTOCOLS
-from qgbench.scoring.significance import RESAMPLES, Spread, p_value, welch_p_value
+from qgbench.scoring.makers import entry_system, without_seed
+from qgbench.scoring.result import Scores
+from qgbench.scoring.significance import LEVEL
+from qgbench.store.entry import Entry
+
+RANKED_BY = "bleu4"
 
 
 @dataclass(frozen=True)
 class System:
-    """Entries that differ only in their seed."""
+    """Entries that differ only in their seed, and their scores together."""
 
+    name: str
     entries: Sequence[Entry]
-    board: Path
+    scores: Scores
 
     @property
     def first(self) -> Entry:
         return self.entries[0]
 
     @property
-    def name(self) -> str:
-        return without_seed(self.first.name) if self.entries[1:] else self.first.name
+    def label(self) -> str:
+        """Its name, with a † if it may have seen the test split."""
+        return f"{self.name} †" if self.scores.overlap else self.name
 
     @property
-    def label(self) -> str:
-        return self.name + " †" * any(entry.overlap for entry in self.entries)
+    def is_outdated(self) -> bool:
+        """Whether it must be scored again before it can be tested or ranked."""
+        return any(map(is_outdated, self.scores.runs.values()))
 
-    def values(self, protocol: str, key: str = "bleu4") -> list[float]:
-        """Of each seed. There are none of METEOR outside English."""
-        found = (getattr(entry.figures.protocols[protocol], key) for entry in self.entries)
-        return [value for value in found if value is not None]
+    def mean(self, protocol: str) -> float:
+        """Give the score that it is ranked by."""
+        return self.scores.estimate(protocol, RANKED_BY).mean
 
-    @cached_property
-    def samples(self) -> dict[str, Array]:
-        """The mean BLEU-4 on each resample of the rows, by protocol."""
-        seeds = [read_resamples(e.folder(self.board)) or _unpaired(e) for e in self.entries]
-        return {name: np.mean([each[name] for each in seeds], 0) for name in PROTOCOLS}
+    def p_value(self, other: "System", protocol: str) -> float:
+        """Test the score that it is ranked by against another's, as `compare` does."""
+        return self.scores.p_value(other.scores, protocol, RANKED_BY)
 
     def beats(self, other: "System", protocol: str) -> bool:
-        """In BLEU-4, by the test that `compare` makes, at p < 0.05."""
-        both = [system.values(protocol) for system in (self, other)]
-        gap, gaps = (
-            fmean(both[0]) - fmean(both[1]),
-            self.samples[protocol] - other.samples[protocol],
-        )
-        spreads = [Spread(stdev(each), len(each)) for each in both if each[1:]]
-        return (
-            gap > 0
-            and (welch_p_value(gap, gaps, spreads) if spreads else p_value(gap, gaps)) < 0.05
-        )
+        return self.mean(protocol) > other.mean(protocol) and self.p_value(other, protocol) < LEVEL
 
 
 class Board:
+    """A leaderboard's folder, as its stored figures have it. No data set is read."""
+
     def __init__(self, folder: Path) -> None:
-        self.folder, self.published = folder, read_published(folder)
-        entries = groupby(map(read_entry, entry_folders(folder)), lambda entry: entry.data)
-        self.systems = {data: ordered(self._grouped(each), "row") for data, each in entries}
+        self.folder = folder
+        self.published = read_published(folder)
+        by_data: dict[str, list[Entry]] = {}
+        for entry in map(open_entry, entry_folders(folder)):
+            by_data.setdefault(entry.data, []).append(entry)
+        self.systems = {
+            data: ordered(self._grouped(entries), "row") for data, entries in by_data.items()
+        }
+
+    @classmethod
+    def bundled(cls) -> Self:
+        """Open the leaderboard that ships with qgbench."""
+        return cls(bundled("leaderboard"))
+
+    def find(self, data: str, name: str) -> System | None:
+        """Find a system by the name of any of its entries, with the seed or without."""
+        for system in self.systems.get(data, ()):
+            if any(name in (entry.name, without_seed(entry.name)) for entry in system.entries):
+                return system
+        return None
 
     def _grouped(self, entries: Iterable[Entry]) -> list[System]:
         groups: dict[str, list[Entry]] = {}
-        for e in entries:
-            facts = (
-                e.description,
-                e.training_data,
-                e.initial_weights,
-                (e.run or {}).get("overrides"),
-            )
-            groups.setdefault(repr([without_seed(e.name), *facts]), []).append(e)
-        return [System(each, self.folder) for each in groups.values()]
+        for entry in entries:
+            groups.setdefault(entry_system(entry), []).append(entry)
+        systems = [self._system(group) for group in groups.values()]
+        # Seeds under one name may have run with different settings, and so be two systems.
+        names = Counter(system.name for system in systems)
+        return [
+            replace(system, name=system.first.name) if names[system.name] > 1 else system
+            for system in systems
+        ]
 
-
-def without_seed(name: str) -> str:
-    return re.sub(r"\.seed\d+$", "", name)
+    def _system(self, entries: Sequence[Entry]) -> System:
+        seeds = {entry.name: stored_seed(entry, entry.folder(self.folder)) for entry in entries}
+        name = without_seed(entries[0].name) if len(entries) > 1 else entries[0].name
+        return System(name, entries, Scores.of(seeds))
 
 
 def ordered(systems: Iterable[System], protocol: str) -> list[System]:
-    return sorted(systems, key=lambda system: -fmean(system.values(protocol)))
+    """Sort systems with the best first."""
+    return sorted(systems, key=lambda system: -system.mean(protocol))
 
 
 def ranks(systems: Sequence[System], protocol: str) -> list[int]:
-    """Of systems in order. Each shares the rank above, unless the first of that rank beats it."""
-    found: list[int] = []
-    for at, system in enumerate(systems):
-        tied = found and not systems[found[-1] - 1].beats(system, protocol)
-        found.append(found[-1] if tied else at + 1)
-    return found
+    """Give each system one more than the number of systems that beat it.
 
-
-def _unpaired(entry: Entry) -> dict[str, list[float]]:
-    """An entry of 0.1.0 has only its intervals, which make for a weaker test."""
-    draws = np.random.RandomState(zlib.crc32(entry.name.encode())).standard_normal(RESAMPLES)
-    bounds = {
-        name: (each.intervals or {})["bleu4"] for name, each in entry.figures.protocols.items()
-    }
-    return {name: (draws * (high - low) / 3.92).tolist() for name, (low, high) in bounds.items()}
+    So no rank claims a lead that a test doesn't support, whatever the order of the systems.
+    """
+    return [1 + sum(other.beats(system, protocol) for other in systems) for system in systems]

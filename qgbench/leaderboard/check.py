@@ -1,87 +1,131 @@
-"""Scoring a leaderboard's entries again."""
+"""Scoring a leaderboard's entries again: to check their figures, or to bring them up to date."""
 
+import logging
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
-from functools import cache
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from qgbench.base.errors import QGBenchError, some
-from qgbench.data.source_files import sources_for
+from qgbench.io.files import locked
 from qgbench.leaderboard.entries import (
-    PREDICTIONS,
-    RESAMPLES,
-    Entry,
-    Figures,
-    Resampled,
+    LOCK,
     entry_folders,
-    read_entry,
-    read_resamples,
+    figures_of,
+    is_outdated,
+    open_entry,
+    stored_seed,
+    write_figures,
 )
-from qgbench.leaderboard.overlap import find_overlap, find_training, training_paragraphs
-from qgbench.scoring.data_sets import DataSet
-from qgbench.scoring.gold import Gold
-from qgbench.scoring.predictions import read_predictions
-from qgbench.scoring.scorer import Scorer
+from qgbench.leaderboard.measuring import Rescorer
+from qgbench.leaderboard.private import without_private
+from qgbench.scoring.evaluation import SCORER_VERSION
+from qgbench.scoring.result import Seed, as_plain
+from qgbench.store.entry import RESAMPLES_FILE
+from qgbench.store.resamples import DECIMALS
+
+log = logging.getLogger(__name__)
+
+_TOLERANCE = 1e-6
 
 
 def check_entries(
     board: Path, data: Sequence[str] = (), source: Sequence[str] = ()
 ) -> Iterator[tuple[Path, str | None]]:
-    """Each entry's folder, and what is wrong with it. `data` lists data that a name can't find."""
-    known = {gold.data: gold for gold in (DataSet(item).gold("test") for item in data)}
-    if not (folders := entry_folders(board)):
+    """Give each entry's folder, and what is wrong with it if anything is."""
+    folders = entry_folders(board)
+    if not folders:
         raise QGBenchError(f"{board} has no entries. Name the leaderboard's folder with --board.")
-
-    @cache
-    def gold_of(name: str) -> Gold:
-        return known.get(name) or DataSet(name, sources_for(name, source)).gold("test")
-
-    @cache
-    def paragraphs_of(name: str | None) -> set[str] | None:
-        return training_paragraphs(find_training(name, source))
-
+    rescorer = Rescorer(board, data, source)
     for folder in folders:
         try:
-            entry = read_entry(folder)
-            _check(entry, folder, gold := gold_of(entry.data))
-            if not entry.overlap:
-                seen = paragraphs_of(entry.training_data)
-                if overlap := find_overlap(gold, seen, entry.initial_weights):
-                    raise QGBenchError(f"It isn't marked, though {overlap}. Add it anew.")
-            yield folder, None
+            _check(folder, rescorer)
         except QGBenchError as error:
             yield folder, str(error)
+        else:
+            yield folder, None
 
 
-def _check(entry: Entry, folder: Path, gold: Gold) -> None:
-    if entry.fingerprint != gold.fingerprint:
-        raise QGBenchError(
-            f"Its test split has the fingerprint {entry.fingerprint}, and {gold.data} here has "
-            f"{gold.fingerprint}. Give the data that it was scored on, with --source or --data."
-        )
-    evaluation = Scorer(protocols="all").evaluate(read_predictions(folder / PREDICTIONS), gold)
-    scores = evaluation.result(True)
-    found = Figures.of(scores).signed_like(entry.figures)
-    if changes := list(_changes(asdict(entry.figures), asdict(found), "")):
+def update_entries(
+    board: Path, data: Sequence[str | Path] = (), source: Sequence[str] = (), every: bool = False
+) -> None:
+    """Score again each entry that is from an earlier scorer or lacks resamples, and rewrite it.
+
+    One whose data isn't at hand keeps its figures and gets no rank, unless `every` entry must be.
+    """
+    entries = {folder: open_entry(folder) for folder in entry_folders(board)}
+    due = [f for f, entry in entries.items() if every or is_outdated(stored_seed(entry, f))]
+    if not due:
+        return
+    rescorer = Rescorer(board, data, source)
+    for folder in due:
+        entry = entries[folder]
+        try:
+            _require_known_scorer(entry.figures.signature.scorer)
+            seed = rescorer.seed(entry, folder)
+            overlap = entry.overlap or rescorer.overlap(entry)
+        except QGBenchError as error:
+            if every:
+                raise QGBenchError(f"{folder}: {error}") from None
+            remedy = "`qgbench leaderboard build` takes its data with --data or --source."
+            log.warning("%s has no rank until it is scored again. %s %s", folder, error, remedy)
+            continue
+        updated = replace(without_private(entry), overlap=overlap, figures=figures_of(seed))
+        with locked(board / LOCK):
+            write_figures(folder, updated, seed.resamples)
+        before, after = (each.figures.protocols["row"]["bleu4"] for each in (entry, updated))
+        log.info("Scored %s again: BLEU-4 was %.2f, and is %.2f.", folder, before, after)
+
+
+def _check(folder: Path, rescorer: Rescorer) -> None:
+    entry = open_entry(folder)
+    stored = stored_seed(entry, folder)
+    _require_known_scorer(stored.signature.scorer)
+    # Earlier scorers took every text as it was written.
+    is_earlier = stored.signature.scorer < SCORER_VERSION
+    found = rescorer.seed(entry, folder, as_written=is_earlier)
+    if is_earlier:
+        found = _as_far_as(stored, found)
+    changes = list(_changes(asdict(entry.figures), asdict(figures_of(found)), _TOLERANCE))
+    if changes:
         raise QGBenchError(
             f"{some(changes)} ({len(changes)} in all). Restore the entry, or add it anew."
         )
-    stored, made = read_resamples(folder), Resampled.of(evaluation).bleu4
-    if stored and not all(np.allclose(stored[name], made[name], 0, 0.0011) for name in made):
-        raise QGBenchError(f"Its {RESAMPLES} isn't that of its predictions. Add it anew.")
-
-
-def _changes(stored: Any, found: Any, key: str) -> Iterator[str]:
-    if isinstance(stored, Mapping) and isinstance(found, Mapping):
-        for name in {**found, **stored}:
-            yield from _changes(stored.get(name), found.get(name), f"{key} {name}".strip())
-    elif isinstance(stored, tuple | list) and isinstance(found, tuple | list):
-        yield from _changes(dict(enumerate(stored)), dict(enumerate(found)), key)
-    elif stored != found and not (
-        type(stored) is type(found) is float and math.isclose(stored, found, abs_tol=1e-6)
+    rounding = 10.0**-DECIMALS
+    if stored.resamples and any(
+        _changes(as_plain(stored.resamples), as_plain(found.resamples), rounding)
     ):
-        yield f"{key} is stored as {stored!s:.60}, but comes to {found!s:.60}"
+        raise QGBenchError(f"Its {RESAMPLES_FILE} isn't that of its predictions. Add it anew.")
+    if not entry.overlap and (overlap := rescorer.overlap(entry)):
+        raise QGBenchError(f"It isn't marked, though {overlap}. Add it anew.")
+
+
+def _require_known_scorer(scorer: int) -> None:
+    if scorer > SCORER_VERSION:
+        raise QGBenchError(f"It is from scorer {scorer}, a later one than this. Upgrade qgbench.")
+
+
+def _as_far_as(stored: Seed, found: Seed) -> Seed:
+    """Keep only the scores that an entry of an earlier scorer has, under its signature."""
+    values = {
+        protocol: {key: value for key, value in scores.items() if key in stored.outputs}
+        for protocol, scores in found.values.items()
+    }
+    same_split = stored.signature.has_split_of(found.signature)
+    signature = stored.signature if same_split else found.signature
+    return replace(found, values=values, signature=signature, breakdowns={})
+
+
+def _changes(stored: Any, found: Any, tolerance: float, place: str = "") -> Iterator[str]:
+    """Describe each difference between two tables, at any depth."""
+    if isinstance(stored, tuple | list) and isinstance(found, tuple | list):
+        yield from _changes(dict(enumerate(stored)), dict(enumerate(found)), tolerance, place)
+    elif isinstance(stored, Mapping) and isinstance(found, Mapping):
+        for key in {**found, **stored}:
+            yield from _changes(stored.get(key), found.get(key), tolerance, f"{place} {key}")
+    elif isinstance(stored, float) and isinstance(found, float):
+        if not math.isclose(stored, found, abs_tol=tolerance):
+            yield f"{place.strip()} is stored as {stored}, but comes to {found}"
+    elif stored != found:
+        yield f"{place.strip()} is stored as {stored!s:.60}, but comes to {found!s:.60}"

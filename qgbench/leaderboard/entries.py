@@ -1,170 +1,177 @@
-"""A leaderboard entry on disk: its predictions, and the record of where they came from."""
+"""A leaderboard entry on disk: its record, its predictions and its resamples."""
 
 import gzip
 import json
-import re
+import math
+import zlib
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from qgbench.base.errors import QGBenchError
-from qgbench.base.stored import ENTRY, RESAMPLED
-from qgbench.base.validation import require
-from qgbench.io.files import locked, remove_leftovers, replacing, write_bytes, write_json
+from qgbench.base.validation import build
+from qgbench.io.files import locked, remove_leftovers, replacing, write_bytes
+from qgbench.metrics import registry
 from qgbench.metrics.inclusion import AnswerInclusion
 from qgbench.metrics.interrogatives import Recall
-from qgbench.scoring import significance
-from qgbench.scoring.evaluation import Evaluation
+from qgbench.scoring.evaluation import SCORER_VERSION
 from qgbench.scoring.protocols import PROTOCOLS
-from qgbench.scoring.result import ProtocolScores, Scores
-from qgbench.text.question_words import type_names
+from qgbench.scoring.result import Seed, as_plain
+from qgbench.store.entry import (
+    ENTRY,
+    PREDICTIONS_FILE,
+    RECORD_FILE,
+    RESAMPLES_FILE,
+    Entry,
+    read_entry,
+)
+from qgbench.store.resamples import Resamples, read_resamples, write_resamples
+from qgbench.store.scores import Figures
 
-RECORD, PREDICTIONS, RESAMPLES = "entry.json", "predictions.jsonl.gz", "resamples.json"
 LOCK = "entries"  # in the board itself, since those who share it needn't share a cache
 RANKED_METRICS = ("bleu4", "meteor", "rouge_l")
 
 
-@dataclass(frozen=True)
-class Figures:
-    """The part of `Scores` that an entry keeps."""
-
-    protocols: dict[str, ProtocolScores]
-    answer_inclusion: AnswerInclusion | None
-    interrogative_recall: dict[str, Recall]
-
-    @classmethod
-    def of(cls, scores: Scores) -> "Figures":
-        protocols = {}
-        for name, each in scores.protocols.items():
-            bounds = {k: v for k, v in (each.intervals or {}).items() if k not in each.others}
-            protocols[name] = replace(each, others={}, intervals=bounds)
-        return cls(protocols, scores.answer_inclusion, scores.interrogative_recall)
-
-    def signed_like(self, stored: "Figures") -> "Figures":
-        """The signatures of 0.1.0 had no `answers` field."""
-        if "|answers:" in stored.signature:
-            return self
-        old = {
-            k: replace(v, signature=re.sub(r"\|answers:\w+", "", v.signature))
-            for k, v in self.protocols.items()
-        }
-        return replace(self, protocols=old)
-
-    @property
-    def signature(self) -> str:
-        return self.protocols["row"].signature
-
-
-@dataclass(frozen=True)
-class Provenance:
-    name: str
-    description: str
-    training_data: str | None = None
-    overlap: str | None = None  # how the system may have seen the test split
-    initial_weights: str | None = None
-    budget: str | None = None
-    training_time: str | None = None
-    command: str | None = None
-    run: dict[str, Any] | None = None  # a baseline's whole run.json
-
-
-@dataclass(frozen=True, kw_only=True)
-class Entry(Provenance):
-    data: str
-    fingerprint: str  # of the test split
-    qgbench: str
-    figures: Figures
-
-    def __post_init__(self) -> None:
-        protocols = self.figures.protocols
-        english = not any("|lang:" in scores.signature for scores in protocols.values())
-        whole = protocols.keys() == set(PROTOCOLS) and all(
-            getattr(scores, key) is not None and len((scores.intervals or {}).get(key, ())) == 2
-            for scores in protocols.values()
-            for key in RANKED_METRICS
-            if english or key != "meteor"
-        )
-        supports = [kind.support for kind in self.figures.interrogative_recall.values()]
-        require(
-            (whole, "figures must have every protocol and metric, with intervals."),
-            (
-                (len(supports) == len(type_names(False)) and sum(supports) > 0)
-                or not (english or supports),
-                "figures must have every question type.",
-            ),
-        )
-
-    def folder(self, board: Path) -> Path:
-        return board / self.data / self.name
-
-
 def entry_folders(board: Path) -> list[Path]:
-    """Also those that have lost one of their two files."""
-    files = [*board.glob(f"[!.]*/[!.]*/{RECORD}"), *board.glob(f"[!.]*/[!.]*/{PREDICTIONS}")]
-    return sorted({file.parent for file in files})
+    """List a board's entries, including any that has lost its record or its predictions."""
+    patterns = (f"[!.]*/[!.]*/{name}" for name in (RECORD_FILE, PREDICTIONS_FILE))
+    return sorted({file.parent for pattern in patterns for file in board.glob(pattern)})
 
 
-def read_entry(folder: Path) -> Entry:
-    path = folder / RECORD
-    entry = ENTRY.read(path, Entry)
+def open_entry(folder: Path) -> Entry:
+    """Read an entry's record, and require that it is whole and in its place."""
+    entry = read_entry(folder)
+    path = folder / RECORD_FILE
     if entry.folder(folder.parent.parent) != folder:
         raise QGBenchError(f"{path} describes {entry.data}/{entry.name}. Move it back there.")
+    figures = entry.figures
+    needed = {"bleu4", "rouge_l"}
+    if not (
+        figures.protocols.keys() == figures.groups.keys() == PROTOCOLS.keys()
+        and all(needed <= scores.keys() for scores in figures.protocols.values())
+        and len({frozenset(scores) for scores in figures.protocols.values()}) == 1
+    ):
+        raise QGBenchError(f"{path} must have every protocol and metric. Restore it.")
     return entry
 
 
-@dataclass(frozen=True)
-class Resampled:
-    """BLEU-4 on each resample of the rows, by protocol. All entries share the resamples."""
-
-    bleu4: dict[str, list[float]]
-
-    @classmethod
-    def of(cls, evaluation: Evaluation) -> "Resampled":
-        return cls(
-            {name: evaluation.samples(name)["bleu4"].round(3).tolist() for name in PROTOCOLS}
+def stored_seed(entry: Entry, folder: Path) -> Seed:
+    """Give an entry's figures as a seed of the one result model."""
+    seed = seed_of(entry.figures, folder / RECORD_FILE)
+    resamples = read_resamples(folder / RESAMPLES_FILE)
+    is_whole = resamples.keys() == seed.values.keys() and all(
+        each.shifts.keys() == seed.outputs.keys() for each in resamples.values()
+    )
+    if resamples and not is_whole:
+        raise QGBenchError(
+            f"{folder / RESAMPLES_FILE} doesn't fit its entry. Delete it, and run: "
+            "qgbench leaderboard build"
         )
-
-    def __post_init__(self) -> None:
-        sizes = [len(self.bleu4.get(name, ())) for name in PROTOCOLS]
-        require(({*sizes} == {significance.RESAMPLES}, "bleu4 must have every resample."))
+    return replace(seed, resamples=resamples, overlap=entry.overlap)
 
 
-def read_resamples(folder: Path) -> dict[str, list[float]] | None:
-    """The entries of 0.1.0 have none."""
-    path = folder / RESAMPLES
-    return RESAMPLED.read(path, Resampled).bleu4 if path.exists() else None
+def is_outdated(seed: Seed) -> bool:
+    """Whether an entry must be scored again before it can be ranked."""
+    return seed.signature.scorer < SCORER_VERSION or not seed.resamples
+
+
+def seed_of(figures: Figures, path: Path) -> Seed:
+    """Give figures that were read from `path` as a seed."""
+    origin = f"{path} is damaged"
+    details: dict[str, Any] = {}
+    if figures.answer_inclusion:
+        details["answer_inclusion"] = build(AnswerInclusion, figures.answer_inclusion, origin)
+    if figures.interrogative_recall:
+        types = figures.interrogative_recall.items()
+        details["interrogative_recall"] = {
+            name: build(Recall, recall, origin) for name, recall in types
+        }
+    if "row" not in figures.protocols or figures.groups.keys() != figures.protocols.keys():
+        raise QGBenchError(f"{origin}: it lacks a protocol. Restore it.")
+    return Seed(
+        signature=figures.signature,
+        rows=figures.groups["row"],
+        groups=figures.groups,
+        values=figures.protocols,
+        outputs={key: registry.output(key) for key in figures.protocols["row"]},
+        details=details,
+        breakdowns={"question-type": figures.question_types} if figures.question_types else {},
+    )
+
+
+def figures_of(seed: Seed) -> Figures:
+    """Give the part of a seed that an entry's record keeps."""
+    return Figures(
+        signature=seed.signature,
+        groups=seed.groups,
+        protocols=seed.values,
+        answer_inclusion=asdict(seed.answer_inclusion) if seed.answer_inclusion else None,
+        interrogative_recall=as_plain(seed.interrogative_recall),
+        question_types={
+            name: {key: float(part[key]) for key in ("rows", *RANKED_METRICS) if key in part}
+            for name, part in seed.breakdowns.get("question-type", {}).items()
+        },
+    )
 
 
 def write_entry(
-    board: Path, entry: Entry, questions: Mapping[str, str], resampled: Resampled
+    board: Path, entry: Entry, questions: Mapping[str, str], resamples: dict[str, Resamples]
 ) -> Path:
-    """Its files appear at once. Only the very same entry may be there already."""
-    lines = "".join(json.dumps({"id": k, "prediction": v}) + "\n" for k, v in questions.items())
-    folder, packed = entry.folder(board), gzip.compress(lines.encode(), mtime=0)
-    record, samples = ENTRY.table(entry), json.dumps(RESAMPLED.table(resampled)).encode()
-    record["figures"]["protocols"] = {k: v.to_dict() for k, v in entry.figures.protocols.items()}
+    """Store an entry, whose files appear at once. Only the same one may be there already."""
+    folder = entry.folder(board)
+    lines = "".join(
+        json.dumps({"id": row_id, "prediction": text}) + "\n" for row_id, text in questions.items()
+    ).encode()
+
+    def write_files(target: Path, record: Entry) -> None:
+        if not record.address:
+            write_bytes(target / PREDICTIONS_FILE, gzip.compress(lines, mtime=0))
+        write_figures(target, record, resamples)
+
     with locked(board / LOCK):
         remove_leftovers(folder.parent, "*")
-        for other in (each for each in entry_folders(board) if each.parent == folder.parent):
-            theirs = read_entry(other).figures
-            if entry.figures.signed_like(theirs).signature != theirs.signature:
-                raise QGBenchError(
-                    f"{other} was scored on another test split of {entry.data}: its signature is "
-                    f"{theirs.signature}. Use another --board, or delete the earlier entries."
-                )
+        _require_one_split(board, entry)
         if not folder.exists():
             with replacing(folder) as staging:
-                write_json(staging / RECORD, record)
-                write_bytes(staging / PREDICTIONS, packed)
-                write_bytes(staging / RESAMPLES, samples)
-        elif (old := read_entry(folder)) == replace(
-            entry, qgbench=old.qgbench, figures=entry.figures.signed_like(old.figures)
-        ):
-            write_bytes(folder / PREDICTIONS, packed)  # which mends a damaged file
-            write_bytes(folder / RESAMPLES, samples)
+                write_files(staging, entry)
+        elif folder not in entry_folders(board):  # only its page is left
+            write_files(folder, entry)
         else:
-            raise QGBenchError(
-                f"{folder} holds another entry. Choose another --name, or delete it."
-            )
+            earlier = open_entry(folder)
+            if not _has_same_predictions(earlier, folder, entry, lines):
+                raise QGBenchError(
+                    f"{folder} holds another entry. Choose another --name, or delete it."
+                )
+            # What was stated before, such as an overlap, isn't lost by going unsaid now.
+            said = {name: value for name, value in vars(entry).items() if value is not None}
+            write_files(folder, replace(earlier, **said))
     return folder
+
+
+def write_figures(folder: Path, entry: Entry, resamples: dict[str, Resamples]) -> None:
+    """Write an entry's record and resamples. After a kill between them, it is scored again."""
+    (folder / RESAMPLES_FILE).unlink(missing_ok=True)
+    ENTRY.write(folder / RECORD_FILE, entry)
+    write_resamples(folder / RESAMPLES_FILE, resamples)
+
+
+def _require_one_split(board: Path, entry: Entry) -> None:
+    for folder in entry_folders(board):
+        if folder.parent.name == entry.data:
+            theirs = open_entry(folder).figures.signature
+            if not entry.figures.signature.has_split_of(theirs):
+                raise QGBenchError(
+                    f"{folder} was scored on another test split of {entry.data}: its signature is "
+                    f"{theirs}. Use another --board, or delete the earlier entries."
+                )
+
+
+def _has_same_predictions(earlier: Entry, folder: Path, entry: Entry, lines: bytes) -> bool:
+    """Compare the predictions or, where the stored ones can't be read, their figures."""
+    try:
+        return gzip.decompress((folder / PREDICTIONS_FILE).read_bytes()) == lines
+    except (OSError, EOFError, zlib.error):
+        stored = earlier.figures.protocols["row"]
+        found = entry.figures.protocols["row"]
+        return all(math.isclose(stored[key], found[key]) for key in stored.keys() & found.keys())

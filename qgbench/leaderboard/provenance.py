@@ -3,37 +3,52 @@
 import json
 import shlex
 
-from qgbench.leaderboard.entries import Provenance
+from qgbench.leaderboard.private import public_value
+from qgbench.scoring.makers import training_data_of
+from qgbench.store.entry import Provenance
 from qgbench.store.run import RUN, FinishedRun
 from qgbench.training.baselines import load_baseline
 
 
 def provenance_of(run: FinishedRun) -> Provenance:
-    own = run.trained_on or run.data.name
-    options = ["--data", own, "--preset", run.preset, "--seed", str(run.seed)]
-    options += ["--eval-data", run.data.name] * bool(run.trained_on)
-    for key, value in run.overrides.items():
-        options += ["--set", f"{key}={value if isinstance(value, str) else json.dumps(value)}"]
-    vectors = f", with the vectors of {run.vectors.origin}" if run.vectors else ""
-    overridden = " with overrides" * bool(run.overrides)
-    trained, shots = run.trains, run.settings.get("examples", 0)
-    seen = f"{run.trained.examples:,} examples" if trained else f"{shots}-shot"
+    """Describe a run, with the command that would repeat it."""
+    weights = public_value(run.initial_weights)
+    if run.vectors:
+        weights += f", with the vectors of {public_value(run.vectors.origin)}"
     return Provenance(
         name=f"{run.baseline}.{run.preset}.seed{run.seed}",
         description=run.description or run.file or load_baseline(run.baseline).description,
-        training_data=own if trained or shots else None,
-        initial_weights=run.initial_weights + vectors,
-        budget=f"{run.preset} preset{overridden}, {seen}",
-        training_time=_training_time(run) if trained else None,
-        command=shlex.join(["qgbench", "run-baseline", run.file or run.baseline, *options]),
+        training_data=training_data_of(run),
+        initial_weights=weights,
+        budget=_budget(run),
+        training_time=_training_time(run) if run.trains else None,
+        command=_command(run),
         run=RUN.table(run),
     )
+
+
+def _command(run: FinishedRun) -> str:
+    words = ["qgbench", "run-baseline", run.file or run.baseline]
+    words += ["--data", run.trained_on or run.data.name]
+    words += ["--preset", run.preset, "--seed", str(run.seed)]
+    if run.trained_on:
+        words += ["--eval-data", run.data.name]
+    for key, value in public_value(run.overrides).items():
+        words += ["--set", f"{key}={value if isinstance(value, str) else json.dumps(value)}"]
+    return shlex.join(words)
+
+
+def _budget(run: FinishedRun) -> str:
+    preset = f"{run.preset} preset with overrides" if run.overrides else f"{run.preset} preset"
+    if run.trains:
+        return f"{preset}, {run.trained.examples:,} examples"
+    return f"{preset}, {run.settings.get('examples', 0)}-shot"
 
 
 def _training_time(run: FinishedRun) -> str:
     """On a CPU it is summed over the cores, so that other jobs on the machine don't count."""
     machine = run.hardware
-    if machine.kind == "cuda":
+    if machine.kind != "cpu":
         return f"{_minutes(run.seconds.training)} minutes on {machine.processes} × {machine.device}"
     minutes = _minutes(machine.processes * run.processor_seconds.training)
     return f"{minutes} core-minutes on {machine.device}"

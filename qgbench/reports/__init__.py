@@ -1,1 +1,1 @@
-"""Results laid out for people."""
+"""Results laid out for people: tables for a terminal, Markdown or LaTeX, HTML pages, and plots."""

@@ -2,27 +2,41 @@
 
 from collections.abc import Iterator, Sequence
 
-from qgbench.leaderboard.entries import Figures
-from qgbench.reports.tables import Block, Heading, Table
+from qgbench.reports.tables import Block, Heading, LowestFirst, Table
 from qgbench.scoring.result import Scores
 
+Named = Sequence[tuple[str, Scores]]
 
-def charts(systems: Sequence[tuple[str, Figures | Scores]]) -> Iterator[Block]:
-    words = {k: v.support for k, v in systems[0][1].interrogative_recall.items() if v.support}
-    rows = [
-        [name, *(f"{s.interrogative_recall[w].recall or 0:.1f}" for w in words)]
-        for name, s in systems
-    ]
-    if words:
-        yield Heading("Interrogative recall", 3)
-        yield "Of the gold questions with each word, the percentage whose prediction has it too."
-        yield Table(["system", *(f"{word} ({n:,})" for word, n in words.items())], rows, bars=100)
-    if known := [(name, rates) for name, each in systems if (rates := each.answer_inclusion)]:
-        pairs = [(name, rates.complete, rates.partial) for name, rates in known]
-        pairs.append(("gold questions", known[0][1].gold_complete, known[0][1].gold_partial))
-        rows = [[name, *(f"{rate:.1f}" for rate in rates)] for name, *rates in pairs]
-        yield Heading("Answer inclusion", 3)
-        yield "The percentage of questions that hold their whole answer, or a content word of it."
-        yield Table(
-            ["system", "complete", "partial"], rows, bars=max(1, *(max(p[1:]) for p in pairs))
-        )
+
+def charts(systems: Named) -> Iterator[Block]:
+    """Chart each diagnostic that the systems have."""
+    yield from _recall_chart([pair for pair in systems if pair[1].interrogative_recall])
+    yield from _inclusion_chart(systems)
+
+
+def _recall_chart(systems: Named) -> Iterator[Block]:
+    if not systems:
+        return
+    types = systems[0][1].interrogative_recall
+    supports = {word: each.support for word, each in types.items() if each.support}
+    rows = []
+    for name, scores in systems:
+        recalls = (scores.interrogative_recall.get(word) for word in supports)
+        rows.append([name, *(f"{each.recall or 0:.1f}" if each else "0" for each in recalls)])
+    yield Heading("Interrogative recall", 3)
+    yield "Of the gold questions with each word, the percentage whose prediction has it too."
+    yield Table(["system", *(f"{word} ({n:,})" for word, n in supports.items())], rows, bars=100)
+
+
+def _inclusion_chart(systems: Named) -> Iterator[Block]:
+    known = [(name, scores.answer_inclusion) for name, scores in systems if scores.answer_inclusion]
+    if not known:
+        return
+    figures = [(name, rates.complete, rates.partial) for name, rates in known]
+    first = known[0][1]
+    figures.append(("gold questions", first.gold_complete, first.gold_partial))
+    longest = max(1, *(max(complete, partial) for _, complete, partial in figures))
+    rows = [[name, f"{complete:.1f}", f"{partial:.1f}"] for name, complete, partial in figures]
+    yield Heading("Answer inclusion", 3)
+    yield "The percentage of questions that hold their whole answer, or a content word of it."
+    yield Table(["system", LowestFirst("complete"), LowestFirst("partial")], rows, bars=longest)

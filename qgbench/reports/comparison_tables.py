@@ -1,143 +1,188 @@
 """Several systems' scores as tables, with the best of each column marked."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from qgbench.reports.score_tables import (
     gold_answerability,
     heading,
     labels,
+    marks,
+    number,
+    p_text,
+    resampled_units,
+    residue_note,
     several_blocks,
     shown,
+    subset_note,
     with_interval,
     worst_table,
 )
 from qgbench.reports.tables import Block, Table, with_best
-from qgbench.scoring.result import ComparedSystem, Comparison
+from qgbench.scoring.comparison import ComparedSystem, Comparison
+from qgbench.scoring.significance import LEVEL
 
-
-def comparison_table(comparison: Comparison, name: str, p_below: bool = True) -> Table:
-    """Of one protocol. A table that can be sorted needs each p beside its score."""
-    keys, systems = _keys(comparison, name), comparison.systems
-    cells = {key: [with_interval(s.scores.protocols[name], key) for s in systems] for key in keys}
-    tests = [[_p_text(s.p_values[name][key]) for key in keys if s.p_values] for s in systems]
-    for at, key in enumerate(keys if not p_below else ()):
-        cells[key] = [
-            ", ".join([c, *p[at : at + 1]]) for c, p in zip(cells[key], tests, strict=True)
-        ]
-    rows = []
-    for row, p in zip(_rows(comparison, name, cells), tests, strict=True):
-        rows += [row, *[["", *p]] * bool(p and p_below)]
-    groups = systems[0].scores.protocols[name].groups
-    return Table(
-        [f"{name} ({groups:,} groups)", *labels(keys)], rows + _quoted(comparison, name, keys)
-    )
+# Writes the cell of a system's score, by the score's key.
+CellText = Callable[[ComparedSystem, str], str]
 
 
 def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
+    """Lay out all that `qgbench compare` prints."""
     first, *others = comparison.systems
     yield heading(first.scores)
-    yield from (comparison_table(comparison, name) for name in first.scores.protocols)
-    yield f"p is from {the_test(comparison)}."
+    for protocol in first.scores.protocols:
+        yield _with_p_below(comparison, protocol)
+    if others:
+        yield f"p is from {the_test(comparison)}"
     yield from footnotes(comparison)
     yield from gold_answerability(first.scores)
     yield from analyses(comparison)
     for system in others:
-        rows = []
-        for row in system.differences:
-            rows += [[row.id, "reference", row.reference, ""], ["", first.name, row.first, ""]]
-            rows.append(["", system.name, row.prediction, f"{row.rouge_l:+.0f}"])
-        if rows:
-            yield Table(["largest differences", "from", "question", "ROUGE-L"], rows, 3)
-    yield "\n".join(protocol.signature for protocol in first.scores.protocols.values())
+        yield from _differences(first, system)
+    yield "\n".join(signatures(comparison, protocol) for protocol in first.scores.protocols)
 
 
 def brief_blocks(comparison: Comparison) -> Iterator[Block]:
-    """A line per system, as a paper has it."""
-    systems, outputs = comparison.systems, comparison._measured[0].first.outputs
-    for name, protocol in systems[0].scores.protocols.items():
-        keys = [key for key in _keys(comparison, name) if outputs[key].better]
-        cells = {key: [shown(s.scores.protocols[name], key) for s in systems] for key in keys}
-        for key, column in cells.items():
-            for at, system in enumerate(systems[1:], 1):
-                column[at] += "*" * (system.p_values[name][key] < 0.05)
-        yield Table(
-            ["System", *labels(keys)],
-            _rows(comparison, name, cells) + _quoted(comparison, name, keys),
-        )
-        yield protocol.signature
-    yield f"* p < 0.05 in {the_test(comparison)}."
+    """Give a line for each system, as a paper has it."""
+    scores = comparison.systems[0].scores
+    keys = [key for key in _keys(comparison) if scores.outputs[key].better]
+    for protocol in scores.protocols:
+        yield _brief_table(comparison, protocol, keys)
+        yield signatures(comparison, protocol)
+    if comparison.systems[1:]:
+        yield f"* p < {LEVEL} in {the_test(comparison)}"
     yield from footnotes(comparison)
     yield from analyses(comparison)
 
 
+def sortable_table(comparison: Comparison, protocol: str) -> Table:
+    """Give one protocol's table with each p beside its score, so that rows can move."""
+
+    def cell(system: ComparedSystem, key: str) -> str:
+        score = with_interval(system.scores.protocols[protocol], key)
+        return f"{score}, {p_text(system.p_values[protocol][key])}" if system.p_values else score
+
+    keys = _keys(comparison)
+    rows = _rows(comparison, protocol, keys, cell) + _quoted(comparison, protocol, keys)
+    return Table(_header(comparison, protocol), rows)
+
+
 def analyses(comparison: Comparison) -> Iterator[Block]:
-    """Breakdowns, several questions and worst rows, where there are any."""
-    systems, keys = (
-        comparison.systems,
-        _keys(comparison, next(iter(comparison.systems[0].scores.protocols))),
-    )
+    """Give breakdowns, several questions and worst rows, where there are any."""
+    systems = comparison.systems
+    keys = _keys(comparison)
     for kind, parts in systems[0].scores.breakdowns.items():
-        rows = [
-            [
-                label,
-                s.name,
-                f"{part['rows']:,}",
-                *(f"{s.scores.breakdowns[kind][label][k]:.2f}" for k in keys),
-            ]
-            for label, part in parts.items()
-            for s in systems
-        ]
+        rows = []
+        for name in parts:
+            for system in systems:
+                part = system.scores.breakdowns[kind][name]
+                figures = (f"{part[key]:.2f}" for key in keys)
+                rows.append([name, marked(system), f"{part['rows']:,}", *figures])
         yield Table([f"{kind} (row)", "system", "rows", *labels(keys)], rows, 2)
     for system in systems:
-        yield from several_blocks(system.scores, f"{system.name}: ")
-        yield from worst_table(system.scores, f"{system.name}: ")
+        yield from several_blocks(system.scores, f"{marked(system)}: ")
+        yield from worst_table(system.scores, f"{marked(system)}: ")
 
 
 def the_test(comparison: Comparison) -> str:
+    """Describe the test, and what it can and can't speak for."""
+    first, *others = comparison.systems
+    units = resampled_units(first.scores) or "1 row"
     has_seeds = any(system.scores.seeds for system in comparison.systems)
-    kind = "t-test over seeds and resampled rows" if has_seeds else "paired bootstrap test"
-    return f"a two-sided {kind} against {comparison.systems[0].name}"
+    spread = " and counts the spread between seeds" if has_seeds else ""
+    text = f"a two-sided paired test against {first.name}, which resamples {units}{spread}."
+    lone = [system.name for system in others if system.test_covers == "files"]
+    if not lone:
+        return text
+    which = "it covers" if len(lone) == len(others) else f"for {', '.join(lone)} it covers"
+    return (
+        f"{text} With one seed on a side, {which} these two files and not the two methods: "
+        "another seed of one model may differ as much."
+    )
 
 
 def marked(system: ComparedSystem) -> str:
-    return system.name + " †" * bool(system.overlap)
+    return system.name + marks(system.scores)
 
 
 def footnotes(comparison: Comparison) -> Iterator[str]:
     systems = comparison.systems
     yield from (f"† {system.name}: {system.overlap}." for system in systems if system.overlap)
+    yield from subset_note(systems[0].scores)
+    yield from (f"{s.name}: {residue_note(s.scores)}" for s in systems if s.scores.cleaned)
     if any(system.scores.seeds for system in systems):
-        counts = ", ".join(f"{s.name} {len(s.scores.seeds or [0])}" for s in systems)
+        counts = ", ".join(f"{system.name} {len(system.scores.runs)}" for system in systems)
         yield f"± is the standard deviation between seeds, of which there are: {counts}."
     for source in dict.fromkeys(figure.source for figure in comparison.published):
         names = ", ".join(each.system for each in comparison.published if each.source == source)
         yield f"Quoted, not scored here: {names} ({source})."
 
 
-def _keys(comparison: Comparison, name: str) -> list[str]:
-    outputs = comparison._measured[0].first.outputs
-    return [k for k in comparison.systems[0].scores.protocols[name].values() if outputs[k].compared]
+def signatures(comparison: Comparison, protocol: str) -> str:
+    """Give the first system's signature, and that of each other whose own differs."""
+    first, *others = comparison.systems
+    signature = first.scores.protocols[protocol].signature
+    own = ((system.name, system.scores.protocols[protocol].signature) for system in others)
+    return "\n".join([signature, *(f"{name}: {text}" for name, text in own if text != signature)])
 
 
-def _rows(comparison: Comparison, name: str, cells: dict[str, list[str]]) -> list[list[str]]:
-    outputs, columns = comparison._measured[0].first.outputs, []
-    for key, texts in cells.items():
-        sign = {"higher": 1, "lower": -1, None: 0}[outputs[key].better]
-        values = [
-            sign * round(s.scores.protocols[name].values()[key], 2) for s in comparison.systems
-        ]
-        columns.append(with_best(texts, values))
-    return [list(row) for row in zip(map(marked, comparison.systems), *columns, strict=True)]
+def _with_p_below(comparison: Comparison, protocol: str) -> Table:
+    def cell(system: ComparedSystem, key: str) -> str:
+        return with_interval(system.scores.protocols[protocol], key)
+
+    keys = _keys(comparison)
+    rows = []
+    for system, row in zip(
+        comparison.systems, _rows(comparison, protocol, keys, cell), strict=True
+    ):
+        rows.append(row)
+        if system.p_values:
+            rows.append(["", *(p_text(system.p_values[protocol][key]) for key in keys)])
+    return Table(_header(comparison, protocol), rows + _quoted(comparison, protocol, keys))
 
 
-def _quoted(comparison: Comparison, name: str, keys: list[str]) -> list[list[str]]:
+def _brief_table(comparison: Comparison, protocol: str, keys: list[str]) -> Table:
+    def cell(system: ComparedSystem, key: str) -> str:
+        differs = system.p_values and system.p_values[protocol][key] < LEVEL
+        return shown(system.scores.protocols[protocol], key) + ("*" if differs else "")
+
+    rows = _rows(comparison, protocol, keys, cell) + _quoted(comparison, protocol, keys)
+    return Table(["System", *labels(keys)], rows)
+
+
+def _header(comparison: Comparison, protocol: str) -> list[str]:
+    groups = comparison.systems[0].scores.protocols[protocol].groups
+    return [f"{protocol} ({groups:,} groups)", *labels(_keys(comparison))]
+
+
+def _keys(comparison: Comparison) -> list[str]:
+    return [key for key, each in comparison.systems[0].scores.outputs.items() if each.compared]
+
+
+def _rows(
+    comparison: Comparison, protocol: str, keys: list[str], cell: CellText
+) -> list[list[str]]:
+    systems = comparison.systems
+    columns = [[marked(system) for system in systems]]
+    for key in keys:
+        texts = [cell(system, key) for system in systems]
+        values = [round(system.scores.protocols[protocol].means[key], 2) for system in systems]
+        columns.append(with_best(texts, values, systems[0].scores.outputs[key].better))
+    return [list(row) for row in zip(*columns, strict=True)]
+
+
+def _quoted(comparison: Comparison, protocol: str, keys: list[str]) -> list[list[str]]:
     return [
-        [f"{each.system} (quoted)", *(f"{v:.2f}" if v else "-" for v in map(vars(each).get, keys))]
-        for each in comparison.published
-        if each.protocol == name
+        [f"{figure.system} (quoted)", *(number(figure.values().get(key)) for key in keys)]
+        for figure in comparison.published
+        if figure.protocol == protocol
     ]
 
 
-def _p_text(p: float) -> str:
-    """The resamples can't tell apart any smaller ones."""
-    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+def _differences(first: ComparedSystem, system: ComparedSystem) -> Iterator[Table]:
+    rows = []
+    for row in system.differences:
+        rows.append([row.id, "reference", row.reference, ""])
+        rows.append(["", first.name, row.first, ""])
+        rows.append(["", system.name, row.prediction, f"{row.rouge_l:+.0f}"])
+    if rows:
+        yield Table(["largest differences", "from", "question", "ROUGE-L"], rows, 3)

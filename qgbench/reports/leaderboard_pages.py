@@ -1,172 +1,145 @@
 """A leaderboard's tables, its pages and its pictures, from the stored figures."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from statistics import fmean, stdev
 
 from qgbench.base.errors import QGBenchError
-from qgbench.data.recipes import is_bundled, load_recipe
 from qgbench.io.files import locked, remove_leftovers, write_text
-from qgbench.leaderboard.board import Board, System, ordered, ranks
-from qgbench.leaderboard.entries import LOCK, RANKED_METRICS, Entry, Figures, entry_folders
+from qgbench.leaderboard.board import RANKED_BY, Board, System
+from qgbench.leaderboard.entries import LOCK, entry_folders
 from qgbench.leaderboard.overview import board_results, overview
+from qgbench.leaderboard.samples import Sample, stored_samples
 from qgbench.reports.charts import charts
+from qgbench.reports.entry_page import about_data, entry_parts
 from qgbench.reports.overview_table import overview_blocks
-from qgbench.reports.score_tables import labels, with_interval
-from qgbench.reports.tables import Block, Heading, Link, Table, render
-from qgbench.reports.web import Part, page
+from qgbench.reports.ranking_tables import how_to_read, ranking, systems_table, unplaced_figures
+from qgbench.reports.tables import Block, Heading, render
+from qgbench.reports.web import SCRIPT, STYLE, Links, Part, asset, site_page
 from qgbench.scoring.protocols import PROTOCOLS
+from qgbench.store.entry import Entry
 
 log = logging.getLogger(__name__)
 
-_OURS = "<!-- Written by `qgbench leaderboard build`"
+Sampler = Callable[[Entry, Path], Sequence[Sample]]
+
+# Pages beside the first, by their file's name: a title, and what lays the page out. One that
+# gives no parts for a board is left out.
+FURTHER_PAGES: dict[str, tuple[str, Callable[[Board], Sequence[Part]]]] = {}
+
+_OURS = "Written by `qgbench leaderboard build`"
 # Raise the number whenever the same entries would give other pages.
-_GENERATED = f"{_OURS} (layout 3). Changes here will be lost. -->"
+_STAMP = f"{_OURS} (layout 4). Changes here will be lost."
 _INTRODUCTION = (
-    "Every row is scored from its stored predictions, and the command qgbench leaderboard check "
+    "Every ranked row is scored from its predictions, and the command qgbench leaderboard check "
     "scores them again."
 )
-_READING = (
-    "Systems share a rank when the first of them isn't better in BLEU-4 at p < 0.05. Brackets hold "
-    "95% bootstrap intervals over test rows, and ± is the standard deviation between seeds. "
-    "Inclusion is the percentage of questions that give away all or part of their answer. Recall "
-    "is the percentage that have their gold question's interrogative word. Both count every row, "
-    "whatever the protocol."
-)
 
 
-def build_board(folder: Path) -> list[Path]:
+def build_board(
+    folder: Path, site: Path | None = None, sampler: Sampler = stored_samples
+) -> list[Path]:
+    """Write the pages and pictures into the board's folder, or into `site`, and list them."""
     from qgbench.reports.ranking_plot import plot_ranking
 
     if not entry_folders(folder):
         raise QGBenchError(f"{folder} has no entries. Add one, or name another --board.")
+    target = site or folder
     with locked(folder / LOCK):  # or the slower of two could leave the other's entry out
         remove_leftovers(folder, "*")
-        files = pages(board := Board(folder))
-        if foreign := [
-            path for path in files if path.exists() and not _read(path).startswith(_OURS)
-        ]:
-            raise QGBenchError(
-                f"{foreign[0]} wasn't written by qgbench, and would be lost. Move it."
-            )
+        board = Board(folder)
+        files = {target / name: text for name, text in pages(board, sampler).items()}
+        for path in files:
+            if path.exists() and _OURS not in _first_line(path):
+                raise QGBenchError(f"{path} wasn't written by qgbench, and would be lost. Move it.")
         for path, text in files.items():
             write_text(path, text)
-        pictures = {folder / data / "ranking.png": each for data, each in board.systems.items()}
+        pictures = {target / data / "ranking.png": each for data, each in board.systems.items()}
         for path, systems in pictures.items():
             plot_ranking(systems, path)
     return [*files, *pictures]
 
 
-def stale_pages(folder: Path) -> Iterator[str]:
-    files = pages(Board(folder))
-    for path, found in ((path, _read(path)) for path in files):
-        if found.startswith(_OURS) and not found.startswith(_GENERATED):
-            log.warning(
-                "%s is another version's, so the pages weren't checked. Build them again.", path
-            )
-            return
-    yield from (str(path) for path, text in files.items() if _read(path) != text)
+def stale_pages(folder: Path) -> list[str]:
+    """List the pages that don't match the entries."""
+    board = Board(folder)
+    stamp = _first_line(folder / "README.md")
+    is_outdated = any(system.is_outdated for each in board.systems.values() for system in each)
+    if _STAMP not in stamp and (_OURS in stamp or is_outdated):
+        log.warning(
+            "%s is another version's, so its pages weren't checked. Build it again.", folder
+        )
+        return []
+    return [
+        str(folder / name) for name, text in pages(board).items() if _read(folder / name) != text
+    ]
 
 
-def pages(board: Board) -> dict[Path, str]:
-    results, files = list(board_results(board)), {}
-    tables = {
-        name: overview_blocks(overview(results, name, "bleu4"), name, "bleu4") for name in PROTOCOLS
+def pages(board: Board, sampler: Sampler = stored_samples) -> dict[str, str]:
+    """Give the text of every generated file, by its path within the board."""
+    results = list(board_results(board))
+    overviews = {
+        protocol: overview_blocks(overview(results, protocol, RANKED_BY), protocol, RANKED_BY)
+        for protocol in PROTOCOLS
     }
-    text: list[Block] = [Heading("Leaderboard", 1), _INTRODUCTION, *tables["row"], _READING]
+    readme: list[Block] = [Heading("Leaderboard", 1), _INTRODUCTION, *overviews["row"]]
+    links = {data: f"{data}/index.html" for data in board.systems}
+    files = {}
     for data, systems in board.systems.items():
-        recipe = load_recipe(data) if is_bundled(data) else None
-        about = [" ".join([f"{recipe.description}.", *recipe.notes])] if recipe else []
-        rankings = {protocol: list(_ranking(systems, protocol)) for protocol in PROTOCOLS}
-        headed = [b for k, v in rankings.items() for b in (Heading(f"{data}, protocol {k}", 3), *v)]
-        closing = [*_systems(data, systems), *_quoted(board, [data])]
-        text += [Heading(data, 2), *about, *headed, *closing]
-        diagnostics = charts([(system.label, system.first.figures) for system in systems])
-        back = Link({"All data sets": "../index.html"})
-        web: list[Part] = [back, *about, rankings, _READING, *diagnostics, *closing]
-        files[f"{data}/index.html"] = page(data, PROTOCOLS, web)
-    others = list(_quoted(board, [p.data for p in board.published if p.data not in board.systems]))
-    links = Link({data: f"{data}/index.html" for data in board.systems})
-    files["README.md"] = render([*text, *others], "markdown")
-    files["index.html"] = page("Leaderboard", PROTOCOLS, [_INTRODUCTION, links, tables, *others])
-    return {board.folder / name: f"{_GENERATED}\n{body}\n" for name, body in files.items()}
-
-
-def _quoted(board: Board, data_sets: Sequence[str]) -> Iterator[Block]:
-    for data in dict.fromkeys(data_sets):
-        rows = [
-            [p.system, p.protocol, p.source, *map(_number, (p.bleu4, p.meteor, p.rouge_l))]
-            for p in board.published
-            if p.data == data
+        published = [figure for figure in board.published if figure.data == data]
+        rankings = {name: list(ranking(systems, published, name)) for name in PROTOCOLS}
+        closing = [
+            Heading(f"{data}, the systems", 3),
+            systems_table(systems),
+            *unplaced_figures(data, [each for each in published if each.protocol not in PROTOCOLS]),
         ]
-        if rows:
-            yield Heading(f"Published for {data}", 3)
-            yield "These are quoted, not scored here. Compare them only under the same protocol."
-            yield Table(["system", "protocol", "source", *labels(RANKED_METRICS)], rows, 3)
-
-
-def _ranking(systems: Sequence[System], protocol: str) -> Iterator[Block]:
-    rows, systems = [], ordered(systems, protocol)
-    for system, rank in zip(systems, places := ranks(systems, protocol), strict=True):
-        scores = [_score(system, protocol, key) for key in (*RANKED_METRICS, "length_ratio")]
-        seeds = zip(*(_diagnostics(entry.figures) for entry in system.entries), strict=True)
-        rates = ["-" if None in each else f"{fmean(each):.1f}" for each in seeds]
-        rows.append([system.label, f"{rank}" + "=" * (places.count(rank) > 1), *scores, *rates])
-    header = ["system", "rank", *labels(RANKED_METRICS), "length ratio", "inclusion", "recall"]
-    yield Table(header, rows)
-    marked = [f"† {s.name}: {s.first.overlap}." for s in systems if s.first.overlap]
-    yield "\n".join([*marked, systems[0].first.figures.protocols[protocol].signature])
-
-
-def _score(system: System, protocol: str, key: str) -> str:
-    if len(values := system.values(protocol, key)) > 1:
-        return f"{fmean(values):.2f} ± {stdev(values):.2f}"
-    if values and key in RANKED_METRICS:
-        return with_interval(system.first.figures.protocols[protocol], key)
-    return _number(values[0] if values else None)
-
-
-def _diagnostics(figures: Figures) -> list[float | None]:
-    rates, types = figures.answer_inclusion, figures.interrogative_recall.values()
-    right, rows = sum((t.recall or 0) * t.support for t in types), sum(t.support for t in types)
-    return [rates.complete + rates.partial if rates else None, right / rows if rows else None]
-
-
-def _systems(data: str, systems: Sequence[System]) -> Iterator[Block]:
-    rows = [
-        [
-            s.label,
-            e.description,
-            *_stated(e.budget, e.initial_weights),
-            *_training(e),
-            str(len(s.entries)),
+        readme += [Heading(data, 2), *about_data(data), how_to_read(systems)]
+        for protocol, blocks in rankings.items():
+            readme += [Heading(f"{data}, protocol {protocol}", 3), PROTOCOLS[protocol], *blocks]
+        readme += closing
+        parts: list[Part] = [
+            Links({"All data sets": "../index.html"}),
+            *about_data(data),
+            f"{how_to_read(systems)} Open a rank to see its tests.",
+            rankings,
+            *charts([(system.label, system.scores) for system in systems]),
+            *closing,
         ]
-        for s, e in ((system, system.first) for system in systems)
-    ]
-    header = [
-        "system",
-        "description",
-        "budget",
-        "initial weights",
-        "training data",
-        "training time",
-    ]
-    yield Heading(f"{data}, the systems", 3)
-    yield Table([*header, "seeds"], rows, 6)
+        files[links[data]] = site_page(data, parts, "../")
+        files.update(_entry_pages(board, systems, sampler))
+
+    for name, (title, lay_out) in FURTHER_PAGES.items():
+        if further := lay_out(board):
+            links[title] = name
+            files[name] = site_page(title, [Links({"All data sets": "index.html"}), *further], "")
+    elsewhere = list(_figures_on_other_data(board))
+    first_page: list[Part] = [_INTRODUCTION, Links(links), overviews, *elsewhere]
+    files["index.html"] = site_page("Leaderboard", first_page, "")
+    files["README.md"] = render([*readme, *elsewhere], "markdown")
+    stamped = {name: f"<!-- {_STAMP} -->\n{text}\n" for name, text in files.items()}
+    return stamped | {name: f"/* {_STAMP} */\n{asset(name)}" for name in (STYLE, SCRIPT)}
 
 
-def _training(entry: Entry) -> list[str]:
-    facts = entry.training_data, entry.training_time
-    return [fact or "none" for fact in facts] if entry.run else _stated(*facts)
+def _entry_pages(
+    board: Board, systems: Sequence[System], sampler: Sampler
+) -> Iterator[tuple[str, str]]:
+    for system in systems:
+        for entry in system.entries:
+            samples = sampler(entry, entry.folder(board.folder))
+            parts = list(entry_parts(board, system, entry, samples))
+            title = f"{entry.name} †" if entry.overlap else entry.name
+            yield f"{entry.data}/{entry.name}/index.html", site_page(title, parts, "../../")
 
 
-def _stated(*facts: str | None) -> list[str]:
-    return [fact or "not stated" for fact in facts]
+def _figures_on_other_data(board: Board) -> Iterator[Block]:
+    for data in dict.fromkeys(figure.data for figure in board.published):
+        if data not in board.systems:
+            figures = [figure for figure in board.published if figure.data == data]
+            yield from unplaced_figures(data, figures)
 
 
-def _number(value: float | None) -> str:
-    return "-" if value is None else f"{value:.2f}"
+def _first_line(path: Path) -> str:
+    return _read(path).partition("\n")[0]
 
 
 def _read(path: Path) -> str:

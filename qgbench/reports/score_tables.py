@@ -1,96 +1,157 @@
 """A system's scores as tables. Their rows and columns are those that the metrics declare."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from statistics import mean, stdev
+from collections.abc import Iterable, Iterator
 
 from qgbench.base.errors import counted
 from qgbench.metrics.registry import output
-from qgbench.reports.tables import Block, Table
+from qgbench.reports.tables import Block, LowestFirst, Table
 from qgbench.scoring.result import ProtocolScores, Scores
-
-
-def labels(keys: Iterable[str]) -> list[str]:
-    return [output(key).label for key in keys]
+from qgbench.text.language import language_of
 
 
 def score_blocks(scores: Scores) -> Iterator[Block]:
-    protocols = list(scores.protocols.values())
-    keys = list(protocols[0].values())
+    """Lay out all that `qgbench score` prints."""
     yield heading(scores)
-    rows = [[*labels([key]), *(with_interval(p, key) for p in protocols)] for key in keys]
-    rows.append(["predictions used", *(f"{protocol.groups:,}" for protocol in protocols)])
-    yield Table(["protocol", *scores.protocols], rows)
-    if rates := scores.answer_inclusion:
-        cells = [f"{rate:.1f}" for rate in vars(rates).values()]
-        rows = [["predictions", *cells[:2]], ["gold questions", *cells[2:]]]
-        yield Table(["answer inclusion, %", "complete", "partial"], rows)
+    yield scores_table(scores)
+    yield from footnotes(scores)
+    yield from diagnostic_tables(scores)
     yield from gold_answerability(scores)
-    if types := scores.interrogative_recall:
-        recalls = ("-" if t.recall is None else f"{t.recall:.1f}" for t in types.values())
-        rows = [["recall, %", *recalls], ["support", *(f"{t.support:,}" for t in types.values())]]
-        yield Table(["interrogative", *types], rows)
     yield from several_blocks(scores)
     for kind, parts in scores.breakdowns.items():
-        rows = [[k, f"{v['rows']:,}", *(f"{v[key]:.2f}" for key in keys)] for k, v in parts.items()]
-        yield Table([f"{kind} (row)", "rows", *labels(keys)], rows)
-    yield from worst_table(scores)
-    yield "\n".join(protocol.signature for protocol in protocols)
-
-
-def several_blocks(scores: Scores, prefix: str = "") -> Iterator[Block]:
-    if found := scores.several:
-        rows = [[f"best-of-n {output(k).label}", f"{v:.2f}"] for k, v in found.oracle.items()]
-        varied = {"distinct-1": found.distinct_1, "distinct-2": found.distinct_2}
-        rows += [[k, f"{v:.2f}"] for k, v in (varied | {"self-BLEU": found.self_bleu}).items()]
-        yield Table([f"{prefix}{found.questions:.2f} questions per answer", "row"], rows)
-        yield "The other figures are those of each answer's first question."
-
-
-def worst_table(scores: Scores, prefix: str = "") -> Iterator[Block]:
-    if worst := scores.worst:
         rows = [
-            [w.id, w.answer or "", w.reference or "", w.prediction, f"{w.score:.2f}"] for w in worst
+            [name, f"{part['rows']:,}", *(f"{part[key]:.2f}" for key in scores.outputs)]
+            for name, part in parts.items()
         ]
-        header = [f"{prefix}worst rows", "answer", "reference", "prediction"]
-        yield Table([*header, *labels([worst[0].metric])], rows, 4)
+        yield Table([f"{kind} (row){marks(scores)}", "rows", *labels(scores.outputs)], rows)
+    yield from worst_table(scores)
+    yield "\n".join(protocol.signature for protocol in scores.protocols.values())
+
+
+def heading(scores: Scores) -> str:
+    """Say what was scored against, and how to read the figures."""
+    if scores.data:
+        what = f"{scores.data}, {scores.split} split"
+    else:
+        what = "Given references" if scores.signature.data == "references" else "No references"
+    language = language_of(scores.signature.language)
+    if not language.is_english:
+        what += f", in {language.name}"
+    sentences = [f"{what}, {counted(scores.rows, 'row')}."]
+    if scores.seeds:
+        sentences.append(f"Mean ± standard deviation of {len(scores.seeds)} seeds.")
+    if units := resampled_units(scores):
+        sentences.append(f"Brackets hold 95% intervals, from resampling {units}.")
+    return " ".join(sentences)
+
+
+def resampled_units(scores: Scores) -> str | None:
+    """Say what the intervals resample, such as "44 articles", if there are any intervals."""
+    resampled = next(iter(scores.protocols.values())).resampled
+    return counted(resampled["count"], resampled["unit"]) if resampled else None
+
+
+def scores_table(scores: Scores) -> Table:
+    """Give every score, with a column for each protocol."""
+    protocols = scores.protocols.values()
+    rows = [
+        [label, *(with_interval(protocol, key) for protocol in protocols)]
+        for key, label in zip(scores.outputs, labels(scores.outputs), strict=True)
+    ]
+    rows.append(["predictions used", *(f"{protocol.groups:,}" for protocol in protocols)])
+    return Table(["protocol", *(name + marks(scores) for name in scores.protocols)], rows)
+
+
+def marks(scores: Scores) -> str:
+    """Give a † if the model may have seen these rows, and a ‡ if they are part of a split."""
+    return (" †" if scores.overlap else "") + (" ‡" if scores.subset else "")
+
+
+def footnotes(scores: Scores) -> Iterator[str]:
+    """Explain the marks, and say what was stripped from the predictions."""
+    if scores.overlap:
+        yield f"† The model may have seen these rows: {scores.overlap}."
+    yield from subset_note(scores)
+    if scores.cleaned:
+        yield residue_note(scores)
+
+
+def subset_note(scores: Scores) -> Iterator[str]:
+    if subset := scores.subset:
+        yield f"‡ Only a subset is scored: {subset.rows:,} of {subset.of:,} rows."
+
+
+def residue_note(scores: Scores) -> str:
+    cleaned = counted(scores.cleaned, "row")
+    return f"Cleaned {cleaned} of residue: {'; '.join(scores.residue)}. --as-written keeps it."
+
+
+def diagnostic_tables(scores: Scores) -> Iterator[Table]:
+    """Give the detail of answer inclusion and interrogative recall."""
+    if rates := scores.answer_inclusion:
+        rows = [
+            ["predictions", f"{rates.complete:.1f}", f"{rates.partial:.1f}"],
+            ["gold questions", f"{rates.gold_complete:.1f}", f"{rates.gold_partial:.1f}"],
+        ]
+        yield Table(["answer inclusion, %", "complete", "partial"], rows)
+    if types := scores.interrogative_recall:
+        recalls = ["-" if each.recall is None else f"{each.recall:.1f}" for each in types.values()]
+        supports = [f"{each.support:,}" for each in types.values()]
+        yield Table(["interrogative", *types], [["recall, %", *recalls], ["support", *supports]])
 
 
 def gold_answerability(scores: Scores) -> Iterator[str]:
     if found := scores.answerability:
-        exact, f1 = found.gold_exact_match, found.gold_f1
-        yield f"The gold questions' answerability: EM {exact:.1f}, F1 {f1:.1f}."
+        figures = f"EM {found.gold_exact_match:.1f}, F1 {found.gold_f1:.1f}"
+        yield f"The gold questions' answerability: {figures}."
 
 
-def across_seeds(runs: Sequence[Scores]) -> dict[str, dict[str, dict[str, float]]]:
-    """The mean and the sample standard deviation, by protocol and metric."""
-    summary: dict[str, dict[str, dict[str, float]]] = {}
-    for name, protocol in runs[0].protocols.items():
-        values = {k: [run.protocols[name].values()[k] for run in runs] for k in protocol.values()}
-        summary[name] = {key: {"mean": mean(v), "std": stdev(v)} for key, v in values.items()}
-    return summary
+def several_blocks(scores: Scores, prefix: str = "") -> Iterator[Block]:
+    several = scores.several
+    if not several:
+        return
+    figures = {f"best-of-n {output(key).label}": value for key, value in several.oracle.items()}
+    figures["distinct-1"] = several.distinct_1
+    figures["distinct-2"] = several.distinct_2
+    figures["self-BLEU"] = several.self_bleu
+    rows = [[name, f"{value:.2f}"] for name, value in figures.items()]
+    yield Table([f"{prefix}{several.questions:.2f} questions per answer", "row"], rows)
+    yield "The other figures are those of each answer's first question."
 
 
-def seeds_table(summary: Mapping[str, dict[str, dict[str, float]]], seeds: int) -> Table:
+def worst_table(scores: Scores, prefix: str = "") -> Iterator[Table]:
+    if not scores.worst:
+        return
     rows = [
-        [*labels([key]), *("{mean:.2f} ± {std:.2f}".format(**p[key]) for p in summary.values())]
-        for key in next(iter(summary.values()))
+        [row.id, row.answer or "", row.reference or "", row.prediction, f"{row.score:.2f}"]
+        for row in scores.worst
     ]
-    return Table([f"mean ± sd of {seeds} seeds", *summary], rows)
+    header = [f"{prefix}worst rows", "answer", "reference", "prediction"]
+    yield Table([*header, output(scores.worst[0].metric).label], rows, 4)
 
 
-def heading(scores: Scores) -> str:
-    what = f"{scores.data}, {scores.split} split" if scores.data else "Given references"
-    what = what if scores.interrogative_recall else "No references"
-    seeds = f" Mean ± standard deviation of {len(scores.seeds)} seeds." if scores.seeds else ""
-    intervals = any(protocol.intervals for protocol in scores.protocols.values())
-    brackets = " Brackets hold 95% intervals." * intervals
-    return f"{what}, {counted(scores.rows, 'row')}.{seeds}{brackets}"
+def labels(keys: Iterable[str]) -> list[str]:
+    """Give the scores' column headings."""
+    outputs = map(output, keys)
+    return [LowestFirst(each.label) if each.better == "lower" else each.label for each in outputs]
 
 
 def shown(protocol: ProtocolScores, key: str) -> str:
-    return f"{protocol.values()[key]:.2f}" + (f" ± {protocol.std[key]:.2f}" if protocol.std else "")
+    """Write a score, with the spread between its seeds if there are several."""
+    mean = f"{protocol.means[key]:.2f}"
+    return f"{mean} ± {protocol.std[key]:.2f}" if protocol.std else mean
 
 
 def with_interval(protocol: ProtocolScores, key: str) -> str:
-    bounds = " [{:.2f}, {:.2f}]".format(*protocol.intervals[key]) if protocol.intervals else ""
-    return shown(protocol, key) + bounds
+    """Write a score as `shown` does, and then its interval if it has one."""
+    if not protocol.intervals:
+        return shown(protocol, key)
+    low, high = protocol.intervals[key]
+    return f"{shown(protocol, key)} [{low:.2f}, {high:.2f}]"
+
+
+def p_text(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
+def number(value: float | None) -> str:
+    return "-" if value is None else f"{value:.2f}"

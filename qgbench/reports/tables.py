@@ -2,20 +2,28 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple, Self
 
 # tabulate's own escapes leave out | [ ] and *, which LaTeX misreads after a line's end.
 _LATEX = {
     "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
     "<": r"\textless{}", ">": r"\textgreater{}", **{symbol: f"\\{symbol}" for symbol in "&%$#_{}"},
-    "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}", "†": r"\dag{}",
+    "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}", "†": r"\dag{}", "‡": r"\ddag{}",
     "±": r"$\pm$",
 }  # fmt: skip
-_BOLD = {"markdown": "**%s**", "latex": r"\textbf{%s}"}
+_MARKDOWN = {mark: f"\\{mark}" for mark in "\\`*_[]<>|&~$#!"}
+
+
+class _Style(NamedTuple):
+    layout: str  # tabulate's name for it
+    escapes: dict[int, str]
+    bold: str
+
+
 _STYLES = {
-    "table": ("simple", {}),
-    "markdown": ("pipe", str.maketrans({mark: f"\\{mark}" for mark in "\\`*_[]<>|&~$#!"})),
-    "latex": ("latex_raw", str.maketrans(_LATEX)),
+    "table": _Style("simple", {}, "%s"),
+    "markdown": _Style("pipe", str.maketrans(_MARKDOWN), "**%s**"),
+    "latex": _Style("latex_raw", str.maketrans(_LATEX), r"\textbf{%s}"),
 }
 
 
@@ -25,17 +33,27 @@ class Best(str):
     best = True
 
 
-class Link(NamedTuple):
-    """A line of links to other pages, each a text and its address."""
+class LowestFirst(str):
+    """The heading of a column whose lowest number is its best, as a page first sorts it."""
 
-    targets: dict[str, str]
+    lowest_first = True
 
 
-def with_best(cells: Sequence[str], values: Sequence[float | None]) -> list[str]:
-    """The highest value is the best. Where all are equal, none is."""
-    known = {value for value in values if value is not None}
-    top = [max(known)] if len(known) > 1 else []
-    return [Best(cell) if value in top else cell for cell, value in zip(cells, values, strict=True)]
+class Cell(str):
+    """A cell that a page can show with more: a link, a note that opens on request, or as code."""
+
+    address: str | None
+    note: str | None
+    is_code: bool
+
+    def __new__(
+        cls, text: str, address: str | None = None, note: str | None = None, is_code: bool = False
+    ) -> Self:
+        cell = super().__new__(cls, text)
+        cell.address = address
+        cell.note = note
+        cell.is_code = is_code
+        return cell
 
 
 class Table(NamedTuple):
@@ -50,33 +68,58 @@ class Heading(NamedTuple):
     level: int
 
 
+# A string is a note between the tables.
 Block = Table | Heading | str
 
 
+def with_best(
+    cells: Sequence[str],
+    values: Sequence[float | None],
+    better: Literal["higher", "lower"] | None = "higher",
+) -> list[str]:
+    """Mark the cells with the best value. Where all are equal, none is the best."""
+    known = {value for value in values if value is not None}
+    if better is None or len(known) < 2:
+        return list(cells)
+    best = max(known) if better == "higher" else min(known)
+    return [
+        Best(cell) if value == best else cell for cell, value in zip(cells, values, strict=True)
+    ]
+
+
 def render(blocks: Iterable[Block], style: str = "table") -> str:
-    """`style` is "table", "markdown" or "latex". A string is a note between the tables."""
-    from tabulate import tabulate
-
-    layout, escapes = _STYLES[style]
-
-    def written(cell: str) -> str:
-        text = one_line(cell).translate(escapes)
-        return _BOLD.get(style, "%s") % text if isinstance(cell, Best) else text
-
-    def rendered(block: Block) -> str:
-        if isinstance(block, Table):
-            header, *rows = (list(map(written, row)) for row in (block.header, *block.rows))
-            sides = ["left" if at < block.text_columns else "right" for at in range(len(header))]
-            return tabulate(rows, header, layout, disable_numparse=True, colalign=sides)
-        text, level = block if isinstance(block, Heading) else (block, 0)
-        lines = map(one_line, text.split("\n"))
-        if style == "markdown":
-            return ("#" * level + " ").lstrip() + "  \n".join(x.translate(escapes) for x in lines)
-        return "\n".join(f"% {line}" if style == "latex" else line for line in lines)
-
-    return "\n\n".join(map(rendered, blocks))
+    """Write blocks in the style "table", "markdown" or "latex"."""
+    parts = (
+        _table(block, _STYLES[style]) if isinstance(block, Table) else _note(block, style)
+        for block in blocks
+    )
+    return "\n\n".join(parts)
 
 
 def one_line(text: str) -> str:
-    """Without line breaks, or control characters that a terminal would obey."""
+    """Remove line breaks, and the control characters that a terminal would obey."""
     return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text).split())
+
+
+def _table(table: Table, style: _Style) -> str:
+    from tabulate import tabulate
+
+    def written(cell: str) -> str:
+        text = one_line(cell).translate(style.escapes)
+        return style.bold % text if isinstance(cell, Best) else text
+
+    header = [written(cell) for cell in table.header]
+    rows = [[written(cell) for cell in row] for row in table.rows]
+    sides = ["left" if at < table.text_columns else "right" for at in range(len(header))]
+    return tabulate(rows, header, style.layout, disable_numparse=True, colalign=sides)
+
+
+def _note(block: Heading | str, style: str) -> str:
+    text = block.text if isinstance(block, Heading) else block
+    lines = [one_line(line) for line in text.split("\n")]
+    if style == "latex":
+        return "\n".join(f"% {line}" for line in lines)
+    if style == "table":
+        return "\n".join(lines)
+    escaped = "  \n".join(line.translate(_STYLES[style].escapes) for line in lines)
+    return f"{'#' * block.level} {escaped}" if isinstance(block, Heading) else escaped

@@ -102,13 +102,14 @@ def run_baseline(
         _finish(setup, resolved, baseline.cost.get(preset))
         if not hardware.leads:
             return Run(folder.path, None)
-        scores = _score(folder, prepared)
+        trained_on = prepared.folder if baseline.trains else None
+        scores = _score(folder, prepared, trained_on)
         if baseline.trains:
             _warn_of_length(scores.protocols["row"].length_ratio)
         harmless = (*FREE_SETTINGS, KEY_VARIABLE)
         passed_on = {key: value for key, value in (settings or {}).items() if key in harmless}
         evaluations = {
-            other.name: _score(run_elsewhere(folder, other, hardware, passed_on), other)
+            other.name: _score(run_elsewhere(folder, other, hardware, passed_on), other, trained_on)
             for other in others
         }
     return Run(folder.path, scores, evaluations)
@@ -184,14 +185,13 @@ def _warn_of_length(ratio: float | None) -> None:
         )
 
 
-def _score(folder: RunFolder, data: Prepared) -> Scores:
+def _score(folder: RunFolder, data: Prepared, trained_on: Path | None) -> Scores:
     """Score a finished run, store the scores, and clear away what only a resumption needs."""
     has_meteor = bool(find_spec("pycocoevalcap") and find_spec("snowballstemmer"))
     if not has_meteor:
         log.warning("METEOR's tables aren't installed here. Run `qgbench score` elsewhere for it.")
-    scores = score(
-        folder.path, data=data.folder, metrics=None if has_meteor else ["bleu", "rouge-l"]
-    )
+    metrics = None if has_meteor else ["bleu", "rouge-l"]
+    scores = score(folder.path, data=data.folder, metrics=metrics, training_data=trained_on)
     stored = folder.scores.read_bytes() if folder.scores.exists() else None
     # Figures from a host that has METEOR aren't given up for fewer.
     if stored is None or (has_meteor and stored != as_json(scores.to_dict()).encode()):

@@ -9,7 +9,25 @@ from qgbench.base.validation import build
 from qgbench.io.files import bundled
 from qgbench.io.toml import read_toml
 from qgbench.scoring.gold import Gold
-from qgbench.scoring.result import Published
+from qgbench.scoring.makers import without_seed
+from qgbench.store.entry import RECORD_FILE
+
+
+@dataclass(frozen=True)
+class Published:
+    """A figure that others report."""
+
+    data: str
+    system: str
+    protocol: str
+    source: str
+    bleu4: float
+    meteor: float | None = None
+    rouge_l: float | None = None
+    entry: str | None = None  # the entry that scores the same system here
+
+    def values(self) -> dict[str, float | None]:
+        return {"bleu4": self.bleu4, "meteor": self.meteor, "rouge_l": self.rouge_l}
 
 
 @dataclass(frozen=True)
@@ -18,40 +36,47 @@ class _PublishedFile:
 
 
 def read_published(board: Path) -> tuple[Published, ...]:
+    """Read the figures that a leaderboard quotes. It needn't quote any."""
     file = board / "published.toml"
     return build(_PublishedFile, read_toml(file) if file.exists() else {}, str(file)).figures
 
 
-def published_for(gold: Gold, protocols: Collection[str]) -> tuple[list[Published], str | None]:
-    """Those of the same data and protocol, and a note on any others."""
-    _require_standard(gold, "--published")
+def published_for(gold: Gold, protocols: Collection[str]) -> tuple[list[Published], Sequence[str]]:
+    """List the published figures of the same data and protocols, with a note on any others."""
     every = [each for each in read_published(bundled("leaderboard")) if each.data == gold.data]
-    shown = [each for each in every if each.protocol in protocols]
     if not every:
-        return [], f"No published figures are bundled for {gold.data}."
-    others = ", ".join(dict.fromkeys(f"'{e.protocol}'" for e in every if e not in shown))
-    note = f"Published figures under other protocols are left out: {others}."
-    return shown, note if others else None
+        return [], [f"No published figures are bundled for {gold.data}."]
+    shown = [each for each in every if each.protocol in protocols]
+    others = ", ".join(dict.fromkeys(f"'{each.protocol}'" for each in every if each not in shown))
+    notes = [f"Published figures under other protocols are left out: {others}."] if others else []
+    return shown, notes
+
+
+def entry_folders() -> list[Path]:
+    """List the bundled entries."""
+    return sorted(record.parent for record in bundled("leaderboard").glob(f"*/*/{RECORD_FILE}"))
 
 
 def entries_for(gold: Gold, names: Sequence[str]) -> dict[str, list[Path]]:
-    """Each system's folders, a seed each. It goes by an entry's name, with its seed or without."""
-    _require_standard(gold, "--entry")
-    folders = sorted(
-        path.parent for path in bundled("leaderboard").glob(f"{gold.data}/*/entry.json")
-    )
+    """Find each named system's folders, a seed each. A name may have its seed or not."""
+    if not names:
+        return {}
+    require_standard(gold, "--entry")
+    folders = [folder for folder in entry_folders() if folder.parent.name == gold.data]
     if not folders:
         raise QGBenchError(f"No entries are bundled for {gold.data}. Leave out --entry.")
     systems: dict[str, list[Path]] = {}
     for folder in folders:
-        systems.setdefault(folder.name.partition(".seed")[0], []).append(folder)
-    known = systems | {folder.name: [folder] for folder in folders}
-    if unknown := [name for name in names if name not in (*known, "all")]:
-        raise unknown_name(f"entry for {gold.data}", unknown[0], [*systems, "all"])
+        systems.setdefault(without_seed(folder.name), []).append(folder)
+    known = {folder.name: [folder] for folder in folders} | systems
+    for name in names:
+        if name not in (*known, "all"):
+            raise unknown_name(f"entry for {gold.data}", name, [*systems, "all"])
     return systems if "all" in names else {name: known[name] for name in names}
 
 
-def _require_standard(gold: Gold, option: str) -> None:
+def require_standard(gold: Gold, option: str) -> None:
+    """Refuse to set bundled figures beside those of other rows."""
     if not gold.standard or gold.split != "test" or gold.subset:
         raise QGBenchError(
             f"{option} needs the same rows: the whole, standard test split of a bundled data set. "

@@ -1,6 +1,6 @@
-"""One system's predictions beside their gold rows, with each metric's numbers computed once."""
+"""One set of predictions beside their gold rows, with each metric's numbers computed once."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain
 from typing import Any
 
@@ -9,143 +9,164 @@ import numpy as np
 from qgbench.metrics.metric import Array, Metric, Segment
 from qgbench.scoring.gold import Gold
 from qgbench.scoring.protocols import group_rows
-from qgbench.scoring.result import ProtocolScores, Scores, Several
-from qgbench.scoring.several import oracle, several
-from qgbench.scoring.significance import interval, resampled_sums
-from qgbench.scoring.warning_signs import find_warnings
+from qgbench.scoring.significance import Blocks
+from qgbench.store.resamples import Resamples
+from qgbench.store.signature import Signature
+from qgbench.text.forms import natural
 
 # Raise it whenever the same input would get another score.
-SCORER_VERSION = 1
+SCORER_VERSION = 2
 
 
 class Evaluation:
+    """Measures predictions that are already in the order of the gold rows."""
+
     def __init__(
         self,
         gold: Gold,
         predictions: Sequence[str],
         metrics: Sequence[Metric],
         protocols: Sequence[str],
-        had_ids: bool = True,
-        further: Sequence[Sequence[str]] = (),
     ) -> None:
-        """`further` holds each row's questions after its first, if any row has more."""
-        self.gold, self.natural, self.metrics = gold, predictions, metrics
-        self.cleaned = list(map(gold.clean, predictions))
-        self.protocols, self._had_ids, self._further = protocols, had_ids, further
+        self.gold = gold
+        self.predictions = predictions
+        self.metrics = metrics
+        self.protocols = protocols
         self.outputs = {key: each for metric in metrics for key, each in metric.outputs.items()}
-        self._groups = {name: group_rows(name, gold) for name in protocols if name != "row"}
-        self.segments = list(map(self._rows, metrics))
-        # Metric by metric, for each protocol.
-        counted = list(map(self._count, metrics, self.segments))
-        self.counts = {name: [each[name] for each in counted] for name in ("row", *self._groups)}
-        self._samples: dict[str, dict[str, Array]] = {}
-
-    def _rows(self, metric: Metric) -> list[Segment]:
-        gold = self.gold
-        texts, references = self.cleaned, gold.references
-        if metric.text in ("natural", "written"):
-            texts, references = list(self.natural), gold.questions
-        elif metric.text == "tokenised" and not gold.tokenize:
-            texts, references = list(map(gold.language.normalize, texts)), gold.normalized
-        more = (gold.column(name, metric) for name in Segment._fields[2:])
-        return list(map(Segment, texts, references, *more))
-
-    def _count(self, metric: Metric, rows: list[Segment]) -> dict[str, Array]:
-        if "references" not in metric.needs:
-            counts = metric.count(rows)
-            kept = {name: counts[[g.kept for g in each]] for name, each in self._groups.items()}
-            return {"row": counts, **kept}
-        parts = {"row": rows} | {
-            name: [
-                rows[kept]._replace(
-                    references=tuple(t for at in members for t in rows[at].references)
-                )
-                for kept, members in groups
-            ]
-            for name, groups in self._groups.items()
-        }
-        # One call for all protocols lets a metric share its work between them.
-        counts = metric.count(list(chain(*parts.values())))
-        ends = np.cumsum([len(part) for part in parts.values()])
-        return dict(zip(parts, np.split(counts, ends), strict=False))
-
-    def _formulas(self, sums: Sequence[Array]) -> dict[str, Array]:
-        parts = (metric.formula(each) for metric, each in zip(self.metrics, sums, strict=True))
-        return {key: value for part in parts for key, value in part.items()}
+        self._groups = {name: group_rows(name, gold) for name in ("row", *protocols)}
+        self._scored = [gold.scored_form(text) for text in predictions]
+        self._segments = [self._segments_for(metric) for metric in metrics]
+        counted = list(map(self._count, metrics, self._segments))
+        # By protocol, then in the order of the metrics: arrays of shape [groups, numbers].
+        self.counts = {name: [each[name] for each in counted] for name in self._groups}
 
     def scores(
         self, protocol: str, groups: Sequence[int] | slice = slice(None)
     ) -> dict[str, float]:
-        """Every metric over all groups, or over those given."""
+        """Compute every score over all groups, or over those given."""
         sums = [counts[groups].sum(0) for counts in self.counts[protocol]]
         return {key: float(value) for key, value in self._formulas(sums).items()}
 
-    def per_row(self, merits: bool = False) -> dict[str, Array]:
-        each = zip(self.metrics, self.counts["row"], strict=True)
-        parts = ((metric.merits if merits else metric.formula)(counts) for metric, counts in each)
-        return {key: values for part in parts for key, values in part.items()}
+    def per_row(self) -> dict[str, Array]:
+        """Compute every score for each row alone."""
+        return self._formulas(self.counts["row"])
 
-    def samples(self, protocol: str) -> dict[str, Array]:
-        if protocol not in self._samples:
-            self._samples[protocol] = self._formulas(resampled_sums(self.counts[protocol]))
-        return self._samples[protocol]
+    def merits(self) -> dict[str, Array]:
+        """Compute the scores by which single rows are ranked."""
+        merits: dict[str, Array] = {}
+        for metric, counts in zip(self.metrics, self.counts["row"], strict=True):
+            merits |= metric.merits(counts)
+        return merits
 
-    def gathered(self, method: str) -> dict[str, Any]:
-        """The metrics' `labels` or `details`."""
-        each = zip(self.metrics, self.segments, self.counts["row"], strict=True)
-        return {k: v for metric, *seen in each for k, v in getattr(metric, method)(*seen).items()}
+    def resamples(self, protocol: str) -> Resamples:
+        """Measure how every score moves when each block of articles is left out."""
+        blocks = Blocks.of(self.gold, [group.kept for group in self._groups[protocol]])
+        whole = self.scores(protocol)
+        without = self._formulas([blocks.sums_without_each(each) for each in self.counts[protocol]])
+        shifts = {key: (without[key] - whole[key]).tolist() for key in whole}
+        return Resamples(blocks.unit, blocks.units, shifts)
 
-    def result(self, intervals: bool) -> Scores:
-        details = self.gathered("details")
-        warnings = list(find_warnings(self.gold, self.natural, self.cleaned, self._had_ids))
-        if self.gold.in_squad_train and {"answerability_f1", "qa_consistency"} & {*self.outputs}:
-            warnings.append(
-                "These rows come from SQuAD's train set. A reader that was trained on SQuAD, as "
-                "the default one was, has seen their paragraphs, gold questions and answers."
-            )
-        return Scores(
-            data=self.gold.data,
-            split=self.gold.split,
-            rows=len(self.cleaned),
-            protocols={name: self._protocol_scores(name, intervals) for name in self.protocols},
-            several=self._several() if any(self._further) else None,
-            warnings=warnings,
-            **details,
+    def labels(self) -> dict[str, Sequence[str]]:
+        """Gather the metrics' columns of text for the per-row file."""
+        labels: dict[str, Sequence[str]] = {}
+        for metric, segments, counts in self._row_by_row():
+            labels.update(metric.labels(segments, counts))
+        return labels
+
+    def details(self) -> dict[str, Any]:
+        """Gather what the metrics report besides their scores."""
+        details: dict[str, Any] = {}
+        for metric, segments, counts in self._row_by_row():
+            details.update(metric.details(segments, counts))
+        return details
+
+    def signature(self) -> Signature:
+        """Record the conditions of these scores."""
+        gold = self.gold
+        return Signature(
+            data=gold.data or ("references" if gold.has_references else "passages"),
+            nonstandard=bool(gold.difference),
+            fingerprint=gold.fingerprint,
+            answers=gold.answers_digest,
+            split=gold.split,
+            subset=gold.subset,
+            language=gold.language.code,
+            tokens=gold.language.tokens_name if gold.tokenize else "none",
+            lower_cased=gold.lost_case and any(metric.case_sensitive for metric in self.metrics),
+            residue="kept" if gold.as_written else None,
+            scorer=SCORER_VERSION,
+            metrics=tuple(filter(None, (metric.signature() for metric in self.metrics))),
         )
 
-    def _several(self) -> Several:
-        rows = [row for row, texts in enumerate(self._further) for _ in texts]
-        more = Evaluation(self.gold.take(rows), [*chain(*self._further)], self.metrics, ["row"])
-        owners, oracles = [*range(len(self.natural)), *rows], dict[str, float]()
-        for metric, *counts in zip(
-            self.metrics, self.counts["row"], more.counts["row"], strict=True
-        ):
-            oracles |= oracle(metric, np.concatenate(counts), owners)
-        normalize = self.gold.language.normalize
-        asked = zip(self.natural, self._further, strict=True)
-        return several([list(map(normalize, [first, *rest])) for first, rest in asked], oracles)
+    def _row_by_row(self) -> list[tuple[Metric, list[Segment], Array]]:
+        return list(zip(self.metrics, self._segments, self.counts["row"], strict=True))
 
-    def signature(self, protocol: str) -> str:
+    def _segments_for(self, metric: Metric) -> list[Segment]:
+        """Give each row with the fields that a metric needs, in the form that it takes."""
+        predictions, references = self._questions_for(metric)
         gold = self.gold
-        tokens = "ptb-lower" if gold.language.is_english else "intl-fold"
-        fields = {
-            "data": f"{gold.data}(nonstandard)"
-            if gold.difference
-            else gold.data or ("references" if gold.questions[0] else "passages"),
-            "fingerprint": gold.fingerprint,
-            "answers": gold.answers_digest,
-            "split": gold.split,
-            "subset": gold.subset,
-            "protocol": protocol,
-            "lang": not gold.language.is_english and gold.language.code,
-            "tok": tokens if gold.tokenize else "none",
-            "residue": gold.stripped and "stripped",
-            "qgbench-scorer": SCORER_VERSION,
+        forms: dict[str, Callable[[str], str]] = {
+            "scored": gold.scored_form,
+            "tokenised": gold.language.normalize,
         }
-        parts = [f"{key}:{value}" for key, value in fields.items() if value]
-        return "|".join([*parts, *filter(None, (m.signature() for m in self.metrics))])
+        form = forms.get(metric.text, str)
+        columns = [
+            map(form, gold.column(name) or ()) if name in metric.needs else [""] * len(gold.ids)
+            for name in Segment._fields[2:]
+        ]
+        return list(map(Segment, predictions, references, *columns))
 
-    def _protocol_scores(self, protocol: str, intervals: bool) -> ProtocolScores:
-        bounds = {k: interval(v) for k, v in self.samples(protocol).items()} if intervals else None
-        groups = len(self.counts[protocol][0])
-        return ProtocolScores._of(groups, self.signature(protocol), self.scores(protocol), bounds)
+    def _questions_for(self, metric: Metric) -> tuple[Sequence[str], list[tuple[str, ...]]]:
+        gold = self.gold
+        if metric.text == "scored" or (metric.text == "tokenised" and gold.tokenize):
+            return self._scored, gold.references
+        if metric.text == "tokenised":
+            return list(map(gold.language.normalize, self._scored)), gold.normalized
+        if metric.text == "written" or gold.as_written:
+            return self.predictions, gold.questions
+
+        def as_people_write(texts: Sequence[str]) -> Sequence[str]:
+            texts = natural(texts, gold.language)
+            if metric.case_sensitive and gold.lost_case:
+                return [text.lower() for text in texts]
+            return texts
+
+        return as_people_write(self.predictions), all_at_once(as_people_write, gold.questions)
+
+    def _count(self, metric: Metric, rows: list[Segment]) -> dict[str, Array]:
+        """Measure a metric's segments under each protocol."""
+        if "references" not in metric.needs:
+            counts = metric.count(rows)
+            return {
+                name: counts[[group.kept for group in groups]]
+                for name, groups in self._groups.items()
+            }
+        segments = [
+            _with_references_of(rows[group.kept], [rows[row] for row in group.rows])
+            for groups in self._groups.values()
+            for group in groups
+        ]
+        # One call for all protocols lets a metric share its work between them.
+        counts = metric.count(segments)
+        ends = np.cumsum([len(groups) for groups in self._groups.values()])
+        return dict(zip(self._groups, np.split(counts, ends[:-1]), strict=True))
+
+    def _formulas(self, sums: Sequence[Array]) -> dict[str, Array]:
+        scores: dict[str, Array] = {}
+        for metric, own_sums in zip(self.metrics, sums, strict=True):
+            scores |= metric.formula(own_sums)
+        return scores
+
+
+def all_at_once(
+    change: Callable[[Sequence[str]], Sequence[str]], rows: Sequence[Sequence[str]]
+) -> list[tuple[str, ...]]:
+    """Change rows of several texts with a function that must see all of the texts together."""
+    changed = iter(change(list(chain.from_iterable(rows))))
+    return [tuple(next(changed) for _ in row) for row in rows]
+
+
+def _with_references_of(kept: Segment, group: Sequence[Segment]) -> Segment:
+    if len(group) == 1:
+        return kept
+    return kept._replace(references=tuple(text for row in group for text in row.references))

@@ -1,83 +1,133 @@
-"""Signs that predictions without ids aren't in their references' order."""
+"""Evidence that predictions don't stand beside their own rows.
 
-from collections.abc import Iterator, Sequence
-from operator import and_
+A weak system fits its own rows badly too, so a bad fit is never enough: the predictions must fit
+other rows well.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 
 from qgbench.metrics.inclusion import STOP_WORDS
+from qgbench.metrics.metric import Array
 
 Words = Sequence[set[str]]
-_FEW = 100  # below this many rows, each is compared with every other
+
+_STRETCH = 400  # rows that are judged together
+_FEW = 100  # below this many rows, a mean fit says too little to rule a shuffle out
+_CLOSE = 0.4  # the similarity from which a prediction is taken to ask what a reference asks
 
 
-def order_warnings(predictions: Sequence[str], references: Sequence[str]) -> Iterator[str]:
-    predicted, gold = (
-        [set(text.lower().split()) for text in side] for side in (predictions, references)
-    )
-    own = _overlap(predicted, gold)
-    shifts = list(_shifts(predicted, gold, own))
-    if len(gold) < _FEW:
-        line = int(_few_are_shuffled(predicted, gold))
-    else:
-        line = 0 if shifts else _shuffled_from(predicted, gold, own)
-    if line:
-        yield (
-            f"From about line {line:,}, the predictions seem to be out of order: they fit their "
-            "own rows no better than other rows. Were they sorted or shuffled? Restore the order, "
-            "or give them ids."
-        )
-    else:
-        yield from shifts
+def misplacement(
+    predictions: Sequence[str], references: Sequence[str], passages: Sequence[str] | None
+) -> str | None:
+    """Say how tokenised predictions are shifted or out of order, if they are."""
+    predicted = [set(text.split()) for text in predictions]
+    gold = [set(text.split()) for text in references]
+    return _shift(predicted, gold) or _shuffle(predicted, gold, passages)
 
 
-def _overlap(left: Words, right: Words) -> np.ndarray:
-    shared = np.fromiter(map(len, map(and_, left, right)), float)
-    sizes = sum(np.fromiter(map(len, side), float, len(shared)) for side in (left, right))
-    return np.asarray(shared / np.maximum(sizes, 1))
+def _overlaps(left: Words, right: Words) -> Array:
+    """Give the share of words that each pair has in common, from 0 to 0.5."""
+    pairs = zip(left, right, strict=False)
+    return np.array([len(one & other) / (len(one) + len(other) or 1) for one, other in pairs])
 
 
-def _shifts(predicted: Words, gold: Words, own: np.ndarray) -> Iterator[str]:
-    """Looks for a line from which on the predictions share more words with a neighbouring row."""
-    for side, neighbour, base in (
-        ("next", _overlap(predicted, gold[1:]), own[:-1]),
-        ("previous", _overlap(predicted[1:], gold), own[1:]),
-    ):
-        if len(base) < 2:
-            return
-        gains = (neighbour - base)[::-1]
-        evidence = (gains.cumsum() / np.sqrt((gains**2).cumsum() + 1e-9))[::-1]
-        plain = neighbour.mean() > 1.5 * base.mean() + 0.05
-        if plain or evidence.max() > 5:
-            line = 1 if plain else int(gains.cumsum()[::-1].argmax()) + 1
-            yield (
-                f"From about line {line:,}, the predictions fit neighbouring rows better than "
-                f"their own: each is closer to the {side} row. Look for a lost or an extra line."
+def _shift(predicted: Words, gold: Words) -> str | None:
+    """Look for a line from which on the predictions share more words with a neighbouring row."""
+    own = _overlaps(predicted, gold)
+    sides = {
+        "next": (_overlaps(predicted, gold[1:]), own[:-1]),
+        "previous": (_overlaps(predicted[1:], gold), own[1:]),
+    }
+    for side, (neighbouring, fits) in sides.items():
+        gains = neighbouring - fits
+        # From each line to the end: the total gain, and that in units of its own noise.
+        totals = gains[::-1].cumsum()[::-1]
+        evidence = totals / np.sqrt((gains**2)[::-1].cumsum()[::-1] + 1e-9)
+        throughout = neighbouring.mean() > 1.5 * fits.mean() + 0.1 and (gains > 0).mean() > 0.7
+        if throughout or evidence.max() > 5:
+            line = 1 if throughout else int(totals.argmax()) + 1
+            return (
+                f"From about line {line:,}, the predictions are shifted: they fit neighbouring "
+                f"rows better than their own, and each is closer to the {side} row. Look for a "
+                "lost or an extra line."
             )
+    return None
 
 
-def _few_are_shuffled(predicted: Words, gold: Words) -> bool:
-    """Most have a far better match elsewhere: not all the same one, and not all their neighbour."""
-    predicted, gold = ([words - STOP_WORDS - {"?"} for words in side] for side in (predicted, gold))
-    every = np.array([_overlap([words] * len(gold), gold) for words in predicted])
-    moved = np.flatnonzero(every.max(1) > 2 * every.diagonal() + 0.1)
-    shifted = max(
-        (every.diagonal(k) == every.max(1)[k < 0 : len(gold) - (k > 0)]).sum() for k in (1, -1)
-    )
-    return len(set(every.argmax(1)[moved])) >= max(2, len(gold) / 2) and shifted <= len(gold) / 2
-
-
-def _shuffled_from(predicted: Words, gold: Words, own: np.ndarray) -> int:
-    """The first line of a stretch that is out of order, or 0."""
+def _shuffle(predicted: Words, gold: Words, passages: Sequence[str] | None) -> str | None:
+    """Look for a stretch whose predictions ask what other rows ask, and not what their own do."""
     size = len(gold)
     # Rows a little way off share a topic, so a shuffle within batches fits them as well as its own.
-    gains = own - _overlap(predicted, [*gold[5:], *gold[:5]])
-    for rows in np.array_split(np.arange(size), max(1, size // 400)):
-        varied = len({frozenset(predicted[row]) for row in rows}) > len(rows) / 2
-        if (
-            varied
-            and gains[rows].sum() < 3 * np.sqrt((gains[rows] ** 2).sum())
-            and gains[rows].mean() < 0.02
-        ):
-            return int(rows[0]) + 1
-    return 0
+    gains = _overlaps(predicted, gold) - _overlaps(predicted, [*gold[5:], *gold[:5]])
+    index = None
+    for rows in np.array_split(np.arange(size), max(1, size // _STRETCH)):
+        noise = np.sqrt((gains[rows] ** 2).sum())
+        if size >= _FEW and (gains[rows].mean() >= 0.02 or gains[rows].sum() > 5 * noise):
+            continue
+        index = index or _Index(predicted, gold)
+        if _belong_elsewhere(rows.tolist(), index, passages):
+            return (
+                f"From about line {rows[0] + 1:,}, the predictions are out of order: they fit "
+                "other rows, and not their own. Were they sorted or shuffled? Restore the order, "
+                "or give each the id of its row."
+            )
+    return None
+
+
+class _Index:
+    """Finds the references that share a prediction's rare words."""
+
+    def __init__(self, predicted: Words, gold: Words) -> None:
+        self._predicted = predicted
+        self._gold = gold
+        # A word that a system repeats everywhere says no more than one that all references have.
+        frequencies = Counter(word for words in gold for word in words)
+        frequencies |= Counter(word for words in predicted for word in words)
+        self._rarity = {
+            word: 0.0 if word in STOP_WORDS else math.log(len(gold) / frequency)
+            for word, frequency in frequencies.items()
+        }
+        self._lengths = np.array([self._length(words) for words in gold])
+        rows_by_word: dict[str, list[int]] = {}
+        for row, words in enumerate(gold):
+            for word in words:
+                rows_by_word.setdefault(word, []).append(row)
+        self._rows = {word: np.array(rows) for word, rows in rows_by_word.items()}
+
+    def similarities(self, row: int) -> Array:
+        """Give the cosine of a prediction with every reference."""
+        words = self._predicted[row]
+        shared = np.zeros(len(self._lengths))
+        for word in sorted(words & self._rows.keys()):
+            shared[self._rows[word]] += self._rarity[word] ** 2
+        shared /= self._lengths * self._length(words)
+        return shared
+
+    def is_beyond_chance(self, row: int, other: int) -> bool:
+        """Whether a prediction shares more with a reference than it would with the best of all."""
+        shared = self._predicted[row] & self._gold[other]
+        return math.fsum(self._rarity[word] for word in shared) > 1.2 * math.log(len(self._gold))
+
+    def _length(self, words: set[str]) -> float:
+        return math.sqrt(math.fsum(self._rarity[word] ** 2 for word in words)) or 1.0
+
+
+def _belong_elsewhere(rows: list[int], index: _Index, passages: Sequence[str] | None) -> bool:
+    sample = rows[:: len(rows) // _FEW + 1]
+    at_home = 0
+    homes_elsewhere = set()
+    for row in sample:
+        similarities = index.similarities(row)
+        best = int(similarities.argmax())
+        if similarities[best] < _CLOSE or not index.is_beyond_chance(row, best):
+            continue
+        same_passage = passages is not None and passages[best] == passages[row]
+        if same_passage or similarities[row] > similarities[best] / 2:
+            at_home += 1
+        else:
+            homes_elsewhere.add(best)
+    return len(homes_elsewhere) >= max(1 + math.sqrt(len(sample)), 2 * at_home)

@@ -1,155 +1,132 @@
-"""Reading predictions in any of their forms."""
+"""Reading predictions: a table in any of its forms, a run's folder or a leaderboard entry's."""
 
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
-from qgbench.base.errors import QGBenchError, some
-from qgbench.base.stored import ENTRY
+from qgbench.base.limits import question_too_long
+from qgbench.io.cells import question_text
+from qgbench.io.columns import Columns
 from qgbench.io.fields import Record, as_id, find_field, plain_name
-from qgbench.io.files import require_unchanged
-from qgbench.scoring.given import Given, GivenRows, checked_text, read_given
-from qgbench.store.run import RUN
+from qgbench.io.table import Table, TableLike, read_table
+from qgbench.scoring.makers import Maker, open_folder
+from qgbench.text.residue import clean_question
 
-_OTHER_FIELDS = ("generated_question", "generated_text", "hypothesis", "output")
+FLAGS = {"prediction": "--field NAME", "reference": "--reference-field NAME"}
+# Beside a column of one of these names, "question" is the gold question.
+_PLAINLY_PREDICTIONS = ("prediction", "generatedquestion")
 _LIKE_A_PREDICTION = re.compile(r"pred|generat|hyp|output|response|\bgen\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class _Split:
-    fingerprint: str
-
-
-@dataclass(frozen=True)
-class _Data:
-    name: str
-    splits: dict[str, _Split]
-
-
-@dataclass(frozen=True)
-class _Run:
-    """The part of a run's record that bears on scoring it."""
-
-    data: _Data
-    initial_weights: str
-    checksums: dict[str, str] = field(default_factory=dict)
-    baseline: str = ""
-    preset: str = ""
-    overrides: dict[str, Any] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class _Entry:
-    overlap: str | None
-    fingerprint: str
-    data: str
-
-
-@dataclass(frozen=True)
 class Predictions:
-    rows: GivenRows
+    """One file's questions, as they were written."""
+
+    table: Table
     texts: list[str]
     ids: list[str] | None  # without them, the texts are in data set order
-    field: str | None = None  # the one that holds them
-    passed_over: Sequence[str] = ()  # the other fields, where "question" was taken by default
-    # For a run: its data's name, its test split's fingerprint, and its initial weights.
-    data: str | None = None
-    fingerprint: str | None = None
-    initial_weights: str | None = None
-    overlap: str | None = None  # for an entry: how it may have seen the test split
-    plan: Any = None  # for a run: all that its seeds have in common
-    further: Mapping[str, list[str]] | None = None  # by id: the questions after the first
-    unranked: "Predictions | None" = None  # with each of those as a row of its own
+    field: str | None = None  # the column that holds them
+    field_was_chosen: bool = False  # by the user
+    maker: Maker | None = None  # for a run or an entry
+    # Where rows have a rank: each id's questions after its first, and the table as it stood.
+    further: Mapping[str, list[str]] | None = None
+    unranked: "Predictions | None" = None
 
     @property
     def origin(self) -> str:
-        return self.rows.origin
+        return self.table.origin
 
 
-class NoSuchField(QGBenchError):
-    def __init__(self, message: str, rows: GivenRows) -> None:
-        super().__init__(message)
-        self.rows = rows
+def read_predictions(given: TableLike, field: str | None = None) -> Predictions:
+    """Read one set of predictions. `field` names their column."""
+    return read_several([given], field)[0]
 
 
-def read_predictions(given: Given | GivenRows, field: str | None = None) -> Predictions:
+def read_several(
+    several: Sequence[TableLike], field: str | None, reference_field: str | None = None
+) -> list[Predictions]:
+    """Read each set of predictions. `field` is for those that have it, and one at least must."""
+    chosen = {"prediction": field, "reference": reference_field}
+    columns = Columns({role: name for role, name in chosen.items() if name}, FLAGS)
+    opened = [_open(given, columns) for given in several]
+    if field and not any(table.column("prediction") for table, _ in opened):
+        with_fields = [table for table, _ in opened if table.has_fields] or [opened[0][0]]
+        with_fields[0].cells("prediction")  # which refuses, and lists the columns that there are
+    return [replace(_from_table(table), maker=maker) for table, maker in opened]
+
+
+def _open(given: TableLike, columns: Columns) -> tuple[Table, Maker | None]:
+    maker = None
     if isinstance(given, str | os.PathLike) and Path(given).is_dir():
-        return _from_folder(Path(given))
-    known = ["prediction", "question", *_OTHER_FIELDS, *filter(None, [field])]
-    rows = given if isinstance(given, GivenRows) else read_given(given, "predictions", known)
-    if not rows.has_fields:
-        return Predictions(rows, [checked_text(*record) for record in rows.records], rows.keys)
-    name, ids = _text_field(rows, field), rows.ids()
-    guessed = not field and plain_name(name) == "question"
-    others = [other for other in rows.records[0].value if guessed and other not in (name, "id")]
-    found = Predictions(rows, [checked_text(*cell) for cell in rows.cells(name)], ids, name, others)
-    return _by_rank(found, ids, rank) if ids and (rank := rows.field("rank")) else found
+        given, maker = open_folder(Path(given))
+    return read_table(given, "predictions", columns), maker
 
 
-def _by_rank(flat: Predictions, ids: Sequence[str], field: str) -> Predictions:
-    """An answer's questions have one id, to which `generate` adds #2, #3 and so on."""
-    ranked: dict[str, dict[int, int]] = {}
-    for at, (key, (_, value)) in enumerate(zip(ids, flat.rows.records, strict=True)):
-        rank = as_id(value.get(field)) or ""
-        own = ranked.setdefault(key.removesuffix(f"#{rank}"), {})
-        if not re.fullmatch(r"\d{1,9}", rank) or own.setdefault(int(rank), at) != at:
+def _from_table(table: Table) -> Predictions:
+    was_chosen = "prediction" in table.columns.chosen and bool(table.column("prediction"))
+    if not was_chosen:
+        others = {role: name for role, name in table.columns.chosen.items() if role != "prediction"}
+        table = replace(table, columns=Columns(others, FLAGS))
+    if not table.has_fields:
+        return Predictions(table, _texts(table), table.ids())
+    field = table.column("prediction") if was_chosen else _usual_field(table)
+    table = table.choosing(prediction=field or "")
+    ids = table.ids()
+    predictions = Predictions(table, _texts(table), ids, field, was_chosen)
+    return _by_rank(predictions, ids) if ids and table.column("rank") else predictions
+
+
+def _texts(table: Table) -> list[str]:
+    """Give each row's text. The limit on a question's length doesn't count its residue."""
+    texts = []
+    for place, cell in table.cells("prediction"):
+        if isinstance(cell, str) and question_too_long(cell):
+            question_text(place, clean_question(cell))
+            texts.append(cell.encode(errors="replace").decode())
+        else:
+            texts.append(question_text(place, cell))
+    return texts
+
+
+def _usual_field(table: Table) -> str:
+    """Find the predictions' column. It is "question" only if no other could be meant."""
+    header = Record(table.records[0].place, table.names)
+    usual = Columns(flags=FLAGS).find(header, "prediction")
+    question = table.column("question")
+    if usual and (not question or plain_name(usual) in _PLAINLY_PREDICTIONS):
+        return usual
+    if not question:
+        return table.columns.require(header, "prediction")
+    rivals = [usual] if usual else list(filter(_LIKE_A_PREDICTION.search, table.names))
+    return find_field(header, [question, *rivals], FLAGS["prediction"]) or question
+
+
+def _by_rank(flat: Predictions, ids: Sequence[str]) -> Predictions:
+    """Gather each answer's questions. They share an id, to which `generate` adds #2, #3, ..."""
+    rank_field = flat.table.column("rank")
+    rows_by_rank: dict[str, dict[int, int]] = {}
+    for row, (row_id, record) in enumerate(zip(ids, flat.table.records, strict=True)):
+        rank = as_id(record.value.get(rank_field)) or ""
+        ranked = rows_by_rank.setdefault(row_id.removesuffix(f"#{rank}"), {})
+        if not re.fullmatch(r"\d{1,9}", rank) or int(rank) in ranked:
             return flat  # it is some other kind of rank, or an id really is repeated
-    if list(ranked) == ids:
+        ranked[int(rank)] = row
+    if list(rows_by_rank) == ids:
         return flat
-    places = {key: [own[rank] for rank in sorted(own)] for key, own in ranked.items()}
-    firsts = [flat.rows.records[first] for first, *_ in places.values()]
+
+    id_field = flat.table.column("id")
+    records = []
+    texts = []
+    further = {}
+    for row_id, ranked in rows_by_rank.items():
+        first, *rest = (ranked[rank] for rank in sorted(ranked))
+        place, cells = flat.table.records[first]
+        records.append(Record(place, {**cells, id_field: row_id}))
+        texts.append(flat.texts[first])
+        further[row_id] = [flat.texts[row] for row in rest]
+    table = replace(flat.table, records=records)
     return replace(
-        flat,
-        rows=replace(flat.rows, records=firsts, renamed=list(places)),
-        texts=[flat.texts[first] for first, *_ in places.values()],
-        ids=list(places),
-        further={key: [flat.texts[at] for at in rest] for key, (_, *rest) in places.items()},
-        unranked=flat,
+        flat, table=table, texts=texts, ids=list(further), further=further, unranked=flat
     )
-
-
-def _from_folder(path: Path) -> Predictions:
-    """A run's folder or an entry's stands for its predictions."""
-    if not (files := sorted(path.glob("predictions.jsonl*"))):
-        raise QGBenchError(
-            f"{path} is a folder with no predictions.jsonl. Give a file, or a finished run."
-        )
-    found = read_predictions(files[0])
-    if (path / "entry.json").exists():
-        entry = ENTRY.read(path / "entry.json", _Entry)
-        return replace(found, overlap=entry.overlap, data=entry.data, fingerprint=entry.fingerprint)
-    if not (path / "run.json").exists():
-        return found
-    run = RUN.read(path / "run.json", _Run)
-    require_unchanged(files[0], run.checksums.get(files[0].name))
-    test = run.data.splits.get("test", _Split(""))
-    found = replace(found, data=run.data.name, fingerprint=test.fingerprint)
-    plan = run.baseline, run.preset, run.overrides, run.initial_weights
-    return replace(found, initial_weights=run.initial_weights, plan=plan)
-
-
-def _text_field(rows: GivenRows, field: str | None) -> str:
-    record: Record = rows.records[0]
-
-    def find(*names: str) -> str | None:
-        return find_field(record, names, "--field NAME")
-
-    if field:
-        found = find(field)
-    else:
-        # Beside "generated_question", "question" is the gold one. Beside the others it may not be.
-        rivals: tuple[str, ...]
-        rivals = _OTHER_FIELDS if find("generated_question") else (*_OTHER_FIELDS, "question")
-        if find("question") and not find(*_OTHER_FIELDS):
-            rivals = ("question", *filter(_LIKE_A_PREDICTION.search, map(str, record.value)))
-        found = find("prediction") or find(*rivals)
-    if not found:
-        raise NoSuchField(
-            f"{record.place}: there is no {field or 'prediction'!r} field, only "
-            f"{some(list(map(repr, record.value)), 10)}. Name the question's with --field NAME.",
-            rows,
-        )
-    return found

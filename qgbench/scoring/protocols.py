@@ -7,7 +7,17 @@ from typing import NamedTuple
 from qgbench.base.errors import QGBenchError, unknown_name
 from qgbench.scoring.gold import Gold
 
-PROTOCOLS = ("row", "paragraph-answer", "sentence-last", "sentence-first")
+# What each protocol does, and who uses it.
+PROTOCOLS = {
+    "row": "Every prediction is scored against its own gold question, as by Zhou et al. and in "
+    "nlg-eval.",
+    "paragraph-answer": "Rows with the same paragraph and answer pool their gold questions, and "
+    "the last prediction is scored, as by UniLM and ProphetNet.",
+    "sentence-last": "Rows on the same sentence pool their gold questions, and the last prediction "
+    "is scored, as by Du et al. and in the code of ASs2s.",
+    "sentence-first": "Rows on the same sentence pool their gold questions, and the first "
+    "prediction is scored, as in lmqg and QG-Bench.",
+}
 
 
 class Group(NamedTuple):
@@ -15,28 +25,22 @@ class Group(NamedTuple):
     rows: Sequence[int]
 
 
-def choose_protocols(names: Sequence[str] | None, gold: Gold) -> list[str]:
+def choose_protocols(names: Sequence[str], gold: Gold) -> list[str]:
+    """List the protocols that `names` ask for, and refuse one that the rows don't allow."""
     if not names:
-        return ["row", "sentence-last"] if gold.passages and gold.questions[0] else ["row"]
+        return ["row", "sentence-last"] if gold.passages and gold.has_references else ["row"]
     for name in names:
         if name not in (*PROTOCOLS, "all"):
             raise unknown_name("protocol", name, (*PROTOCOLS, "all"))
-    possible = [name for name in PROTOCOLS if _missing(name, gold) is None]
-    for name in names:
-        if name != "all" and name not in possible:
-            raise QGBenchError(f"The protocol {name} {_missing(name, gold)}.")
-    return possible if "all" in names else list(dict.fromkeys(names))
-
-
-def _missing(protocol: str, gold: Gold) -> str | None:
-    if protocol == "paragraph-answer" and not gold.paragraphs:
-        return "needs a data set's paragraphs. Use --data instead of --references"
-    if protocol.startswith("sentence") and not gold.passages:
-        return "groups rows by their sentence. Give the sentences with --sources"
-    return None
+        if obstacle := _obstacle(name, gold):
+            raise QGBenchError(f"The protocol {name} {obstacle}.")
+    if "all" in names:
+        return [name for name in PROTOCOLS if not _obstacle(name, gold)]
+    return list(dict.fromkeys(names))
 
 
 def group_rows(protocol: str, gold: Gold) -> list[Group]:
+    """Group the rows as a protocol does, in data set order."""
     groups: dict[Hashable, list[int]] = {}
     for row, key in enumerate(_keys(protocol, gold)):
         groups.setdefault(key, []).append(row)
@@ -44,11 +48,20 @@ def group_rows(protocol: str, gold: Gold) -> list[Group]:
     return [Group(rows[kept], rows) for rows in groups.values()]
 
 
+def _obstacle(protocol: str, gold: Gold) -> str | None:
+    if protocol == "paragraph-answer" and not (gold.paragraphs and gold.answers):
+        return "needs a data set's paragraphs and answers. Use --data instead of --references"
+    if protocol.startswith("sentence") and not gold.passages:
+        return "groups rows by their sentence. Give the sentences with --sources"
+    return None
+
+
 def _keys(protocol: str, gold: Gold) -> Sequence[Hashable]:
+    # The caches spare the work on a text that many rows share.
     if protocol == "row":
         return range(len(gold.ids))
     if protocol == "paragraph-answer":
-        pairs = zip(gold.paragraphs or (), gold.answers or (), strict=True)
         lower = cache(str.lower)
+        pairs = zip(gold.paragraphs or (), gold.answers or (), strict=True)
         return [(lower(paragraph), answer.lower()) for paragraph, answer in pairs]
-    return list(map(cache(gold.clean), gold.passages or ()))
+    return list(map(cache(gold.scored_form), gold.passages or ()))

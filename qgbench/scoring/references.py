@@ -1,206 +1,200 @@
-"""Gold questions, sentences and answers that are given directly, in any format of predictions."""
+"""Gold rows that are given directly: in files of references, or beside the predictions."""
 
 import os
-from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
 
 from qgbench.base.errors import QGBenchError, counted, some
-from qgbench.base.limits import MAX_PARAGRAPH
-from qgbench.io.cells import answer_pairs
-from qgbench.io.fields import Line, Record
-from qgbench.scoring.given import Given, GivenRows, checked_text, read_given, without_padding
+from qgbench.io.columns import Columns
+from qgbench.io.fields import Record, find_field, plain_name
+from qgbench.io.table import Table, TableLike, read_table
 from qgbench.scoring.gold import Gold, digest
+from qgbench.scoring.predictions import FLAGS, Predictions
+from qgbench.scoring.request import Request
 
-# For each role, its fields from the likeliest on. Beside a reference, "question" is a prediction.
-GOLD_FIELDS = """reference references reference_question ref refs gold gold_question target
-    ground_truth""".split()
-FIELDS = {
-    "references": [*GOLD_FIELDS, "question", "questions"],
-    "sources": "source sentence src passage context paragraph".split(),
-    "answers": "answer answers answer_text answers.text".split(),
-    "paragraphs": "context paragraph passage".split(),
-}
+Cell = TypeVar("Cell")
+
+# Some tools keep the answer under one of these names, and the gold question beside it.
+_MAYBE_THE_ANSWER = ("gold", "target", "groundtruth")
 
 
-class Column(NamedTuple):
-    origin: str
-    cells: list[Record]
+@dataclass(frozen=True)
+class _Rows:
+    """The gold rows, to which other tables are joined."""
+
+    size: int
     ids: list[str] | None
 
-    @property
-    def size(self) -> int:
-        """Without the blank lines that editors leave at the end of a file."""
-        blank = ("" if isinstance(c, Line) and not c.value.strip() else "x" for c in self.cells)
-        return len(without_padding(list(blank)))
+    def all_of(self, table: Table, cells: Sequence[Cell]) -> list[list[Cell]]:
+        """Give each row's cells: by id where both sides have ids, and otherwise by position."""
+        table_ids = table.ids()
+        if table_ids and self.ids:
+            by_id: dict[str, list[Cell]] = {}
+            for row_id, cell in zip(table_ids, cells, strict=True):
+                by_id.setdefault(row_id, []).append(cell)
+            missing = [row_id for row_id in self.ids if row_id not in by_id]
+            if missing:
+                lacks = f"lacks {counted(len(missing), 'id')}: {some(missing)}"
+                raise QGBenchError(f"{table.origin} {lacks}. Add them.")
+            return [by_id[row_id] for row_id in self.ids]
+        if not table.filled_size <= self.size <= len(table):
+            raise QGBenchError(
+                f"{table.origin} has {counted(table.filled_size, 'line')}, and the references "
+                f"{self.size:,}. Give one per row, in the same order."
+            )
+        return [[cell] for cell in cells[: self.size]]
+
+    def one_of(self, table: Table, cells: Sequence[Cell]) -> list[Cell]:
+        return [found[0] for found in self.all_of(table, cells)]
 
 
-def given_gold(
-    references: Given | GivenRows,
-    sources: Given | None,
-    answers: Given | None,
-    tokenize: bool | None,
-    field: str | None,
-    predicted_ids: list[str] | None,
+def read_references(given: TableLike, field: str | None) -> list[Table]:
+    """Read one table of references, or a list of paths to several."""
+    if isinstance(given, Iterator):
+        given = list(given)
+    is_several = isinstance(given, list | tuple) and given and isinstance(given[0], os.PathLike)
+    parts = given if isinstance(given, list | tuple) and is_several else [given]
+    columns = Columns({"reference": field} if field else {}, FLAGS)
+    return [read_table(part, "references", columns, headerless=True) for part in parts]
+
+
+def has_own_references(predictions: Predictions) -> bool:
+    return predictions.table.column("reference") is not None
+
+
+def has_own_passages(predictions: Predictions, request: Request) -> bool:
+    """Whether each row has a passage and an answer, beside it or from --sources and --answers."""
+    table = predictions.table
+    passages = request.sources is not None or table.column("context") or table.column("sentence")
+    return bool(passages and (request.answers is not None or table.column("answer")))
+
+
+def gold_of_references(
+    tables: Sequence[Table], request: Request, predicted_ids: list[str] | None
 ) -> Gold:
-    """Unless `tokenize` says otherwise, files are taken as they are and all else is tokenised."""
-    if isinstance(references, Iterator):
-        references = list(references)
-    files = references if isinstance(references, list | tuple) else []
-    several = files and isinstance(files[0], os.PathLike)
-    tables = [_read("references", each, field) for each in (files if several else [references])]
-    columns = [_column("references", rows, field) for rows in tables]
-    keyed = next((column.ids for column in columns if column.ids), None)
-    ids = keyed and list(dict.fromkeys(keyed))  # a repeated id has several references
-    size = len(ids) if ids else max(column.size for column in columns)
-    order = ids or (predicted_ids if len(predicted_ids or ()) == size else None)
-    joined = zip(*(_joined(column, order, size) for column in columns), strict=True)
-    questions = [_references([cell for cells in row for cell in cells]) for row in joined]
-    if not questions:
+    """Make gold rows of references. The first table may also hold answers, contexts and titles."""
+    keyed = next(filter(None, (table.ids() for table in tables)), None)
+    ids = list(dict.fromkeys(keyed)) if keyed else None  # a repeated id has several references
+    size = len(ids) if ids else max(table.filled_size for table in tables)
+    if not size:
         raise QGBenchError(f"{tables[0].origin} is empty. Give one reference per row.")
+    # References without ids stand in the order of the predictions, and so share their ids.
+    shares_ids = not ids and predicted_ids is not None and len(predicted_ids) == size
+    rows = _Rows(size, predicted_ids if shares_ids else ids)
 
-    def texts(role: str, given: Given | None, own: bool) -> list[str] | None:
-        """With `own`, the references' table may supply them."""
-        if given is None and not (own and tables[0].field(*FIELDS[role])):
-            return None
-        column = _column(role, tables[0] if given is None else _read(role, given))
-        return [_text(role, cells[0]) for cells in _joined(column, order, size)]
-
-    passages, spans = texts("sources", sources, False), texts("answers", answers, True)
-    paragraphs = texts("paragraphs", None, True) if spans else None
-    written = ["\t".join(map(_spaced, row)) for row in questions]
+    questions = _questions(tables, rows)
+    passages = _sources(request, rows)
+    answers = _answers(tables[0], request, rows)
+    paragraphs = _own_texts(tables[0], "context", rows)
+    written = ["\t".join(map(_spaced, texts)) for texts in questions]
+    beyond = [*answers, *(paragraphs or ())] if answers else []
     return Gold(
         data=None,
         split=None,
         fingerprint=digest([*written, *map(_spaced, passages or ())]),
-        ids=ids or [str(number) for number in range(1, size + 1)],
+        answers_digest=digest(map(_spaced, beyond))[:8] if beyond else None,
+        ids=ids or _line_numbers(size),
         has_ids=bool(ids),
         questions=questions,
-        passages=passages,
+        titles=_titles(tables[0], rows),
         paragraphs=paragraphs,
-        answers=spans,
-        answers_digest=digest(map(_spaced, [*spans, *(paragraphs or ())]))[:8] if spans else None,
-        notes=() if field else tuple(note for table in tables for note in _choices(table)),
-        tokenize=not tables[0].from_file if tokenize is None else tokenize,
+        passages=passages,
+        answers=answers,
     )
 
 
-def without_references(own: GivenRows, sources: Given | None, answers: Given | None) -> Gold | None:
-    """Only passages and answers, which are given or else stand beside the predictions."""
-    ids, found = own.ids(), []
-    for role, given in (("sources", sources), ("answers", answers)):
-        beside = (
-            own.field(*FIELDS["paragraphs"], *FIELDS[role])
-            if role == "sources"
-            else own.field(*FIELDS[role])
-        )
-        if given is None and not beside:
-            return None
-        column = _column(role, own, beside) if given is None else _column(role, _read(role, given))
-        found.append([_text(role, cells[0]) for cells in _joined(column, ids, len(own.records))])
-    passages, spans = found
+def gold_of_passages(predictions: Predictions, request: Request) -> Gold:
+    """Make gold rows that have no references: only a passage and an answer."""
+    table = predictions.table
+    rows = _Rows(len(table) if table.has_fields else table.filled_size, predictions.ids)
+    own = _own_texts(table, "context", rows) or _own_texts(table, "sentence", rows)
+    passages = _sources(request, rows) or own or []
+    answers = _answers(table, request, rows) or []
     return Gold(
         data=None,
         split=None,
-        fingerprint=digest(map(_spaced, [*passages, *spans])),
-        ids=ids or [str(number) for number in range(1, len(spans) + 1)],
-        has_ids=bool(ids),
-        questions=[()] * len(spans),
+        fingerprint=digest(map(_spaced, [*passages, *answers])),
+        ids=rows.ids or _line_numbers(rows.size),
+        has_ids=bool(rows.ids),
+        questions=[()] * rows.size,
+        titles=_titles(table, rows),
         passages=passages,
-        answers=spans,
-        notes=("There are no references. For BLEU and the like, give --data or --references.",),
+        answers=answers,
     )
+
+
+def _questions(tables: Sequence[Table], rows: _Rows) -> list[tuple[str, ...]]:
+    """Gather each row's references. A blank in one of several files means one fewer."""
+    questions: list[tuple[str, ...]] = [()] * rows.size
+    for table in tables:
+        for row, lists in enumerate(rows.all_of(table, table.question_lists(_gold_role(table)))):
+            questions[row] += tuple(text for texts in lists for text in texts)
+    if not all(questions):
+        place = rows.one_of(tables[0], tables[0].records)[questions.index(())].place
+        raise QGBenchError(f"{place}: the reference is empty. Every row needs one.")
+    if sum(map(_is_list_of_words, questions)) > rows.size / 2:
+        raise QGBenchError(
+            f"{tables[0].origin}: a row's references are single words, as if it were a list of "
+            "tokens. Join its words into one string."
+        )
+    return questions
+
+
+def _is_list_of_words(texts: Sequence[str]) -> bool:
+    # Outside ASCII, a whole question may have no spaces.
+    return len(texts) > 2 and all(text.isascii() and " " not in text for text in texts)
+
+
+def _gold_role(table: Table) -> str:
+    """Say whether the gold questions are a table's "reference" or its "question"."""
+    if "reference" in table.columns.chosen:
+        return "reference"
+    reference = table.column("reference")
+    question = table.column("question")
+    if reference and question and plain_name(reference) in _MAYBE_THE_ANSWER:
+        header = Record(table.records[0].place, table.names)
+        find_field(header, [reference, question], FLAGS["reference"])  # refuses: either may be
+    return "question" if question and not reference else "reference"
+
+
+def _sources(request: Request, rows: _Rows) -> list[str] | None:
+    if request.sources is None:
+        return None
+    table = read_table(request.sources, "sources", _renaming("sentence"), headerless=True)
+    role = "context" if table.column("context") and not table.column("sentence") else "sentence"
+    return rows.one_of(table, table.passages(role))
+
+
+def _answers(own: Table, request: Request, rows: _Rows) -> list[str] | None:
+    if request.answers is not None:
+        table = read_table(request.answers, "answers", _renaming("answer"), headerless=True)
+        return rows.one_of(table, table.answers())
+    return rows.one_of(own, own.answers()) if own.column("answer") else None
+
+
+def _own_texts(table: Table, role: str, rows: _Rows) -> list[str] | None:
+    name = table.column(role)
+    # A column that has gaps, or numbers for passages, is only something beside the questions.
+    if not name or not all(isinstance(row.get(name), str | list) for _, row in table.records):
+        return None
+    return rows.one_of(table, table.passages(role))
+
+
+def _titles(table: Table, rows: _Rows) -> list[str] | None:
+    name = table.column("title")
+    if not name:
+        return None
+    return rows.one_of(table, [str(row.get(name) or "") for _, row in table.records])
+
+
+def _renaming(role: str) -> Columns:
+    return Columns(flags={role: f"a header that says {role!r}"})
+
+
+def _line_numbers(size: int) -> list[str]:
+    return [str(number) for number in range(1, size + 1)]
 
 
 def _spaced(text: str) -> str:
     return " ".join(text.split())
-
-
-def _read(role: str, given: Given | GivenRows, field: str | None = None) -> GivenRows:
-    known = [*FIELDS["references"], *FIELDS["sources"], *FIELDS["answers"], *filter(None, [field])]
-    return given if isinstance(given, GivenRows) else read_given(given, role, known, bare=True)
-
-
-def _filled(rows: GivenRows, names: list[str]) -> list[str]:
-    """Those of its fields that aren't null throughout, as a prepared table's `reference` may be."""
-    present = filter(None, map(rows.field, names))
-    return [
-        name
-        for name in present
-        if any(isinstance(v, Mapping) and v.get(name) for _, v in rows.records)
-    ]
-
-
-def _choices(table: GivenRows) -> Iterator[str]:
-    """Some tools keep the answer under `target` or `ground_truth`, and the gold question beside."""
-    taken, *others = _filled(table, FIELDS["references"]) or [""]
-    if others and not taken.lower().startswith("ref"):
-        yield (
-            f"The references are the field {taken!r} of {table.origin}, and not {others[-1]!r}. "
-            "--reference-field chooses."
-        )
-
-
-def _column(role: str, rows: GivenRows, field: str | None = None) -> Column:
-    first = rows.records[0]
-    if not rows.has_fields:
-        if field:
-            raise QGBenchError(f"{rows.origin} has no fields. Leave out --reference-field.")
-        return Column(rows.origin, rows.records, rows.keys)
-    names = [field] if field else _filled(rows, FIELDS[role]) or FIELDS[role]
-    if not (name := rows.field(*names)):
-        remedy = "Name it with --reference-field." if role == "references" else "Rename its field."
-        raise QGBenchError(
-            f"{first.place}: there is no {field or FIELDS[role][0]!r} field, only "
-            f"{some(list(map(repr, first.value)), 10)}. {remedy} A data set goes with --data."
-        )
-    return Column(rows.origin, rows.cells(name), rows.ids())
-
-
-def _joined(column: Column, order: list[str] | None, size: int) -> list[list[Record]]:
-    """Each row's cells: by id where both sides have them, and otherwise by position."""
-    if column.ids and order:
-        by_id: dict[str, list[Record]] = {}
-        for key, cell in zip(column.ids, column.cells, strict=True):
-            by_id.setdefault(key, []).append(cell)
-        if missing := [key for key in order if key not in by_id]:
-            raise QGBenchError(
-                f"{column.origin} lacks {counted(len(missing), 'id')}: {some(missing)}. Add them."
-            )
-        return [by_id[key] for key in order]
-    if not column.size <= size <= len(column.cells):
-        raise QGBenchError(
-            f"{column.origin} has {counted(column.size, 'line')}, and the references {size:,}. "
-            "Give one per row, in the same order."
-        )
-    return [[cell] for cell in column.cells[:size]]
-
-
-def _references(cells: list[Record]) -> tuple[str, ...]:
-    """A blank in one of several files means that the row has fewer references."""
-    if len(cells) == 1 and isinstance(cells[0], Line) and cells[0].value.strip():  # the usual case
-        return (checked_text(*cells[0]),)
-    given: list[tuple[str, Any]] = []
-    for cell in cells:
-        place, value = cell
-        if isinstance(value, str) and value[:2] in ("['", '["') and not isinstance(cell, Line):
-            value = [text for text, _ in answer_pairs(value, None)]  # a list, printed into a cell
-        given += [(place, each) for each in (value if isinstance(value, list | tuple) else [value])]
-    texts = tuple(text for place, each in given if (text := checked_text(place, each)).strip())
-    if not texts:
-        raise QGBenchError(f"{cells[0].place}: the reference is empty. Every row needs one.")
-    return texts
-
-
-def _text(role: str, cell: Record) -> str:
-    place, text = cell
-    if role == "answers":
-        text, _ = next(iter(answer_pairs(text, None)), ("", None))
-        text = "" if text is None else str(text) if type(text) in (int, float) else text
-    if not isinstance(text, str):
-        raise QGBenchError(f"{place}: this is {text!r:.40}, not text. Give one string per row.")
-    if len(text) > MAX_PARAGRAPH:
-        raise QGBenchError(
-            f"{place}: the text is over the limit of {MAX_PARAGRAPH:,} characters. "
-            "Give one passage or answer per line."
-        )
-    return text

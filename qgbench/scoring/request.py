@@ -1,100 +1,87 @@
-"""The gold rows that `score` and `compare` are asked to measure against."""
+"""The options that `score` and `compare` share."""
 
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields
+from typing import Any
 
-from qgbench.base.arguments import listed
-from qgbench.base.errors import QGBenchError
+from qgbench.base.arguments import WrongArgument, checked, listed
+from qgbench.base.errors import unknown_name
 from qgbench.io.files import StrPath
-from qgbench.io.frames import Frame, as_file, with_splits
-from qgbench.scoring.given import Given, GivenRows
-from qgbench.scoring.gold import Gold
-from qgbench.scoring.matching import align, find_gold
-from qgbench.scoring.predictions import Predictions
-from qgbench.scoring.references import GOLD_FIELDS, given_gold, without_references
-from qgbench.text.language import language_of
+from qgbench.io.frames import Frame
+from qgbench.io.table import TableLike
+from qgbench.metrics import registry
+from qgbench.scoring.scorer import Metrics, Names, Scorer
 
-_SQUAD_SIZES = 11_877, 10_570, 75_722
-_SPANS_ONLY = ("The predictions fit the data only without its answers that aren't spans.",)
+# What `allow` may name: each is otherwise a reason to refuse.
+ALLOWANCES = ("order", "gold", "language", "seeds")
 
 
-@dataclass
-class GoldRequest:
-    references: Given | GivenRows | None
-    sources: Given | None
-    answers: Given | None
-    tokenize: bool | None
-    reference_field: str | None
-    data: StrPath | Frame | None
-    split: str | None
-    source: StrPath | Iterable[StrPath]
-    columns: Mapping[str, str] | None
+@dataclass(kw_only=True)
+class Request:
+    """What to score against, how to treat the text, and what to measure.
+
+    Each field is an option of `qgbench score`, whose help describes it.
+    """
+
+    # The gold rows, from a data set...
+    data: StrPath | Frame | None = None
+    split: str | None = None
+    source: StrPath | Iterable[StrPath] = ()
+    columns: Mapping[str, str] | None = None
+    # ...or given directly.
+    references: TableLike | None = None
+    reference_field: str | None = None
+    sources: TableLike | None = None
+    answers: TableLike | None = None
+
+    # The predictions.
+    field: str | None = None
+    subset: bool = False
+    allow: Names = None
+    training_data: StrPath | None = None
+    initial_weights: str | None = None
+
+    # The text.
     language: str | None = None
+    tokenize: bool | None = None
+    strip_residue: bool = True
+
+    # The figures.
+    metrics: Metrics = None
+    protocols: Names = None
+    by: Names = None
+    worst: int = 0
+    per_row: StrPath | None = None
 
     def __post_init__(self) -> None:
-        self.source = listed(self.source)  # it may be an iterator
-        self._language = language_of(self.language)
+        # Each may be an iterator, which could be read only once.
+        self.source = listed(self.source)
+        self.protocols = listed(self.protocols)
+        self.by = listed(self.by)
+        self.allow = listed(self.allow)
+        for name in self.allow:
+            if name not in ALLOWANCES:
+                raise unknown_name("thing to allow", name, ALLOWANCES)
 
-    def find(self, predictions: Predictions, labels: bool = False, bare: bool = False) -> Gold:
-        """With `bare`, no metric that was named needs references."""
-        names_data = self.data is not None or self.split or self.source or self.columns
-        if self.references is not None or self.reference_field:
-            if names_data:
-                raise QGBenchError(
-                    "--references and --reference-field replace --data, --split, --source and "
-                    "--column, so give one or the other. The file of source sentences is --sources."
-                )
-            return self._given(predictions)
-        own = None if names_data else predictions.rows.field(*GOLD_FIELDS)
-        for_squad = len(predictions.texts) in _SQUAD_SIZES and self.sources is None
-        bare = bare and not (names_data or own or predictions.data or for_squad)
-        if bare and (gold := without_references(predictions.rows, self.sources, self.answers)):
-            return replace(gold, language=self._language)
-        if self.sources is not None or self.answers is not None or self.tokenize is False:
-            raise QGBenchError(
-                "--sources, --answers and untokenised scoring go with --references. "
-                "A data set's own files are given with --source."
-            )
-        # A file's own references are meant only if it can't be for SQuAD.
-        if own and not (predictions.ids or len(predictions.texts) in _SQUAD_SIZES):
-            return self._own(predictions, own)
-        gold = self._of_data(predictions, labels)
-        if own and predictions.ids and set(predictions.ids).isdisjoint(gold.ids):
-            return self._own(predictions, own)
-        return gold
+    @property
+    def names_data(self) -> bool:
+        return bool(self.data is not None or self.split or self.source or self.columns)
 
-    def _own(self, predictions: Predictions, field: str) -> Gold:
-        note = (
-            f"The references are the file's own field {field!r}. --reference-field names another."
-        )
-        return replace(replace(self, reference_field=field)._given(predictions), notes=(note,))
+    @property
+    def names_references(self) -> bool:
+        return self.references is not None or bool(self.reference_field)
 
-    def _given(self, predictions: Predictions) -> Gold:
-        own = self.references is None
-        if own and predictions.rows.field(self.reference_field or "") == predictions.field:
-            raise QGBenchError(
-                f"{predictions.origin} has no field {self.reference_field!r} beside the "
-                "predictions'. Check --reference-field and --field, or give --references."
-            )
-        references = predictions.rows if self.references is None else self.references
-        more = self.sources, self.answers, self.tokenize, self.reference_field
-        gold = given_gold(references, *more, predictions.ids)
-        # No script of the field's is to be matched in other languages, and some have no spaces.
-        tokenize = gold.tokenize or (self.tokenize is None and not self._language.is_english)
-        return replace(gold, language=self._language, tokenize=tokenize)
+    def allows(self, name: str) -> bool:
+        return name in listed(self.allow)
 
-    def _of_data(self, predictions: Predictions, labels: bool) -> Gold:
-        from qgbench.scoring.data_sets import DataSet
 
-        columns = with_splits(self.data, self.columns)
-        with as_file(predictions.data or "squad" if self.data is None else self.data) as data:
-            found = DataSet(data, listed(self.source), columns, self.language)
-            split = self.split or (predictions.data and "test")
-            # 0.1.0 left non-spans out of an MS MARCO file, and predictions for that still fit.
-            other = found.spans_only()
-            for each, notes in [(found, ()), (other, _SPANS_ONLY)] if other else ():
-                with suppress(QGBenchError):
-                    align(predictions, gold := find_gold(each, predictions, split, labels), False)
-                    return replace(gold, notes=gold.notes + notes)
-            return find_gold(found, predictions, split, labels)
+def read_options(options: Mapping[str, Any]) -> tuple[Request, Scorer]:
+    """Sort keyword arguments into the request's own and those that metrics declare."""
+    own = {each.name for each in fields(Request)}
+    of_metrics = registry.options()
+    for name in options:
+        if name not in own and name not in of_metrics:
+            raise WrongArgument(str(unknown_name("argument", name, [*own, *of_metrics])))
+    request = checked(Request)(**{name: options[name] for name in own & options.keys()})
+    metric_options = {name: options[name] for name in options.keys() - own}
+    return request, Scorer(request.metrics, metric_options, per_row=bool(request.per_row))

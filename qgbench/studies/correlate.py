@@ -9,7 +9,6 @@ import numpy as np
 from qgbench.base.arguments import checked, listed
 from qgbench.base.errors import QGBenchError, counted
 from qgbench.base.progress import progress_bar
-from qgbench.io.files import StrPath
 from qgbench.io.table import TableLike
 from qgbench.metrics.metric import Array
 from qgbench.scoring.scorer import Metrics, Names, Scorer
@@ -48,17 +47,15 @@ def correlate(
     rating: Names = None,
     score_columns: Names = None,
     columns: Mapping[str, str] | None = None,
-    reader: StrPath | None = None,
-    bertscore_model: StrPath | None = None,
-    bertscore_layer: int | None = None,
     language: str | None = None,
+    **metric_options: Any,
 ) -> Correlations:
     """Correlate each metric's score for a question with each of its ratings.
 
     `ratings` is a file or a table with a row for each rated question. The other arguments are the
     options of `qgbench correlate`.
     """
-    scorer = Scorer(metrics, None, reader, False, (bertscore_model, bertscore_layer), per_row=True)
+    scorer = Scorer(metrics, metric_options, per_row=True)
     rated = read_ratings(ratings, columns or {}, listed(rating), listed(score_columns))
     size = len(rated.questions)
     if size < 3:

@@ -28,7 +28,7 @@ def measure(rated: Rated, scorer: Scorer, language: Language) -> Measured:
         pairs = zip(texts["reference"], texts["system"], strict=True)
         texts["reference"] = ["" if system == name else text for text, system in pairs]
         warnings.append(f"The system {name!r} wrote the references, so it has none.")
-    if "reference" not in texts and not scorer.bare:
+    if "reference" not in texts and scorer.needs_references:
         warnings.append(
             "There are no references. Of the metrics that need none, try qa-consistency."
         )
@@ -45,7 +45,7 @@ def measure(rated: Rated, scorer: Scorer, language: Language) -> Measured:
         for key, values in metric.formula(counts).items():
             scores[key] = np.where(has_needs, values, np.nan)
     ordered = {key: scores[key] for key in in_order(scores)}
-    return Measured(ordered, evaluation.signature("row"), warnings)
+    return Measured(ordered, str(evaluation.signature()), warnings)
 
 
 def _gold(rated: Rated, texts: dict[str, list[str]], language: Language) -> Gold:

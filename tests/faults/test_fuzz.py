@@ -37,7 +37,8 @@ from qgbench.runs.folder import RunFolder
 from qgbench.runs.loading import load_generator
 from qgbench.scoring.data_sets import prepared_gold
 from qgbench.scoring.predictions import read_predictions
-from qgbench.scoring.references import given_gold
+from qgbench.scoring.references import gold_of_references, read_references
+from qgbench.scoring.request import Request
 from qgbench.studies.sheets import read_key, read_sheet
 from qgbench.studies.verdicts import verdicts
 from tests.helpers import RELEASES, qa
@@ -86,7 +87,7 @@ def read_table(path):
     with suppress(QGBenchError):
         read_predictions(path)
     with suppress(QGBenchError):
-        given_gold(path, path, path, None, None, None)
+        gold_of_references(read_references(path, None), Request(sources=path, answers=path), None)
     with suppress(QGBenchError):
         read_data(path)
     for passage in read_passages(path, {}):

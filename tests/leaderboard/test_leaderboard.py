@@ -10,9 +10,10 @@ import pytest
 import qgbench
 from qgbench.data.source_files import sources_for
 from qgbench.leaderboard.board import Board, ranks
-from qgbench.leaderboard.entries import entry_folders, read_entry
-from qgbench.leaderboard.overlap import find_overlap, find_training, training_paragraphs
+from qgbench.leaderboard.entries import entry_folders
 from qgbench.scoring.data_sets import DataSet
+from qgbench.scoring.overlap import TrainingData
+from qgbench.store.entry import read_entry
 from tests.helpers import contents, qa, write_lines
 
 RUN = "sample/pointer-wt.smoke.seed1"
@@ -28,7 +29,9 @@ def edit(path, old, new):
 
 def test_the_projects_own_leaderboard(cli, real):
     board = Path(__file__).parents[2] / "leaderboard"
-    sources = [f"--source={real / folder}" for folder in ("squad", "zhou", "domains")]
+    sources = [
+        f"--source={real / folder}" for folder in ("squad", "zhou", "domains", "marco", "outputs")
+    ]
     printed = cli("leaderboard", "check", "--board", board, *sources).stdout
     assert printed.count(": ok") == len(entry_folders(board)) > 0
 
@@ -56,7 +59,7 @@ def test_a_run_becomes_an_entry(cli, board, smoke_run):
     assert entry.command == "qgbench run-baseline pointer-wt --data sample --preset smoke --seed 1"
     assert (entry.budget, entry.initial_weights) == ("smoke preset, 9,600 examples", "random")
     assert entry.overlap is None
-    assert entry.figures.protocols["row"].bleu4 == smoke_run.scores.protocols["row"].bleu4
+    assert entry.figures.protocols["row"]["bleu4"] == smoke_run.scores.protocols["row"].bleu4
     stored = gzip.decompress((board / RUN / "predictions.jsonl.gz").read_bytes())
     assert stored == (smoke_run.folder / "predictions.jsonl").read_bytes()
     assert cli("leaderboard", "check", "--board", board).stdout.count(": ok") == 2
@@ -87,8 +90,8 @@ def test_the_tables_rank_mark_and_escape(board):
             '\n  "fingerprint": "0',
             "has the fingerprint 0",
         ),
-        (f"{RUN}/entry.json", '"format_version": 1', '"format_version": 2', "Upgrade qgbench"),
-        (f"{RUN}/entry.json", '"row"', '"column"', "every protocol"),
+        (f"{RUN}/entry.json", '"format_version": 2', '"format_version": 3', "Upgrade qgbench"),
+        (f"{RUN}/entry.json", '"row": ', '"column": ', "every protocol"),
         (f"{RUN}/entry.json", '"figures"', '"gone"', "figures is missing"),
         (f"{RUN}/entry.json", '"name": "', '"name": "x', "Move it back"),
         (f"{RUN}/entry.json", "{", "", "missing or damaged"),
@@ -153,7 +156,9 @@ def test_overlap_with_your_own_training_data_is_found(cli, sample, plain, tmp_pa
     assert f"{count} of the 48 test rows" in read_entry(tmp_path / "board/sample/a").overlap
     edit(tmp_path / "board/sample/a/entry.json", '"overlap": "', '"overlap": null, "name": "')
     edit(tmp_path / "board/sample/a/entry.json", '"qgbench"', '"name": "a", "qgbench"')
-    said = cli("leaderboard", "check", "--board", tmp_path / "board", status=1).stdout
+    said = cli(
+        "leaderboard", "check", "--board", tmp_path / "board", "--data", leaky, status=1
+    ).stdout
     assert "isn't marked" in said
     options = ["--name=b", "--description=d", "--data=sample", "--training-data=SQuAD 1.1"]
     assert (
@@ -167,22 +172,22 @@ def test_a_data_sets_name_is_found_in_any_case(cli, plain, tmp_path):
         "wasn't checked"
         not in cli("leaderboard", "add", plain, *options, "--board", tmp_path).stderr
     )
-    assert find_training("SQuAD Zhou", []).splits == ["test", "dev", "train"]
+    assert TrainingData([]).find("SQuAD Zhou").splits == ["test", "dev", "train"]
 
 
 def test_pages_of_an_earlier_layout_are_not_a_fault(cli, board):
-    edit(board / "README.md", " (layout 3)", "")
+    edit(board / "README.md", " (layout 4)", "")
     assert "another version's" in cli("leaderboard", "check", "--board", board).stderr
 
 
 def test_overlap_with_squads_test_split_is_found(real):
     source = [real / "squad"]
     test, dev = map(DataSet("squad", source).gold, ("test", "dev"))
-    seen = training_paragraphs(find_training("squad-zhou-seeded", source))
-    assert "11,877 of the 11,877" in find_overlap(test, seen, None)
-    assert "seen SQuAD's train set" in find_overlap(test, None, "google/flan-t5-base")
-    assert find_overlap(test, None, "google/mt5-small") is None
-    assert find_overlap(dev, seen, "google-t5/t5-small") is None
+    overlap = TrainingData(source).overlap
+    assert "11,877 of the 11,877" in overlap(test, "SQuAD Zhou seeded", None)
+    assert "draws on SQuAD's train set" in overlap(test, "SQuAD 1.1 and NewsQA", None)
+    assert overlap(test, "SQUAD", "random") is None
+    assert overlap(dev, "SQuAD Zhou seeded", "google-t5/t5-small") is None
 
 
 def test_data_that_has_changed_is_not_mixed_with_its_earlier_self(cli, tmp_path):
@@ -206,7 +211,7 @@ def test_data_that_has_changed_is_not_mixed_with_its_earlier_self(cli, tmp_path)
 
 def test_systems_that_cannot_be_told_apart_share_a_rank(cli, sample, tmp_path):
     gold, board = qgbench.load(sample, "test").question.tolist(), tmp_path / "board"
-    for name, wrong in {"a": 0, "b": 1, "c": 30}.items():
+    for name, wrong in {"a": 0, "b": 1, "c": 44}.items():
         (file := tmp_path / f"{name}.txt").write_text("\n".join(["Why?"] * wrong + gold[wrong:]))
         cli(
             "leaderboard",
@@ -217,12 +222,16 @@ def test_systems_that_cannot_be_told_apart_share_a_rank(cli, sample, tmp_path):
             "--name",
             name,
             "--description=It",
+            "--allow=gold",
             "--board",
             board,
         )
     assert ranks(Board(board).systems["sample"], "row") == [1, 1, 3]
-    edit(board / "sample/c/resamples.json", '"row": [', '"row": [1')
+    edit(board / "sample/c/resamples.json", '"bleu4":[', '"bleu4":[1.0,')
     assert "resamples.json" in cli("leaderboard", "check", "--board", board, status=1).stdout
-    for file in board.glob("*/*/resamples.json"):  # as in 0.1.0
+    for file in board.glob("*/*/resamples.json"):
         file.unlink()
+    with pytest.raises(qgbench.QGBenchError, match="leaderboard build"):
+        ranks(Board(board).systems["sample"], "row")
+    cli("leaderboard", "build", "--board", board)
     assert ranks(Board(board).systems["sample"], "row") == [1, 1, 3]

@@ -41,6 +41,7 @@ def test_a_run_gives_its_predictions_and_scores(name, cli):
     assert [row["question"] for row in qgbench.generate("prepared", run, device="cpu")] == stored
     scores = qgbench.score(stored, data="prepared", split="test").to_dict()["protocols"]["row"]
     expected = json.loads((run / "scores.json").read_text())["protocols"]["row"]
+    expected["signature"] = expected["signature"].replace("scorer:1", "scorer:2")
     if "|answers:" not in expected["signature"]:  # as in 0.1.0
         scores["signature"] = re.sub(r"\|answers:\w+", "", scores["signature"])
     assert {key: scores[key] for key in expected} == pytest.approx(expected)

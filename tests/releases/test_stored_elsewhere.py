@@ -26,6 +26,7 @@ def test_german_data_keeps_its_span_and_its_non_span():
 def test_a_run_tested_elsewhere_gives_its_scores(cli):
     printed = json.loads(cli("score", TESTED, "--data", "german", "--json").stdout)
     expected = json.loads((TESTED / "scores.json").read_text())["protocols"]["row"]
+    expected["signature"] = expected["signature"].partition("scorer:")[0] + "scorer:2"
     assert expected["rouge_l"] > 0
     assert {key: printed["protocols"]["row"][key] for key in expected} == pytest.approx(expected)
     cli("leaderboard", "add", TESTED, "--data", "german", "--board", "new")

@@ -1,4 +1,4 @@
-"""The two HTML pages, in headless Chromium."""
+"""The HTML pages, in headless Chromium."""
 
 import json
 import shutil
@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import qgbench
+from qgbench.io.files import bundled
 from tests.helpers import MARKUP, missing, one_split_recipe, qa, write_lines
 
 pytestmark = pytest.mark.slow
@@ -22,7 +23,7 @@ def browser():
 
 @pytest.fixture
 def visit(browser):
-    """Opens a file, and afterwards requires that it loaded nothing and ran no stray markup."""
+    """Opens a file, and afterwards requires that it loaded only our own and ran no stray markup."""
     page, faults, requests = browser.new_page(), [], []
     page.on("pageerror", lambda error: faults.append(error))
     page.on("console", lambda message: faults.append(message.text))
@@ -33,7 +34,11 @@ def visit(browser):
         return page
 
     yield go
-    assert (faults, requests) == ([], [page.url])
+    assert faults == []
+    assert all(
+        url.startswith("file:") and url.endswith((".html", "page.css", "page.js"))
+        for url in requests
+    )
     assert page.locator("img, b").count() == 0
     assert page.title().startswith("qgbench")
     page.close()
@@ -69,7 +74,11 @@ def test_a_comparison_searches_its_examples(cli, visit, smoke_run, sample, plain
     page.fill("#search", "ONERROR bold")
     assert page.inner_text("#count") == "1 of 48 rows"
     assert MARKUP in page.inner_text("article")
-    assert "p < 0.001" in page.locator("table:visible").first.inner_text()
+    assert page.locator("mark.found").all_inner_texts() == ["onerror", "bold"]
+    for absent in ("sample-6", "nerror", "(["):  # an id, the middle of a word, a pattern
+        page.fill("#search", absent)
+        assert page.inner_text("#count") == "0 of 48 rows"
+    assert "p = 0.031" in page.locator("table:visible").first.inner_text()
 
 
 def test_the_answer_is_highlighted_at_its_offset(cli, visit, tmp_path):
@@ -111,3 +120,71 @@ def test_the_leaderboard_fits_a_phone(browser, board):
             page.get_by_role("link", name=link).click()
             assert page.evaluate("document.documentElement.scrollWidth") == 360
         assert page.title() == "qgbench: Leaderboard"
+
+
+def test_the_address_keeps_the_protocol_and_the_sort(visit, board):
+    page = visit(board / "sample/index.html")
+
+    def shown():
+        table = page.locator("table:visible").first
+        protocol = page.locator("main > div[data-protocol]:visible").get_attribute("data-protocol")
+        return page.input_value("#protocol"), protocol, names(table)[0]
+
+    page.select_option("#protocol", "sentence-last")
+    assert "Du et al." in page.locator(".meaning:visible").inner_text()
+    page.locator("table:visible").first.get_by_role("button", name="system").click()
+    chosen = ("sentence-last", "sentence-last", "plain †")
+    assert shown() == chosen
+    assert page.url.endswith("#protocol=sentence-last&sort=system&order=ascending")
+    page.get_by_role("link", name="All data sets").click()
+    assert shown() == ("sentence-last", "sentence-last", "pointer-wt.smoke (sample)")
+    page.go_back()
+    assert shown() == chosen
+    page.reload()
+    assert shown() == chosen
+
+
+def test_the_first_click_puts_the_best_first(visit, board):
+    table = visit(board / "sample/index.html").locator("table:visible").first
+    for column in ("rank", "METEOR"):
+        table.get_by_role("button", name=column).click()
+        assert names(table)[0] == "pointer-wt.smoke.seed1"
+    table.get_by_role("button", name="inclusion").click()
+    assert table.locator("th[aria-sort=ascending]").inner_text() == "inclusion"
+
+
+def test_a_rank_opens_to_its_tests_and_a_name_to_its_page(visit, board):
+    page = visit(board / "sample/index.html")
+    table = page.locator("table:visible").first
+    assert "Beaten by" not in table.inner_text()
+    table.locator("summary").last.click()
+    assert "Beaten by pointer-wt.smoke.seed1, p = 0.031" in table.inner_text()
+    table.get_by_role("link", name="pointer-wt.smoke.seed1").click()
+    command = "qgbench run-baseline pointer-wt --data sample --preset smoke --seed 1"
+    assert page.locator("pre").first.inner_text() == command
+    for part in ("hardware", "question type (row)", "sample-67-", "learning_rate"):
+        assert part in page.inner_text("main")
+    page.get_by_role("link", name="plain †").click()
+    assert MARKUP in page.inner_text("main")
+
+
+def test_a_name_stays_in_view_on_a_phone(browser):
+    with browser.new_page(viewport={"width": 360, "height": 640}) as page:
+        page.goto((bundled("leaderboard") / "squad/index.html").as_uri())
+        scroller = page.locator(".scroll:visible").first
+        name = scroller.locator("tbody td").first
+        before = name.bounding_box()
+        assert scroller.evaluate("box => { box.scrollLeft = 9999; return box.scrollLeft }") > 100
+        assert name.bounding_box() == pytest.approx(before, abs=1)
+        assert before["width"] < 180
+
+
+def test_no_column_is_cut_off_on_a_laptop(browser):
+    board = bundled("leaderboard")
+    files = [board / "index.html", *board.glob("*/index.html"), *board.glob("squad/unilm*/*.html")]
+    overflow = "boxes => boxes.filter(box => box.scrollWidth > box.clientWidth).length"
+    with browser.new_page(viewport={"width": 1280, "height": 720}) as page:
+        for file in files:
+            for protocol in ("row", "sentence-last"):
+                page.goto(f"{file.as_uri()}#protocol={protocol}")
+                assert page.locator(".scroll:visible").evaluate_all(overflow) == 0, file

@@ -5,15 +5,12 @@ import re
 import shutil
 from statistics import mean, stdev
 
-import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
 
 import qgbench
 from qgbench import QGBenchError
 from qgbench.io.files import bundled
-from qgbench.scoring.significance import Spread, welch_p_value
 from tests.helpers import ROWS, write_lines
 
 
@@ -37,7 +34,7 @@ def test_seeds_count_as_one_system(cli, tiny, seeds, tmp_path):
         row = scores.protocols["row"]
         assert (row.rouge_l, row.std["rouge_l"]) == pytest.approx((mean(each), stdev(each)))
         assert [seed["row"]["rouge_l"] for seed in scores.seeds.values()] == each
-        assert row.intervals["rouge_l"][1] - row.rouge_l > stdev(each)
+        assert row.rouge_l - row.intervals["rouge_l"][0] > stdev(each)
     printed = cli("score", *seeds, "--data", tiny, "--per-row", tmp_path / "rows.csv").stdout
     assert f"{mean(each):.2f} ± {stdev(each):.2f}" in printed
     assert pd.read_csv(tmp_path / "rows.csv").seed.value_counts().tolist() == [3, 3, 3]
@@ -66,20 +63,13 @@ def test_a_gap_within_the_spread_of_seeds_is_not_significant(tmp_path):
     assert p(system("a", 495, 500, 505), system("b", 595, 600, 605)) < 0.01
 
 
-def test_without_spread_between_rows_it_is_welchs_test():
-    a, b = [1.0, 2.0, 4.0], [3.0, 5.0, 5.5, 6.0]
-    spreads = [Spread(stdev(each), len(each)) for each in (a, b)]
-    expected = stats.ttest_ind(a, b, equal_var=False).pvalue
-    assert welch_p_value(mean(b) - mean(a), np.zeros(1000), spreads) == pytest.approx(expected)
-
-
 def test_a_leaderboard_takes_seeds_as_one_system(cli, tiny, seeds, tmp_path):
     stated = ["--name=ours", "--description=Ours", "--data", tiny, "--board", tmp_path / "board"]
     cli("leaderboard", "add", tmp_path / "s", *stated)
     row = qgbench.score(seeds, data=tiny).protocols["row"]
     text = (tmp_path / "board/README.md").read_text()
     assert f"{row.bleu4:.2f} ± {row.std['bleu4']:.2f}" in text
-    assert "seed1" not in text
+    assert "| ours.seed1" not in text
     assert (
         cli("leaderboard", "check", "--data", tiny, "--board", tmp_path / "board").stdout.count(
             "ok"
@@ -119,10 +109,10 @@ def test_a_function_is_a_metric(cli, tiny, gold, tmp_path):
     first, second = (system.scores for system in found.systems)
     assert first.protocols["row"].values()["from_passage"] == pytest.approx(1 / 3)
     assert first.protocols["sentence-last"].values()["lambda"] == 1.5
-    assert first.protocols["row"].intervals["from_passage"][0] == 0
+    assert first.protocols["row"].intervals["from_passage"][0] <= 0
     assert first.breakdowns["answer-length"]["2"]["from_passage"] == 1
     assert second.breakdowns["answer-length"]["2"]["from_passage"] == 0
-    assert 0 < found.systems[1].p_values["row"]["from_passage"] < 1
+    assert 0.25 < found.systems[1].p_values["row"]["from_passage"] < 1
     (tmp_path / "mine.py").write_text(
         "def size(question): return len(question)\nsize.higher_is_better = False"
     )
@@ -133,7 +123,7 @@ def test_a_function_is_a_metric(cli, tiny, gold, tmp_path):
     options = ["--data", tiny, "--metric", f"{tmp_path}/mine.py:size", "--brief", "--format=latex"]
     table = cli("compare", *files, *options).stdout
     assert re.search(r"a.jsonl +& +\\textbf\{100.00\}", table)
-    assert r"\textbf{4.00{*}}" in table
+    assert r"\textbf{4.00}" in table
 
 
 @pytest.mark.parametrize(

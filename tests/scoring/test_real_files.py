@@ -1,7 +1,6 @@
 """Predictions and references as people really have them."""
 
 import json
-import random
 
 import pandas as pd
 import pytest
@@ -94,8 +93,7 @@ def test_a_file_may_hold_its_own_references(scored, cli, tmp_path):
     expected = scored(OURS, answers=ANSWERS).to_dict()
     for options in (["--reference-field=asked"], ["--references", both], []):
         found = json.loads(cli("score", both, "--metric=bleu", "--json", *options).stdout)
-        assert found | {"warnings": []} == expected
-    assert "own field 'reference'" in found["warnings"][0]
+        assert found == expected
     assert (
         "beside the predictions"
         in cli("score", both, "--reference-field=prediction", status=1).stderr
@@ -104,47 +102,49 @@ def test_a_file_may_hold_its_own_references(scored, cli, tmp_path):
 
 def test_lists_of_words_are_not_taken_in_silence():
     words = [text.split() for text in GOLD]
-    assert any("list of words" in warning for warning in qgbench.score(OURS, words).warnings)
-    for predictions, references in ((OURS, [[each] for each in words]), (words, GOLD)):
+    nested = [[each] for each in words]
+    for predictions, references in ((OURS, words), (OURS, nested), (words, GOLD)):
         with pytest.raises(QGBenchError, match="Join its words"):
             qgbench.score(predictions, references)
 
 
 RESIDUES = [
-    (lambda _, q: f"question: {q}", "prefix"),
-    (lambda _, q: f"**Generated question:** {q}", "prefix"),
-    (lambda _, q: f"Sure! Here it is: {q}", "prefix"),
-    (lambda _, q: f"{q}<|endoftext|>", "special token"),
-    (lambda _, q: f"<pad> question: {q}</s><pad>", "special token"),
-    (lambda _, q: "▁" + q.replace(" ", " ▁").replace("?", " ?"), "SentencePiece"),
-    (lambda _, q: q.replace(" ", " Ġ"), "byte-level"),
-    (lambda _, q: f"{q[:2]}@@ {q[2:]}", "@@"),
-    (lambda _, q: f"{q[:2]} ##{q[2:]}", "##"),
-    (lambda n, q: f"q{n}\t{q}", "ids"),
-    (lambda n, q: f"H-{n}\t-0.5\t{q}", "ids"),
-    (lambda n, q: f"{n + 1}. {q}", "id or number"),
-    (lambda n, q: f"5733be28{n},{q}", "id or number"),
-    (lambda _, q: json.dumps(q), "quotes"),
-    (lambda _, q: repr(q.encode()), "quotes"),
-    (lambda n, q: str({"id": f"q{n}", "prediction": q}), "brackets"),
-    (lambda _, q: str([{"generated_text": q}]), "brackets"),
-    (lambda _, q: f"- {q}", "Markdown"),
+    lambda _, q: f"question: {q}",
+    lambda _, q: f"**Generated question:** {q}",
+    lambda _, q: f"Sure! Here it is: {q}",
+    lambda _, q: f"{q}<|endoftext|>",
+    lambda _, q: f"<pad> question: {q}</s><pad>",
+    lambda _, q: "▁" + q.replace(" ", " ▁").replace("?", " ?"),
+    lambda _, q: q.replace(" ", " Ġ"),
+    lambda _, q: f"{q[:2]}@@ {q[2:]}",
+    lambda _, q: f"{q[:2]} ##{q[2:]}",
+    lambda n, q: f"q{n}\t{q}",
+    lambda n, q: f"{n + 1}. {q}",
+    lambda n, q: f"5733be28{n},{q}",
+    lambda _, q: json.dumps(q),
+    lambda _, q: repr(q.encode()),
+    lambda n, q: str({"id": f"q{n}", "prediction": q}),
+    lambda _, q: str([{"generated_text": q}]),
+    lambda _, q: f"- {q}",
 ]
 
 
-@pytest.mark.parametrize(("dirty", "named"), RESIDUES)
-def test_residue_is_named_and_can_be_removed(scored, dirty, named):
+@pytest.mark.parametrize("dirty", RESIDUES)
+def test_residue_is_removed(scored, dirty):
     lines, clean = [dirty(n, text) for n, text in enumerate(OURS)], scored(OURS).protocols["row"]
-    assert any(named in w and "--strip-residue" in w for w in scored(lines).warnings)
-    stripped = scored(lines, strip_residue=True)
+    stripped = scored(lines)
+    assert stripped.cleaned == 4
+    assert scored(lines, strip_residue=False).protocols["row"].values() != clean.values()
     assert (stripped.protocols["row"].values(), stripped.warnings) == (clean.values(), [])
     assert "|residue:stripped|" in stripped.protocols["row"].signature
 
 
-def test_residue_in_the_references_is_named_too(scored, tmp_path):
+def test_residue_in_the_references_is_removed_too(scored, tmp_path):
     gold = saved(tmp_path, "ids.txt", [f"{n}\t{text}" for n, text in enumerate(GOLD)])
-    assert scored(OURS, gold).warnings[0].startswith("4 references with a leftover")
-    assert scored(GOLD, gold, strip_residue=True).protocols["row"].bleu4 == 100
+    scores = scored(OURS, gold)
+    assert scores.warnings == ["Residue was stripped from 4 references."]
+    assert scores.protocols["row"].values() == scored(OURS).protocols["row"].values()
+    assert scores.signature.residue == "stripped"
 
 
 def test_real_questions_are_not_residue(scored):
@@ -154,7 +154,7 @@ def test_real_questions_are_not_residue(scored):
         "Star Wars: who made it?",
         "Is C## a note?",
     ]
-    assert not any("leftover" in warning for warning in scored(lines).warnings)
+    assert scored(lines).cleaned == 0
 
 
 @pytest.mark.parametrize(
@@ -170,26 +170,6 @@ def test_carriage_returns(scored, text):
     assert scored(text) == scored(OURS)
 
 
-def test_a_few_lines_out_of_order(scored):
-    assert scored(OURS).warnings == []
-    assert any("out of order" in warning for warning in scored(OURS[::-1]).warnings)
-
-
-def test_a_real_file_out_of_order(real):
-    gold, ours = (
-        (real / name).read_text().splitlines()
-        for name in ("du/tgt-test.txt", "outputs/bart.du-test.txt")
-    )
-    shuffle = random.Random(0).sample
-    in_batches = [
-        line for at in range(0, len(ours), 32) for line in sorted(ours[at : at + 32], key=len)
-    ]
-    late = ours[:9000] + shuffle(ours[9000:], len(ours) - 9000)
-    for lines in (sorted(ours), ours[::2] + ours[1::2], in_batches, late):
-        warnings = qgbench.score(lines, gold, metrics="rouge-l").warnings
-        assert any("out of order" in warning for warning in warnings)
-
-
 @pytest.mark.parametrize("with_ids", [True, False])
 def test_predictions_that_cover_a_file_are_scored_against_all_of_it(tmp_path, cli, with_ids):
     rows = [
@@ -198,11 +178,16 @@ def test_predictions_that_cover_a_file_are_scored_against_all_of_it(tmp_path, cl
     ]
     path, options = write_lines(tmp_path / "test.jsonl", rows), {"columns": {"context": "text"}}
     asked = {row["id"]: row["question"] for row in rows}
-    whole = qgbench.score(asked if with_ids else list(asked.values()), data=path, **options)
+    whole = qgbench.score(
+        asked if with_ids else list(asked.values()), data=path, allow="gold", **options
+    )
     assert (whole.split, whole.rows, whole.protocols["row"].rouge_l) == ("all", 60, 100)
     test = qgbench.load(qgbench.prepare(path, out=tmp_path / "out", **options), "test")
     part = qgbench.score(
-        test[["id", "question"]].rename(columns={"question": "output"}), data=path, **options
+        test[["id", "question"]].rename(columns={"question": "output"}),
+        data=path,
+        allow="gold",
+        **options,
     )
     assert (part.split, part.rows) == ("test", 6)
 
@@ -262,8 +247,8 @@ def test_a_wrong_argument_is_a_qgbench_error(call):
 
 def test_stripping_never_takes_the_gold_question_beside_a_prediction(scored):
     lines = [f"{ours}\t{gold}" for ours, gold in zip(OURS, GOLD, strict=True)]
-    with pytest.raises(QGBenchError, match="row 1 has two questions"):
-        scored(lines, strip_residue=True)
+    with pytest.raises(QGBenchError, match="Row 1 has two questions"):
+        scored(lines)
 
 
 @pytest.mark.parametrize(
@@ -271,15 +256,17 @@ def test_stripping_never_takes_the_gold_question_beside_a_prediction(scored):
 )
 def test_residue_on_one_line_is_named_and_removed(scored, left):
     clean, lines = scored(["Who rang, then?", *OURS[1:]]), [left, *OURS[1:]]
-    assert any("--strip-residue" in warning for warning in scored(lines).warnings)
-    assert scored(lines, strip_residue=True).protocols["row"].bleu4 == clean.protocols["row"].bleu4
+    assert scored(lines).cleaned == 1
+    assert scored(lines).protocols["row"].bleu4 == clean.protocols["row"].bleu4
 
 
-def test_the_field_that_is_taken_for_the_references_is_named(scored, tmp_path):
+def test_the_field_that_is_taken_for_the_references_is_never_a_guess(scored, tmp_path):
     clean = qgbench.score(OURS, GOLD, metrics="bleu").protocols["row"].bleu4
     assert scored(OURS, TABLE.assign(reference=None)).protocols["row"].bleu4 == clean
-    doubtful = scored(OURS, TABLE.assign(ground_truth=ANSWERS))
-    assert any("'ground_truth'" in warning for warning in doubtful.warnings)
+    doubtful = TABLE.assign(ground_truth=ANSWERS)
+    with pytest.raises(QGBenchError, match=r"'ground_truth' could each be .*--reference-field"):
+        scored(OURS, doubtful)
+    assert scored(OURS, doubtful, reference_field="question").protocols["row"].bleu4 == clean
 
 
 def test_lines_under_a_tables_suffix_are_references(scored, tmp_path):
@@ -290,20 +277,6 @@ def test_looser_arguments_are_taken(tmp_path):
     gold, ours = saved(tmp_path, "gold.txt", GOLD), dict(zip(IDS, OURS, strict=True))
     assert qgbench.score(ours, TABLE, subset=None, metrics="bleu").rows == 4
     assert qgbench.score(OURS, [gold, str(gold)], metrics="bleu").rows == 4
-    assert len(qgbench.compare({1: OURS, 2: GOLD}.values(), GOLD, metrics="bleu").systems) == 2
+    assert len(qgbench.compare({1: OURS, 2: OURS}.values(), GOLD, metrics="bleu").systems) == 2
     with pytest.raises(QGBenchError, match=r"nowhere\.json"):
         qgbench.score(OURS, source=iter([tmp_path / "nowhere.json"]))
-
-
-def test_predictions_for_a_marco_files_spans_alone_fit(tmp_path):
-    passages = [{"is_selected": 1, "passage_text": "Owls rang the bell."}]
-    answers = "Owls", "Yes", "bell", "a bird"
-    records = [
-        {"query": q, "answers": [a], "passages": passages}
-        for q, a in zip(GOLD, answers, strict=True)
-    ]
-    scores = qgbench.score(
-        GOLD[::2], data=write_lines(tmp_path / "x.jsonl", records), split="all", metrics="bleu"
-    )
-    assert scores.protocols["row"].bleu4 == pytest.approx(100)
-    assert any("aren't spans" in warning for warning in scores.warnings)

@@ -2,7 +2,6 @@ import gc
 import gzip
 import json
 import os
-import random
 import re
 import subprocess
 import tracemalloc
@@ -86,7 +85,7 @@ FORMS = {
     "generated.jsonl": renamed("generated_question", question="Gold?"),
     **{f"{field}.jsonl": renamed(field) for field in ("question", "hypothesis", "output")},
     "breaks.jsonl": lines(
-        r | {"prediction": r["prediction"].replace(" ", "\n\u2028")} for r in RECORDS
+        r | {"prediction": r["prediction"].replace(" the ", "\nthe\u2028")} for r in RECORDS
     ),
     "no-ids.jsonl": lines({"prediction": text} for text in TEXTS),
     "lines.jsonl.gz": gzip.compress(lines(RECORDS).encode()),
@@ -135,7 +134,7 @@ FAULTS = {
         lines({"id": r["id"], "question": r["question"], "Model Q": ""} for r in ROWS),
         "holds the gold questions.*Model Q or question",
     ),
-    "short.txt": ("One?\nTwo?\n", "2 predictions.*test has 3"),
+    "short.txt": ("One?\nTwo?\n", "2 predictions for the 3 rows of the test split"),
     "empty.txt": ("", "is empty"),
     "runaway.txt": (
         "One?\n" + "the " * 5000 + "\nThree?",
@@ -180,6 +179,7 @@ def test_a_source_is_parsed_once_for_all_its_splits(tmp_path, monkeypatch):
     opened, read = [], dispatch.read_records
     monkeypatch.setattr(dispatch, "read_records", lambda *a: opened.append(a) or read(*a))
     data = DataSet(write_lines(tmp_path / "x.jsonl", rows))
+    opened.clear()  # its first rows have told its splits and its language
     assert sum(len(data.gold(split).ids) for split in ("train", "dev", "test")) == 1200
     assert len(data.gold("all").ids) == 1200
     assert len(opened) == 1
@@ -194,11 +194,10 @@ def test_a_subset_is_marked(tiny, gold):
 def test_the_ids_choose_the_split(sample):
     dev = qgbench.load(sample, "dev")
     predictions = dict(zip(dev["id"], dev["question"], strict=True))
-    assert qgbench.score(predictions, data=sample).split == "dev"
+    assert qgbench.score(predictions, data=sample, allow="gold").split == "dev"
     with pytest.raises(QGBenchError, match=r"48 unknown ids: sample-61-1.*\n.*48 missing ids"):
         qgbench.score(predictions, data=sample, split="test")
-    with pytest.raises(QGBenchError, match="fits both the test and the dev split"):
-        qgbench.score(list(dev["question"]), data=sample)
+    assert qgbench.score(["Why?"] * 48, data=sample).split == "test"
 
 
 @pytest.mark.slow
@@ -218,15 +217,7 @@ def test_all_empty_is_zero(tiny):
     assert scores.warnings[0].startswith("3 predictions empty")
 
 
-def test_leftovers_are_scored_as_written(tiny, gold):
-    marked = {"a": "Who forecast ##ed the storm?", "b": "<unk></s>", "c": "Where did ORG_1 sink?"}
-    scores = qgbench.score(marked, data=tiny)
-    assert scores.protocols["row"].length_ratio == (6 + 2 + 5) / 20
-    assert all("with a leftover" in warning for warning in scores.warnings)
-    assert len(scores.warnings) == 3
-
-
-@pytest.mark.parametrize("leftover", ["##ed", "<unk>", "</s>", "PERSON_1"])
+@pytest.mark.parametrize("leftover", ["<unk>", "PERSON_1"])
 def test_each_leftover_is_counted(leftover):
     (warning,) = qgbench.score([f"Who {leftover}?", "Why?"], ["Who?", "Why?"]).warnings
     assert warning.startswith("1 prediction with a leftover")
@@ -237,24 +228,7 @@ def test_bars_in_one_row_leave_the_others_alone(tiny, gold, tmp_path):
     assert pd.read_parquet(tmp_path / "rows.parquet")["meteor"].tolist()[1:] == [100, 100]
 
 
-@pytest.mark.parametrize(("lost", "line"), [(0, "line 1,"), (200, "line 201,")])
-def test_a_shift_is_noticed(lost, line):
-    draw = random.Random(0)
-    references = [" ".join("w" * draw.randrange(1, 50) for _ in range(6)) for _ in range(300)]
-    shifted = [*references[:lost], *references[lost + 1 :], "the end"]
-    (warning,) = qgbench.score(shifted, references, metrics="bleu").warnings
-    assert line in warning
-    assert "neighbouring rows" in warning
-
-
-def test_a_shifted_file_is_noticed_against_a_data_set(sample, tmp_path):
-    questions = list(qgbench.load(sample, "test")["question"])
-    path = saved(tmp_path, "shifted.txt", "\n".join([*questions[1:], "The end?"]))
-    (warning,) = qgbench.score(path, data=sample, split="test").warnings
-    assert "neighbouring rows" in warning
-
-
-def test_reference_files_are_taken_as_they_are(cli, tmp_path):
+def test_references_may_be_several_files(cli, tmp_path):
     first = saved(tmp_path, "first.txt", "who built it ?\nwhen was it built ?\n")
     second = saved(tmp_path, "second.txt", "who made the old  mill ? \n\n")
     sources = saved(tmp_path, "sources.txt", "one sentence\none sentence\n")
@@ -271,9 +245,9 @@ def test_reference_files_are_taken_as_they_are(cli, tmp_path):
         "sentence-last": (1, 100),
     }
     natural = "Who made the old mill?\nWhen was it built?"
-    assert scored(natural)["protocols"]["row"]["bleu1"] < 60
-    assert "differently tokenised" in scored(natural)["warnings"][0]
-    assert scored(natural, "--tokenize")["protocols"]["row"]["bleu4"] == 100
+    assert scored(natural, "--no-tokenize")["protocols"]["row"]["bleu1"] < 60
+    assert scored(natural)["protocols"]["row"]["bleu4"] == 100
+    assert scored(natural, "--tokenize") == scored(natural)
 
 
 @pytest.mark.parametrize(
@@ -286,6 +260,8 @@ def test_reference_files_are_taken_as_they_are(cli, tmp_path):
         ({"references": ["a", "b"], "protocols": "rows"}, "Did you mean 'row'"),
         ({"references": ["a", "b"], "data": "squad"}, "one or the other"),
         ({"references": ["a", "b"], "by": "entity-type"}, "qgbench prepare"),
+        ({"allow": "ordre"}, "Did you mean 'order'"),
+        ({"bertscore_layer": "9"}, "Give int"),
         ({"metrics": "blue"}, "Did you mean 'bleu'"),
         ({"data": "sqad"}, "Did you mean 'squad'"),
     ],

@@ -1,83 +1,67 @@
 "use strict";
 
-const protocol = document.getElementById("protocol");
-function showProtocol() {
+// The address holds the protocol and the sort, so Back, a reload and a shared link all keep them.
+const box = document.getElementById("protocol");
+const firstOrder = new Map(
+  [...document.querySelectorAll("tbody")].map((body) => [body, [...body.rows]]));
+const choices = () => new URLSearchParams(location.hash.slice(1));
+
+function choose(changes) {
+  const chosen = choices();
+  for (const [name, value] of Object.entries(changes)) chosen.set(name, value);
+  history.replaceState(null, "", `#${chosen}`);
+  showChoices();
+}
+
+function showChoices() {
+  const chosen = choices();
+  if (box) showProtocol(chosen.get("protocol"));
+  for (const table of document.querySelectorAll("table")) {
+    sort(table, chosen.get("sort"), chosen.get("order") === "ascending");
+  }
+  for (const link of document.querySelectorAll("a")) link.hash = location.hash;
+}
+
+function showProtocol(name) {
+  box.value = name;
+  if (!box.value) box.selectedIndex = 0;
   for (const part of document.querySelectorAll("[data-protocol]")) {
-    part.hidden = part.dataset.protocol !== protocol.value;
+    part.hidden = part.dataset.protocol !== box.value;
   }
 }
-protocol.addEventListener("change", showProtocol);
-showProtocol();
 
-// Numbers sort largest first, text from A. A cell without a number stays last either way.
-function sortBy(heading) {
-  const numeric = heading.classList.contains("number");
-  const before = heading.getAttribute("aria-sort");
-  const sign = (before ? before === "ascending" : numeric) ? -1 : 1;
-  for (const other of heading.parentElement.cells) other.removeAttribute("aria-sort");
-  heading.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
-  const text = (row) => row.cells[heading.cellIndex].textContent;
-  const body = heading.closest("table").tBodies[0];
-  body.append(...[...body.rows].sort((a, b) => {
-    if (!numeric) return sign * text(a).localeCompare(text(b));
-    const [x, y] = [a, b].map((row) => parseFloat(text(row)));
-    return isNaN(x) - isNaN(y) || sign * (x - y);
-  }));
+// A table without that column keeps its first order. A cell without a number stays last.
+function sort(table, column, ascending) {
+  const headings = [...table.tHead.rows[0].cells];
+  const heading = headings.find((each) => each.textContent === column);
+  const body = table.tBodies[0];
+  const rows = [...firstOrder.get(body)];
+  for (const each of headings) each.removeAttribute("aria-sort");
+  if (heading) {
+    heading.setAttribute("aria-sort", ascending ? "ascending" : "descending");
+    const sign = ascending ? 1 : -1;
+    const text = (row) => {
+      const cell = row.cells[heading.cellIndex];
+      return (cell.querySelector("summary") ?? cell).textContent;
+    };
+    const number = (row) => parseFloat(text(row).replace(/^p [<=] |,(?=\d{3})/g, ""));
+    const byNumber = (a, b) => isNaN(number(a)) - isNaN(number(b)) || sign * (number(a) - number(b));
+    const byText = (a, b) => sign * text(a).localeCompare(text(b));
+    rows.sort(heading.classList.contains("number") ? byNumber : byText);
+  }
+  body.append(...rows);
 }
+
+// The first click puts the best first, and the next turns the order round.
 for (const heading of document.querySelectorAll("th")) {
-  heading.addEventListener("click", () => sortBy(heading));
+  heading.addEventListener("click", () => {
+    const before = heading.getAttribute("aria-sort");
+    const highestFirst = heading.matches(".number:not(.lowest-first)");
+    const descending = before ? before === "ascending" : highestFirst;
+    choose({ sort: heading.textContent, order: descending ? "descending" : "ascending" });
+  });
 }
-
-// Strings are appended as text, never as markup.
-function element(tag, ...children) {
-  const made = document.createElement(tag);
-  made.append(...children);
-  return made;
-}
-
-function listExamples({ names, metrics, rows }) {
-  const get = (id) => document.getElementById(id);
-  const [list, more] = [get("examples"), get("more")];
-  const texts = rows.map(([id, passage, reference, questions]) =>
-    [id, passage.join(""), reference, ...questions].join("\n").toLowerCase());
-  let found;
-
-  function example([id, [before, answer, after], reference, questions, scores]) {
-    const sides = element("div", ...questions.map((question, at) => {
-      const own = element("small", scores[at].map((n, k) => `${metrics[k]} ${n}`).join(" · "));
-      own.className = "scores";
-      return element("div", element("small", names[at]), question, own);
-    }));
-    if (reference) sides.prepend(element("div", element("small", "reference"), reference));
-    sides.className = "questions";
-    const passage = element("p", before, answer && element("mark", answer), after);
-    return element("article", element("small", id), passage, sides);
-  }
-  function showMore() {
-    const shown = list.children.length;
-    list.append(...found.slice(shown, shown + 25).map(example));
-    more.hidden = list.children.length === found.length;
-  }
-  function filter() {
-    const words = get("search").value.toLowerCase().split(/\s+/);
-    const [metric, system] = ["metric", "system"].map((id) => get(id).selectedIndex);
-    const [least, most] = ["least", "most"].map((id) => get(id).valueAsNumber);
-    const [group, order] = [get("group").value, Number(get("order").value)];
-    // After the systems, the list has each one's difference from the first.
-    const value = ([, , , , scores]) => system < names.length
-      ? scores[system][metric]
-      : scores[system - names.length + 1][metric] - scores[0][metric];
-    found = rows.filter((row, at) => words.every((word) => texts[at].includes(word))
-      && (!group || row[5].includes(group)) && !(value(row) < least || value(row) > most));
-    found.sort((a, b) => order * (value(a) - value(b)));
-    get("count").textContent =
-      `${found.length.toLocaleString("en")} of ${rows.length.toLocaleString("en")} rows`;
-    list.replaceChildren();
-    showMore();
-  }
-  for (const line of document.querySelectorAll(".controls")) line.addEventListener("input", filter);
-  more.addEventListener("click", showMore);
-  filter();
-}
-const data = document.getElementById("rows");
-if (data) listExamples(JSON.parse(data.textContent));
+box?.addEventListener("change", () => choose({ protocol: box.value }));
+addEventListener("hashchange", showChoices);
+addEventListener("pageshow", showChoices);
+showChoices();
