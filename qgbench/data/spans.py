@@ -22,8 +22,10 @@ OTHER_FORM = "answer with other spaces, quotes or accents"
 REWORDED = "answer reworded to its span"
 PLACED = "repeated answer placed by its question"
 
-# 14, 14.0, 14,00 or 1.4E+01. With three zeros after it, a comma or a point may mark thousands.
+# 14, 14.0, 14,00 or 1.4E+01; and 1,118, where only a whole number can be meant. 1,000 may be 1.
+_GROUPED = re.compile(r"[1-9][0-9]?(?:[,.](?!000)|[\s'’])[0-9]{3}")
 _NUMBER = re.compile(r"(?:-1|[0-9]{1,9})(?:[.,]0{1,2})?|[0-9](?:\.[0-9]+)?[eE]\+?0?[0-9]")
+_BLANKS = ("", "na", "n/a", "#n/a", "nan", "none", "null")
 _PLAIN_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 
@@ -155,10 +157,13 @@ def _offset(cell: Any) -> int | None:
     """Read a whole number as tables spell it. A blank is None, and so is str.find's -1."""
     value = cell
     if isinstance(cell, str):
-        if not cell.strip():
+        text = unicodedata.normalize("NFKC", cell).strip()
+        if text.lower() in _BLANKS:
             return None
-        if _NUMBER.fullmatch(cell.strip()):
-            value = float(cell.replace(",", "."))
+        if _NUMBER.fullmatch(text):
+            value = float(text.replace(",", "."))
+        elif _GROUPED.fullmatch(text):
+            value = int(re.sub(r"\D", "", text))
     if value is None or value == -1 or (isinstance(value, float) and math.isnan(value)):
         return None
     if isinstance(value, float) and value.is_integer():

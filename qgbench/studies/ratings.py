@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -22,6 +23,7 @@ _NOT_A_RATING = re.compile(
 )
 _A_SCORE = re.compile(r"bleu|meteor|rouge|bertscore|moverscore|chrf|rquge|^qa(cons|answ)")
 _GAPS = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "?", "."])
+_SUMMARY = re.compile(r"(?:grand |sub)?total|sum|mean|average|avg|median", re.IGNORECASE)
 _WORDS = {"yes": "1", "true": "1", "no": "0", "false": "0"}
 _NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
@@ -63,7 +65,7 @@ def read_ratings(
     spare = [name for name in header.value if name not in (*rated, *scored)]
     numeric = [name for name in spare if _is_numeric(records, name)]
     fields = _text_columns(Record(origin, spare), chosen, numeric)
-    _refuse_rows_without_text(records, fields)
+    _refuse_summary_rows(records, fields)
 
     numeric = [n for n in numeric if n not in fields.values() and not _NOT_A_RATING.search(n)]
     like_scores = [name for name in numeric if _A_SCORE.search(plain_name(name))]
@@ -130,11 +132,13 @@ def _text_columns(header: Record, columns: Columns, numeric: Sequence[str]) -> d
     return {role: name for role, name in found.items() if name}
 
 
-def _refuse_rows_without_text(records: Sequence[Record], fields: Mapping[str, str]) -> None:
-    if len(fields) == 1:  # then a row without text is an empty question
-        return
+def _refuse_summary_rows(records: Sequence[Record], fields: Mapping[str, str]) -> None:
+    """Refuse a row of totals or units, which would count as a rated question."""
     for place, row in records:
-        if not any(row.get(name) for name in fields.values()):
+        texts = [str(row[name]).strip(" :") for name in fields.values() if row.get(name)]
+        if len(texts) == 1 and _SUMMARY.fullmatch(texts[0]):
+            raise QGBenchError(f"{place} is a row of totals, not a rated question. Delete it.")
+        if not texts and len(fields) > 1:  # with one column, it is an empty question
             raise QGBenchError(f"{place} has no text. If it holds totals or units, delete it.")
 
 
@@ -152,7 +156,9 @@ def _text(role: str, place: str, cell: Any) -> str:
 
 def _spelt(records: Sequence[Record], name: str) -> list[str]:
     """Give a column's cells as plain text, with "" for a gap, and 1 or 0 for yes or no."""
-    texts = (str(row.get(name)).strip().lower() for _, row in records)
+    texts = (
+        unicodedata.normalize("NFKC", str(row.get(name))).strip().lower() for _, row in records
+    )
     return ["" if text in _GAPS else _WORDS.get(text, text) for text in texts]
 
 

@@ -91,7 +91,7 @@ def read_sheet(path: Path, key: Key) -> Ratings:
                 "another key, was edited, or had only some columns sorted. Use an earlier copy."
             )
         for criterion in CRITERIA:
-            choice = cells[criterion].strip().lower()
+            choice = unicodedata.normalize("NFKC", cells[criterion]).lower().strip(" .")
             if not choice:
                 continue
             if choice not in _CHOICES:

@@ -70,12 +70,18 @@ def test_bad_rows(tmp_path, change, reason, detail):
     assert detail in row.fault
 
 
-@pytest.mark.parametrize("start", [14, 14.0, "14", " 14.0", "14,00", "1.4E+01", ""])
+@pytest.mark.parametrize("start", [14, 14.0, "14", " 14.0", "14,00", "1.4E+01", "１４", "", "NA"])
 def test_an_offset_as_tables_spell_it(tmp_path, start):
     path = write_lines(
         tmp_path / "x.jsonl", [qa("Rain fell, in 1901.", "1901", answer_start=start)]
     )
     assert rows_of(one_split_recipe(path))[0].answer_start == 14
+
+
+@pytest.mark.parametrize("start", ["1,118", "1.118", "1\u202f118"])
+def test_an_offset_with_its_thousands_marked(tmp_path, start):
+    path = write_lines(tmp_path / "x.jsonl", [qa("a " * 600, "a", answer_start=start)])
+    assert rows_of(one_split_recipe(path))[0].answer_start == 1118
 
 
 def test_without_an_offset_a_whole_word_beats_part_of_one(tmp_path):

@@ -180,12 +180,12 @@ P-0\t-0.1 -0.2
 
 
 def test_a_fairseq_log_gives_the_best_hypotheses_in_order(tmp_path):
-    def read(lines):
-        (tmp_path / "x.log").write_text("\n".join(lines))
+    def read(lines, ending="\n"):
+        (tmp_path / "x.log").write_text(ending.join(lines))
         return read_table(tmp_path / "x.log", "rows").questions("prediction")
 
     lines = FAIRSEQ.splitlines()
-    assert read(lines) == [*ASKED[:2], ""]
+    assert read(lines) == read(lines, "\r") == [*ASKED[:2], ""]
     assert read(x for x in lines if x[0] == "H") == ["who rang ?", "when did it thaw ?", ""]
     with pytest.raises(QGBenchError, match="no hypothesis for sentence 1"):
         read(line for line in lines if "-1\t" not in line)

@@ -147,6 +147,7 @@ def test_the_language_needs_no_flag():
         (TABLE, {"metrics": "qa-consistency"}, "needs passages or answers"),
         (TABLE, {"rating": "fluenci"}, "Did you mean 'fluency'"),
         (pd.concat([TABLE, TABLE[["fluency"]][:1]]), {}, r"ratings\[6\] has no text"),
+        (pd.concat([TABLE, TABLE[["fluency"]][:1].assign(model="Mean:")]), {}, "row of totals"),
         (TABLE[:2], {}, "at least 3"),
     ],
 )

@@ -69,7 +69,7 @@ def test_the_sheet_is_blind_seeded_and_safe(export, tmp_path):
 def test_the_majority_decides(export, report):
     rows = export()
     good, poor = preferring("good", rows), preferring("poor", rows)
-    mixed = good[:7] + poor[7:9] + [rows[9] | dict.fromkeys(CRITERIA, "Tie")]
+    mixed = good[:7] + poor[7:9] + [rows[9] | dict.fromkeys(CRITERIA, "Tie.")]
     found = report(good, poor, mixed)["overall"]
     assert [found[key] for key in ("wins", "ties", "losses", "unrated")] == [7, 1, 2, 0]
     assert found["p"] == pytest.approx(2 * (1 + 9 + 36) / 512)

@@ -9,7 +9,7 @@ from qgbench.data.highlights import HIGHLIGHT
 from qgbench.text.sentences import sentence_spans
 from qgbench.text.tokens import Span
 
-ENDED = re.compile(r"[.!?:。！？：][\"”’)\]]*$")
+ENDED = re.compile(r"[.!?:。！？：।؟][\"”’)\]]*$")
 _NUMBERING = re.compile(r"^(?:\d+(?:\.\d+)+\.?|\d{1,2}[.)]|[IVX]+\.) ")
 _LONGEST_FRAME = 200  # characters of a heading, a lead-in or a header that are worth repeating
 

@@ -70,7 +70,7 @@ def _openai_reply(result: dict[str, Any]) -> str:
         raise _Failed(_reason(result["error"]))
     status = result["response"].get("status_code", 200)
     body = result["response"].get("body") or {}
-    if status != 200 or body.get("error"):
+    if str(status) != "200" or body.get("error"):
         raise _Failed(_reason(body.get("error")) or f"status {status}")
     if "output" in body:  # the Responses API
         messages = [item for item in body["output"] if item["type"] == "message"]

@@ -16,7 +16,7 @@ _HYPOTHESIS = re.compile(
 
 
 def fits(file: File) -> bool:
-    return bool(_HYPOTHESIS.search(file.start))
+    return bool(_HYPOTHESIS.search(file.start.replace("\r", "\n")))
 
 
 def records(file: File) -> Iterator[Record]:
