@@ -22,7 +22,7 @@ from qgbench.io.files import claiming, replacing
 
 
 @click.command()
-@click.argument("passages", metavar="INPUT")
+@click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
 @click.option(
     "--model",
     help="A run's folder, a prompted baseline or its TOML file, or a Hugging Face model.  "
@@ -66,12 +66,13 @@ from qgbench.io.files import claiming, replacing
 @click.option("--out", type=click.Path(path_type=Path), help="[default: standard output]")
 @json_option
 def generate(
-    passages: str, style: str | None, out: Path | None, as_json: bool, **options: Any
+    inputs: tuple[str, ...], style: str | None, out: Path | None, as_json: bool, **options: Any
 ) -> None:
     """Generate questions, or a quiz.
 
-    INPUT is plain text, Markdown, HTML, PDF, a table of passages with or without answers, a data
-    set's file, prepared data, or - for standard input. With --out, the same command resumes.
+    INPUT is plain text, Markdown, HTML, Word, PDF or a folder of them; a table of passages with or
+    without answers; a data set's file; prepared data; or - for standard input. Give as many files
+    as you like. With --out, the same command resumes.
     A file that this command wrote keeps its questions, so a corrected one can be converted.
 
     \b
@@ -85,6 +86,7 @@ def generate(
         raise click.UsageError(
             "--json and --format both say what to print. Add --out, or drop one."
         )
+    passages = inputs[0] if len(inputs) == 1 else [Path(each) for each in inputs]
     with recorded_warnings() as warnings:
         if out:
             questions = _to_file(passages, options, format_for(out, style), out, keep=as_json)
@@ -97,7 +99,7 @@ def generate(
 
 
 def _to_file(
-    passages: str, options: dict[str, Any], style: str, out: Path, keep: bool
+    passages: str | list[Path], options: dict[str, Any], style: str, out: Path, keep: bool
 ) -> list[Any]:
     """Write the questions by way of a journal. With `keep`, return them too."""
     journal = out.with_name(f".{out.name}.resume")

@@ -12,7 +12,6 @@ from qgbench.base.arguments import checked
 from qgbench.base.errors import QGBenchError, unknown_name
 from qgbench.base.limits import MAX_DISTRACTORS, MAX_QUESTIONS
 from qgbench.data.recipes import is_bundled, require_language
-from qgbench.data.sources.fairytale import question_files
 from qgbench.data.store import Prepared, not_prepared
 from qgbench.decoding.function import Asker
 from qgbench.decoding.generator import Generator
@@ -21,12 +20,11 @@ from qgbench.generation.asking import OF_A_SPLIT, OF_TEXT, Asking
 from qgbench.generation.corrected import holds_questions, read_questions
 from qgbench.generation.distractors import warn_of_lacking
 from qgbench.generation.filters import FaultFilter, answerable, required
-from qgbench.generation.passages import Passage, PassagesLike, read_passages
+from qgbench.generation.passages import Passage, PassagesLike, is_list_of_files, read_passages
 from qgbench.generation.question import Question
 from qgbench.generation.quiz import best
 from qgbench.generation.targets import DOCUMENT, Answers, Target, find_targets
 from qgbench.io.files import StrPath
-from qgbench.io.shards import shard_files
 from qgbench.io.spool import Spool
 from qgbench.metrics.answerability import READER
 from qgbench.metrics.extractive_qa import Reader
@@ -67,10 +65,14 @@ def generate(
 ) -> Iterator[Question]:
     """Yield a dict per question: id, title, context, answer, answer_start, question and rank.
 
-    `passages` is a file, prepared data, or an iterable of paragraphs or of dicts such as
-    `{"context": …, "answer": …}`. `model` is a run's folder, a prompted baseline, a Hugging Face
-    model, or a function from a passage and an answer to a question. `resume` names a file that
-    keeps the questions made so far. The other arguments are the options of `qgbench generate`.
+    One about a document has its file, section and page too, and one about a table's row has that
+    row's other columns.
+
+    `passages` is a file, a folder, a list of Paths, prepared data, or an iterable of paragraphs or
+    of dicts such as `{"context": …, "answer": …}`. `model` is a run's folder, a prompted baseline,
+    a Hugging Face model, or a function from a passage and an answer to a question. `resume` names
+    a file that keeps the questions made so far. The other arguments are the options of
+    `qgbench generate`.
     """
     _check_options(answers, questions, distractors, limit, seed, min_f1, reader)
     data = _prepared(passages, split)
@@ -80,6 +82,8 @@ def generate(
     if _is_file(passages) and not asks_anew and holds_questions(Path(passages)):
         asking_options = model, settings, answers != "given", questions > 1, limit, distractors
         return _kept(Path(passages), columns, any(asking_options) or min_f1 is not None)
+    if is_list_of_files(passages) and not asks_anew:
+        _refuse_own_files(passages)
     hardware = Hardware(choose_device(device))
     given: Iterable[Passage]
     if data:
@@ -159,6 +163,15 @@ def _kept(path: Path, columns: Mapping[str, str], has_asking_options: bool) -> I
     return read_questions(path, columns)
 
 
+def _refuse_own_files(files: Iterable[StrPath]) -> None:
+    for file in files:
+        if _is_file(file) and holds_questions(Path(file)):
+            raise QGBenchError(
+                f"{file} already holds generated questions, which may have been corrected. To keep "
+                "them, give it alone. To replace them, add --column question="
+            )
+
+
 def _of_rows(rows: Iterator[Row], asking: Asking) -> Iterator[Question]:
     yield from chain.from_iterable(asking.ask(rows, OF_A_SPLIT))
     asking.finish()
@@ -175,7 +188,8 @@ def _of_targets(targets: Iterator[Target], asking: Asking, distractors: int) -> 
                 continue
             if target.options:
                 question["distractors"] = target.options.options(question, distractors)
-            yield question
+            origin = target.passage.origin
+            yield question | {name: origin[name] for name in origin if name not in question}
     asking.finish()
     faults.report()
 
@@ -192,9 +206,7 @@ def _prepared(given: PassagesLike, split: str | None) -> Prepared | None:
     if isinstance(given, str | os.PathLike) and not Path(given).is_file():
         if data := Prepared.find(given):
             return data
-        path = Path(given)
-        is_table = path.is_dir() and bool(question_files(path) or shard_files(path))
-        if (path.is_dir() and not is_table) or is_bundled(given):
+        if is_bundled(given) and not Path(given).is_dir():
             raise not_prepared(given)
     if split:
         raise QGBenchError("--split goes with prepared data. Leave it out for text or a table.")
@@ -207,9 +219,10 @@ def _is_file(given: PassagesLike) -> TypeGuard[StrPath]:
 
 
 def _checked_passages(given: PassagesLike, columns: Mapping[str, str]) -> Iterable[Passage]:
-    """Read a file through, so that a fault in it is found before the model loads."""
+    """Read files through, so that a fault in one is found before the model loads."""
     passages = read_passages(given, columns)
-    if not _is_file(given):
+    is_folder = isinstance(given, str | os.PathLike) and Path(given).is_dir()
+    if not (_is_file(given) or is_folder or is_list_of_files(given)):
         return passages
     spooled = Spool(passages)
     deque(spooled, maxlen=0)

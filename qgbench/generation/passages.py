@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import count
+from itertools import count, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple, TypeGuard
 
@@ -16,9 +16,10 @@ from qgbench.data.sources.flat import context_and_answers
 from qgbench.data.spans import REPEATED, occurrences
 from qgbench.generation.documents import is_document, read_document
 from qgbench.generation.documents.folders import documents_in, holds_documents
+from qgbench.generation.documents.outline import CELL_END
 from qgbench.generation.documents.plain import joined_lines
 from qgbench.io.cells import is_blank
-from qgbench.io.columns import Columns
+from qgbench.io.columns import Columns, plain_names
 from qgbench.io.fields import Line, Record, as_id, plain_name
 from qgbench.io.table import TableLike, origin_of, stream_records
 from qgbench.store.prepared import Rules
@@ -32,7 +33,7 @@ PassagesLike = TableLike
 _ROLES = ("id", "title", "context", "answer", "answer_start", "highlighted")
 _READ = (*_ROLES, "question")
 # A table's own columns of these names would stand beside the new question's, and mislead.
-_REPLACED = ("question", "rank", "distractors")
+_REPLACED = plain_names("question", "prediction", "rank") | {"distractors"}
 
 
 class Passage(NamedTuple):
@@ -44,8 +45,18 @@ class Passage(NamedTuple):
     framing: tuple[Span, ...] = ()  # its heading, lead-in or headers, which hold no answers
     origin: Mapping[str, Any] = {}  # a document's file, section and page, or a row's other cells
 
-    def may_be_answer(self, span: Span) -> bool:
-        return not any(start < span[1] and span[0] < end for start, end in self.framing)
+    def unframed(self, span: Span) -> Span | None:
+        """Give the part of a span that follows any frame in it, as "1904" in "Year: 1904"."""
+        start, end = span
+        for frame_start, frame_end in self.framing:
+            if frame_start < end and start < frame_end:
+                start = frame_end
+        return (start, end) if start < end else None
+
+    def cells(self) -> list[Span]:
+        """Find the cells of a table's row that stand between two headers."""
+        gaps = [(before[1], after[0]) for before, after in pairwise(self.framing)]
+        return [(start, end - len(CELL_END)) for start, end in gaps if start < end]
 
     def columns(self, language: Language = ENGLISH) -> dict[str, Any]:
         """Give the columns that a prepared row has before it is annotated."""

@@ -16,6 +16,7 @@ from qgbench.text.tokens import Span
 Answers = Literal["given", "entities", "new-entities", "key-phrases"]
 
 DOCUMENT = 1000  # passages with one title count as a document, so many at most
+_CELL_WORDS = 4
 
 
 class Target(NamedTuple):
@@ -48,7 +49,7 @@ def find_targets(
         options = OptionPool(phrases) if with_options else None
         if takes_entities:
             for passage in document:
-                spans = list(filter(passage.may_be_answer, entities.of(passage)))
+                spans = list(filter(None, map(passage.unframed, entities.of(passage))))
                 yield from (Target(_about(passage, span), False, options) for span in spans)
             continue
         size = sum(len(passage.paragraph) for passage in document)
@@ -71,10 +72,22 @@ def _documents(passages: Iterable[Passage]) -> Iterator[list[Passage]]:
 
 def _phrases(document: Sequence[Passage], tagger: Tagger) -> dict[str, list[Phrase]]:
     distinct = {passage.paragraph: passage for passage in document}
-    return {
-        text: [each for each in find_phrases(text, tagger) if passage.may_be_answer(each.span)]
-        for text, passage in distinct.items()
-    }
+    return {text: _phrases_in(passage, tagger) for text, passage in distinct.items()}
+
+
+def _phrases_in(passage: Passage, tagger: Tagger) -> list[Phrase]:
+    """Find the phrases outside the frames. A short cell without any, such as a code, is one."""
+    text = passage.paragraph
+    phrases = []
+    for phrase in find_phrases(text, tagger):
+        if span := passage.unframed(phrase.span):
+            phrases.append(phrase._replace(span=span, text=text[slice(*span)]))
+    for start, end in passage.cells():
+        cell = text[start:end]
+        has_phrase = any(start <= phrase.span[0] < end for phrase in phrases)
+        if not has_phrase and 0 < len(cell.split()) <= _CELL_WORDS:
+            phrases.append(Phrase((start, end), cell, "term", False, (0, len(text))))
+    return phrases
 
 
 def _about(passage: Passage, span: Span) -> Passage:

@@ -108,6 +108,11 @@ class Columns:
         return self.flags.get(role, f"--column {role}=NAME")
 
 
+def plain_names(*roles: str) -> set[str]:
+    """Give every usual name of these roles, as `plain_name` spells it."""
+    return {plain_name(name) for role in roles for group in NAMES[role] for name in group.split()}
+
+
 def split_named(name: str | None) -> str | None:
     """Translate a table's name for a split, such as "validation", into train, dev or test."""
     spelling = plain_name(unicodedata.normalize("NFKC", name or ""))

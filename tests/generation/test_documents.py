@@ -1,6 +1,8 @@
 """Documents as passages that stand alone, and that say where they came from."""
 
 import gzip
+import json
+from pathlib import Path
 
 import docx
 import pytest
@@ -10,6 +12,7 @@ from markdown_it import MarkdownIt
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
+import qgbench
 from qgbench import QGBenchError
 from qgbench.generation.passages import read_passages
 from tests.helpers import qa, write_lines
@@ -174,3 +177,39 @@ def test_a_readme_does_not_make_shards_a_folder_of_documents(tmp_path):
     write_lines(tmp_path / "part-0.jsonl", [qa("Clay is dug.", "Clay", chapter=3)])
     (found,) = read(tmp_path)
     assert (found.paragraph, found.origin) == ("Clay is dug.", {"chapter": 3})
+
+
+def test_questions_say_where_they_came_from_and_skip_the_frames(tmp_path):
+    (tmp_path / "a.md").write_text("# Oslo\n\n| Year | Made in Paris |\n|-|-|\n| 1904 | 40 jugs |")
+    (tmp_path / "b.txt").write_text("Ingrid Olsen dug the clay.")
+
+    def ask(passage, answer):
+        return "What is meant?"
+
+    found = list(qgbench.generate(tmp_path, ask, answers="entities"))
+    assert [(each["answer"], Path(each["file"]).name, each["section"]) for each in found] == [
+        ("1904", "a.md", "Oslo"),
+        ("40", "a.md", "Oslo"),
+        ("Ingrid Olsen", "b.txt", ""),
+    ]
+    (row,) = qgbench.generate([qa("Clay is dug.", "Clay", "Old?", chapter=3, output="Old?")], ask)
+    assert (row["question"], row["chapter"], "Old?" in row.values()) == ("What is meant?", 3, False)
+    with pytest.raises(QGBenchError, match="already holds generated questions"):
+        qgbench.generate([tmp_path / "a.md", write_lines(tmp_path / "c.jsonl", [row])], ask)
+
+
+@pytest.mark.slow
+def test_the_command_takes_several_files(cli, smoke_run, tmp_path):
+    files = [tmp_path / "a.md", tmp_path / "b.txt"]
+    for file in files:
+        file.write_text(f"The mill in Norway employs {len(file.name)}0 people.")
+    printed = cli("generate", *files, "--model", smoke_run.folder, "--answers=entities", "--json")
+    assert {each["file"] for each in json.loads(printed.stdout)["questions"]} == set(
+        map(str, files)
+    )
+
+
+def test_a_code_in_a_table_is_asked_about(tmp_path):
+    (tmp_path / "a.md").write_text(MANUAL)
+    found = qgbench.generate(tmp_path / "a.md", lambda passage, answer: f"Which is {len(answer)}?")
+    assert "E4" in [each["answer"] for each in found]

@@ -10,6 +10,7 @@ from qgbench.text.sentences import sentence_spans
 from qgbench.text.tokens import Span
 
 ENDED = re.compile(r"[.!?:。！？：।؟][\"”’)\]]*$")
+CELL_END = "; "
 _NUMBERING = re.compile(r"^(?:\d+(?:\.\d+)+\.?|\d{1,2}[.)]|[IVX]+\.) ")
 _LONGEST_FRAME = 200  # characters of a heading, a lead-in or a header that are worth repeating
 
@@ -98,7 +99,7 @@ class _Text:
         for number, (header, cell) in enumerate(cells, 1):
             self.frame(header)
             if number < len(cells):
-                self.add(cell.rstrip(".;") + "; ")
+                self.add(cell.rstrip(".;") + CELL_END)
             else:
                 self.add(cell if ENDED.search(cell) else f"{cell}.")
 
