@@ -16,6 +16,10 @@ if TYPE_CHECKING:
     from qgbench.generation.annotations import annotate_passage, restore_question
     from qgbench.generation.generate import generate
     from qgbench.models.base import Codec, Model
+    from qgbench.models.encoder_decoder.network import EncoderDecoder
+    from qgbench.models.pointer.network import Pointer
+    from qgbench.models.seq2seq.network import Seq2seq
+    from qgbench.models.unilm.network import UniLM
     from qgbench.runs.job import run_baseline
     from qgbench.scoring.compare import compare
     from qgbench.scoring.score import score
@@ -23,8 +27,12 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Codec",
+    "EncoderDecoder",
     "Model",
+    "Pointer",
     "QGBenchError",
+    "Seq2seq",
+    "UniLM",
     "__version__",
     "annotate_passage",
     "compare",
@@ -50,6 +58,10 @@ _MODULES = {
     "restore_question": "generation.annotations",
     "Model": "models.base",
     "Codec": "models.base",
+    "EncoderDecoder": "models.encoder_decoder.network",
+    "Pointer": "models.pointer.network",
+    "Seq2seq": "models.seq2seq.network",
+    "UniLM": "models.unilm.network",
 }
 
 logging.getLogger(__name__).addHandler(logging.NullHandler())

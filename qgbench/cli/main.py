@@ -44,7 +44,8 @@ class _ToStandardError(logging.Handler):
 
 class _Group(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
-        logger, handler = logging.getLogger("qgbench"), _ToStandardError()
+        logger = logging.getLogger("qgbench")
+        handler = _ToStandardError()
         logger.addHandler(handler)
         logger.setLevel(logging.INFO)
         logger.propagate = False

@@ -1,6 +1,5 @@
 """Options that several commands share."""
 
-import tomllib
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -49,30 +48,6 @@ def _pairs(ctx: click.Context, param: click.Parameter, items: Iterable[str]) -> 
             raise click.BadParameter(f"'{item}' isn't of the form {param.metavar}.")
         pairs[key.strip()] = value
     return pairs
-
-
-def _typed_pairs(
-    ctx: click.Context, param: click.Parameter, items: Iterable[str]
-) -> dict[str, Any]:
-    return {key: _typed(value) for key, value in _pairs(ctx, param, items).items()}
-
-
-def _typed(value: str) -> Any:
-    """Read a number, true, false or a list as TOML writes it. Anything else is text."""
-    try:
-        return tomllib.loads(f"value = {value}")["value"]
-    except (ValueError, RecursionError):
-        return {"True": True, "False": False}.get(value, value)
-
-
-set_option = click.option(
-    "--set",
-    "settings",
-    multiple=True,
-    callback=_typed_pairs,
-    metavar="KEY=VALUE",
-    help="Override a setting of the model. Repeatable.",
-)
 
 
 def column_option(roles: str) -> Callable[[F], F]:

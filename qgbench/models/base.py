@@ -177,7 +177,8 @@ class Model(Searchable):
     def forward(self, batch: Tensors, fixed_shape: bool = False) -> Likelihood:
         """The target tokens' log-probabilities under teacher forcing, at `Positions`.
 
-        In training, a model may smooth them, or count only some.
+        In training, a model may smooth them, or count only some. It may also return a third item,
+        a dict of further loss terms by name. Each one's mean is added to the loss per token.
         """
 
 

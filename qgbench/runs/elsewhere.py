@@ -1,4 +1,4 @@
-"""A finished run, tested on other data without training again."""
+"""A finished run, tested on other rows without training again."""
 
 import logging
 from collections.abc import Mapping, Sequence
@@ -19,7 +19,8 @@ from qgbench.models.prompted.prompts import COLUMNS
 from qgbench.runs.folder import RunFolder
 from qgbench.runs.loading import load_generator
 from qgbench.runs.plan import data_used
-from qgbench.runs.testing import Candidate, Training, write_run
+from qgbench.runs.testing import Candidate, Test, Training, write_run
+from qgbench.store.run import SplitUsed
 from qgbench.text.excerpt import answer_place
 from qgbench.text.language import Language
 
@@ -29,25 +30,27 @@ _ANNOTATED_AT_ONCE = 1000
 
 
 def run_elsewhere(
-    run: RunFolder, data: Prepared, hardware: Hardware, overrides: Mapping[str, Any]
-) -> RunFolder:
-    """Test a run on `data`, in a folder that is like a run's without the model.
+    run: RunFolder, test: Test, hardware: Hardware, overrides: Mapping[str, Any], is_trial: bool
+) -> None:
+    """Test a finished run, in a folder that is like a run's without the model.
 
-    None of the `overrides` may change a result.
+    A trial is on the run's own data. None of the `overrides` may change a result.
     """
-    folder = RunFolder(run.path / "eval" / data.name)
+    folder = test.folder
     record = run.read_finished()
-    split = "test"
-    used = data_used(data)
+    summary = test.data.summary(test.split)
+    tested = SplitUsed(summary.rows, summary.fingerprint, summary.standard)
+    used = data_used(test.data)
+    used.splits[test.split] = tested
     with folder.claimed():
         if folder.record.exists():
             earlier = folder.read_finished()
-            if earlier.data.splits[earlier.split] != used.splits[split]:
+            if earlier.data.splits[earlier.split].fingerprint != tested.fingerprint:
                 raise QGBenchError(
                     f"{folder.path} holds a test on other rows. Delete it, or rename the data."
                 )
-            return folder
-        log.info("Testing it on %s, in %s.", data.name, folder.path)
+            return
+        log.info("Testing it on %s, in %s.", test.data.name, folder.path)
         generator = load_generator(run.path, overrides, hardware, record.seed)
         training = Training(
             record.trained,
@@ -57,13 +60,12 @@ def run_elsewhere(
         )
         candidate = Candidate(
             generator,
-            identity=sha256(run.record) + used.splits[split].fingerprint,
+            identity=sha256(run.record) + tested.fingerprint,
             record=replace(record, data=used, checksums={}, unproducible={}),
             training=training,
-            trained_on=record.data.name,
+            trained_on=None if is_trial else record.data.name,
         )
-        write_run(folder, candidate, _rows(data, split, generator), split)
-    return folder
+        write_run(test, candidate, _rows(test, generator, is_trial and record.spans_only))
 
 
 def is_annotated_as(data: Prepared, wanted: Annotation) -> bool:
@@ -71,10 +73,12 @@ def is_annotated_as(data: Prepared, wanted: Annotation) -> bool:
     return manifest.tagger == wanted.tagger and manifest.recipe.entities == wanted.entities
 
 
-def _rows(data: Prepared, split: str, generator: Generator) -> list[Row]:
-    """Read every row of a split, with the spans and the annotations that the generator needs."""
+def _rows(test: Test, generator: Generator, spans_only: bool) -> list[Row]:
+    """Read the rows to test on, with the spans and the annotations that the generator needs."""
+    data = test.data
     names = list(dict.fromkeys([*COLUMNS, "question", *generator.columns]))
-    rows: list[Row] = list(data.rows(split, names))
+    read = data.span_rows if spans_only else data.rows
+    rows = test.chosen(list(read(test.split, names)))
     changed = []
     if generator.needs_spans:
         changed = [at for at, row in enumerate(rows) if row["answer_start"] is None]

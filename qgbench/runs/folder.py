@@ -32,6 +32,8 @@ class RunFolder(TrainingFiles):
         self.journal = path / "decoded.json"
         self.curve = path / "learning-curve.png"
         self.scores = path / "scores.json"
+        self.trials = path / "trials"
+        self.data = path / "data"  # the rows of a user's file that it was tested on
 
     def read_finished(self) -> FinishedRun:
         return read_finished(self.path)

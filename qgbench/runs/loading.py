@@ -31,7 +31,7 @@ from qgbench.runs.plan import require_same_weights
 from qgbench.store.checkpoint import stored_checksum
 from qgbench.store.run import FREE_SETTINGS, FinishedRun, RunRecord
 from qgbench.text.language import Language
-from qgbench.training.baselines import Baseline, baseline_names, load_baseline
+from qgbench.training.baselines import Baseline, baseline_names, is_in_a_file, load_baseline
 from qgbench.training.checkpoints import load_checkpoint
 from qgbench.training.settings import Settings, resolve
 from qgbench.training.system import System, assemble, new_system
@@ -39,7 +39,9 @@ from qgbench.version import __version__
 
 log = logging.getLogger(__name__)
 
+# Two overrides that only the user may give, and never a run's folder.
 KEY_VARIABLE = "key_variable"
+MODEL_FILE = "model"
 
 
 def default_preset(device: torch.device) -> str:
@@ -111,7 +113,9 @@ def identity(
         made_of: Any = function_code(model)
     else:
         name = str(model)
-        made_of = [_stamps(Path(each)) for each in (name, overrides.get("weights")) if each]
+        model_file = str(overrides.get(MODEL_FILE, "")).rpartition(":")[0]
+        paths = filter(None, [name, overrides.get("weights"), model_file])
+        made_of = [_stamps(Path(path)) for path in paths]
     free = (*FREE_SETTINGS, KEY_VARIABLE)
     settings = {key: value for key, value in overrides.items() if key not in free}
     preset = default_preset(hardware.device)
@@ -172,9 +176,17 @@ def _of_run(
 ) -> Generator:
     record = folder.read_finished()
     overrides, key_variable = take_key_variable(record.model, overrides)
+    model = record.model
+    if is_in_a_file(model):
+        model = str(overrides.pop(MODEL_FILE, ""))
+        if not is_in_a_file(model):
+            raise QGBenchError(
+                f"The model of {folder.path} is {record.model}, and a run's folder can't choose "
+                f"which code is run. Name its file with --set {MODEL_FILE}=FILE.py:CLASS."
+            )
     uncompiled = {"compile": False} if record.trains else {}
     values = record.settings | uncompiled | overrides
-    settings = configure(record.model, values, f"The settings of {folder.path}")
+    settings = configure(model, values, f"The settings of {folder.path}")
     if isinstance(settings, Settings):
         own_penalty = "length_penalties" not in overrides
         return _of_trained_run(folder, record, settings, own_penalty, hardware, seed)

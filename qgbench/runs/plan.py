@@ -33,6 +33,12 @@ def data_used(data: Prepared) -> DataUsed:
     )
 
 
+def is_same(earlier: RunRecord, wanted: Plan) -> bool:
+    """Tell whether a run had the same data, seed and settings."""
+    facts = _changes(_facts(earlier), _facts(wanted))
+    return not (facts or _changes(earlier.deciding_settings, wanted.deciding_settings))
+
+
 def require_same(earlier: RunRecord, wanted: Plan, folder: Path) -> None:
     """Refuse to go on with a run that was asked to do something else."""
     elsewhere = "Give --out a new folder, or delete that one."
@@ -43,7 +49,8 @@ def require_same(earlier: RunRecord, wanted: Plan, folder: Path) -> None:
         message = f"{folder} holds a run with other settings or data: its {some(said)}. {elsewhere}"
         restoring = {key: old for key, (old, _) in settings.items()}
         if not facts and None not in restoring.values():
-            message += f" To go on with that run, add: {as_options(restoring)}"
+            options = f"--out {shlex.quote(str(folder))} {as_options(restoring)}"
+            message += f" To go on with that run, use: {options}"
         raise QGBenchError(message)
     if earlier.code and earlier.code != wanted.code:
         raise QGBenchError(

@@ -7,6 +7,7 @@ import torch
 from qgbench.data.store import Prepared
 from qgbench.models.hardware import Hardware
 from qgbench.runs.folder import RunFolder
+from qgbench.runs.testing import Test
 from qgbench.store.run import Machine, Origin, Plan, RunRecord
 from qgbench.version import __version__
 
@@ -16,6 +17,7 @@ class Setup:
     plan: Plan
     data: Prepared
     folder: RunFolder
+    test: Test  # the test split in that folder, or a trial on dev in one below it
     earlier: RunRecord | None  # the same run, if it was begun in that folder before
     hardware: Hardware
     key_variable: str | None  # for a server; it is never stored

@@ -4,7 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from operator import itemgetter
 
+import numpy as np
+
 from qgbench.base.progress import progress_bar
+from qgbench.data.store import Prepared
 from qgbench.decoding.generator import Generator
 from qgbench.decoding.predictor import Journal, Predictor
 from qgbench.io.files import sha256
@@ -12,6 +15,29 @@ from qgbench.models.base import Row
 from qgbench.runs.folder import RunFolder
 from qgbench.store.run import PREDICTIONS, RUN, Clock, FinishedRun, RunRecord, Trained
 from qgbench.training.loop import write_predictions
+
+
+@dataclass(frozen=True)
+class Test:
+    """Which rows a model is tested on, and where the result goes."""
+
+    folder: RunFolder
+    data: Prepared
+    split: str
+    limit: int | None = None
+
+    def chosen(self, rows: Sequence[Row]) -> list[Row]:
+        """Keep those of the split's rows that are within the limit: the same for every run."""
+        if self.limit is None:
+            return list(rows)
+        ids = self.data.read(self.split, ["id"])["id"].to_pylist()
+        drawn = {ids[index] for index in drawn_places(len(ids), self.limit, seed=0)}
+        return [row for row in rows if row["id"] in drawn]
+
+
+def drawn_places(size: int, count: int, seed: int) -> list[int]:
+    """Draw so many of `size` places, in order. A larger draw holds each smaller one."""
+    return sorted(np.random.RandomState(seed % 2**32).permutation(size)[:count].tolist())
 
 
 @dataclass(frozen=True)
@@ -38,8 +64,10 @@ class Candidate:
     trained_on: str | None = None  # where `record.data` describes other data
 
 
-def write_run(folder: RunFolder, candidate: Candidate, rows: Sequence[Row], split: str) -> None:
-    """Predict the rows' questions, and finish the run in a folder that has been claimed."""
+def write_run(test: Test, candidate: Candidate, rows: Sequence[Row]) -> None:
+    """Predict the rows' questions, and finish the run. The caller has claimed its folder."""
+    folder = test.folder
+    folder.path.mkdir(parents=True, exist_ok=True)
     journal = Journal(folder.journal, candidate.identity, itemgetter("id"))
     predictor = Predictor(candidate.generator, journal)
     with progress_bar("Decoding", len(rows), "row") as bar:
@@ -59,7 +87,8 @@ def write_run(folder: RunFolder, candidate: Candidate, rows: Sequence[Row], spli
         trained=training.trained,
         selected=training.selected,
         trained_on=candidate.trained_on,
-        split=split,
+        split=test.split,
+        limit=test.limit,
         dropped_placeholders=predictor.dropped_placeholders,
         cut_passages=predictor.cut_passages,
         unanswered=len(predictor.unanswered),

@@ -5,14 +5,13 @@ from contextlib import nullcontext
 from dataclasses import replace
 from importlib.util import find_spec
 
-import numpy as np
 import torch
 
 from qgbench.data.store import Prepared
 from qgbench.models.base import Codec, Example, Row
 from qgbench.runs.loading import stored_system
 from qgbench.runs.setup import Setup
-from qgbench.runs.testing import Candidate, Training, write_run
+from qgbench.runs.testing import Candidate, Training, drawn_places, write_run
 from qgbench.scoring.data_sets import prepared_gold
 from qgbench.store.checkpoint import stored_checksum
 from qgbench.store.run import Origin, RunRecord, Trained
@@ -54,6 +53,8 @@ def read_rows(data: Prepared, split: str, settings: Settings) -> list[Row]:
 def _start(setup: Setup, settings: Settings) -> tuple[System, Origin, list[Example]]:
     """Build the model, and encode the training rows."""
     rows = read_rows(setup.data, "train", settings)
+    count = max(1, round(settings.training.train_share * len(rows)))
+    rows = [rows[index] for index in drawn_places(len(rows), count, setup.plan.seed)]
     origin: Origin
     if setup.earlier and setup.folder.resume.exists():
         system = stored_system(settings, setup.folder, setup.earlier)
@@ -67,8 +68,7 @@ def _start(setup: Setup, settings: Settings) -> tuple[System, Origin, list[Examp
 def _train(setup: Setup, system: System, trainer: Trainer) -> list[LogLine]:
     rows = read_rows(setup.data, "dev", system.settings)
     # The same rows for every model and seed.
-    order = np.random.RandomState(0).permutation(len(rows))
-    chosen = sorted(order[: trainer.settings.dev_rows or None].tolist())
+    chosen = drawn_places(len(rows), trainer.settings.dev_rows or len(rows), seed=0)
     rows = _encoded([rows[index] for index in chosen], system.codec)
     ids = {row["id"] for row in rows}
     whole_gold = prepared_gold(setup.data, "dev")
@@ -93,14 +93,15 @@ def _test(setup: Setup, system: System, record: RunRecord, last: LogLine) -> Non
     folder = setup.folder
     selected = load_checkpoint(folder.best, system.model)
     checksum = stored_checksum(folder.best)
-    rows = _encoded(read_rows(setup.data, "test", system.settings), system.codec)
+    test = setup.test
+    rows = _encoded(test.chosen(read_rows(test.data, test.split, system.settings)), system.codec)
     examples = [row["example"] for row in rows]
-    record.unproducible["test"] = _unproducible(examples, system.codec.unknown)
+    record.unproducible[test.split] = _unproducible(examples, system.codec.unknown)
     record.checksums[folder.best.name] = checksum
     trained = Trained(last["step"], last["examples"])
     training = Training(trained, last["seconds"], last["processor_seconds"], selected)
     generator = system.generator(setup.hardware, selected["length_penalty"], record.seed)
-    write_run(folder, Candidate(generator, checksum, record, training), rows, "test")
+    write_run(test, Candidate(generator, checksum, record, training), rows)
 
 
 def _encoded(rows: Sequence[Row], codec: Codec) -> list[Row]:

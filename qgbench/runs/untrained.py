@@ -1,10 +1,13 @@
 """A run that only asks: a prompted model's, on this machine or on a server."""
 
+import shutil
+
 from qgbench.decoding.beam_generator import BeamGenerator
 from qgbench.decoding.settings import Untrained
 from qgbench.decoding.untrained import untrained_generator
 from qgbench.io.hub import short_name, weights_version
 from qgbench.models.prompted.prompts import COLUMNS
+from qgbench.runs.folder import RunFolder
 from qgbench.runs.loading import draw_examples
 from qgbench.runs.setup import Setup
 from qgbench.runs.testing import Candidate, write_run
@@ -27,14 +30,21 @@ def run_untrained(setup: Setup, settings: Untrained) -> None:
         parameters = sum(tensor.numel() for tensor in generator.model.parameters())
     origin = Origin(name, {"version": version, "missing": [], "left_over": []}, vectors=None)
     record = setup.first_record(origin, parameters, setup.hardware.describe())
-    rows = list(setup.data.rows("test", COLUMNS))
+    test = setup.test
+    rows = test.chosen(list(test.data.rows(test.split, COLUMNS)))
     with folder.claimed():
         folder.begin(record, {"examples": examples}, setup.earlier)
         try:
-            write_run(folder, Candidate(generator, version or "", record), rows, "test")
+            write_run(test, Candidate(generator, version or "", record), rows)
         except BaseException:
-            # With nothing to resume, a mistyped address or setting can just be mended.
-            if not (folder.journal.exists() or folder.predictions.exists()):
-                folder.tables.unlink()
-                folder.record.unlink()
+            _clear_unless_begun(folder)
             raise
+
+
+def _clear_unless_begun(folder: RunFolder) -> None:
+    """With no question to keep, leave no run, so that a mistyped address can just be mended."""
+    names = (folder.journal.name, folder.predictions.name)
+    if not any(path.name in names for path in folder.path.rglob("*")):
+        shutil.rmtree(folder.trials, ignore_errors=True)
+        folder.tables.unlink()
+        folder.record.unlink()

@@ -63,7 +63,8 @@ def _require_matching_ids(predictions: Predictions, gold: Gold, subset: bool) ->
     times = Counter(predictions.ids)
     known = set(gold.ids)
     missing = [row_id for row_id in gold.ids if row_id not in times]
-    if subset or (predictions.maker and predictions.maker.spans_only and missing == _no_span(gold)):
+    maker = predictions.maker
+    if subset or (maker and (maker.is_partial or (maker.spans_only and missing == _no_span(gold)))):
         missing = []
     faults = {
         "repeated id": [row_id for row_id, count in times.items() if count > 1],

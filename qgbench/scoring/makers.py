@@ -22,6 +22,7 @@ class Maker:
     split: str = "test"
     fingerprint: str
     spans_only: bool = False  # it leaves out the rows whose answer isn't a span
+    is_partial: bool = False  # it was tried on some rows of the split only
     training_data: str | None = None
     initial_weights: str | None = None
     overlap: str | None = None  # how it may have seen the split, where that is recorded
@@ -60,6 +61,7 @@ def run_maker(run: runs.FinishedRun, folder: Path) -> Maker:
         split=run.split,
         fingerprint=run.data.splits[run.split].fingerprint,
         spans_only=run.spans_only,
+        is_partial=run.limit is not None,
         training_data=training_data_of(run),
         initial_weights=run.initial_weights,
         overlap=_stored_overlap(folder),

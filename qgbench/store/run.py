@@ -142,6 +142,7 @@ class FinishedRun(RunRecord):
     selected: dict[str, int | float]
     trained_on: str | None  # for a test on other data, which `data` then describes
     split: str  # the one among `data.splits` that it was tested on
+    limit: int | None  # for a trial on a part of that split, how many rows were drawn
     dropped_placeholders: int
     cut_passages: int | None  # rows too long for the model, where they were counted
     unanswered: int | None  # rows whose prediction is empty, likewise
@@ -178,8 +179,14 @@ def _write_out_what_was_implied(table: Table) -> Table:
     return fields | table | {"settings": implied | settings}
 
 
+def _use_every_row(table: Table) -> Table:
+    """Up to version 2, a run was trained and tested on whole splits."""
+    share = {} if table["model"] in UNTRAINED_MODELS else {"train_share": 1.0}
+    return table | {"settings": share | table["settings"], "limit": None}
+
+
 # A new setting of a bundled model needs a migration, which writes the value that older runs had.
-RUN = Format("Restore it, or use another folder.", [_write_out_what_was_implied])
+RUN = Format("Restore it, or use another folder.", [_write_out_what_was_implied, _use_every_row])
 
 
 def read_finished(folder: Path) -> FinishedRun:

@@ -3,7 +3,7 @@
 Free of torch, so that listing baselines is instant.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +36,7 @@ class Baseline:
         return self.model not in UNTRAINED_MODELS
 
     def preset(self, name: str) -> dict[str, Any]:
+        """Give all the settings of one preset."""
         if name not in PRESETS:
             raise unknown_name("preset", name, PRESETS)
         if not self.file and name not in self.cost:
@@ -50,18 +51,29 @@ def baseline_names() -> list[str]:
 
 
 def load_baseline(name: StrPath) -> Baseline:
-    bases, path = bundled("baselines"), Path(name)
-    if path.suffix.lower() == ".toml":
-        own, values = read_toml(path), read_toml(path, bases)
-        # The base's account of itself no longer holds, and the user's settings beat its presets.
-        values |= {"cost": {}, "description": ""} | {
-            k: own[k] for k in ("cost", "description") if k in own
-        }
-        baseline = build(Baseline, values | {"name": path.stem, "file": path.name}, str(path))
-        for preset in PRESETS:
-            getattr(baseline, preset).update(own.get("settings", {}) | own.get(preset, {}))
-        return baseline
+    """Load a bundled baseline by its name, or a user's own by the path of its TOML file."""
+    if Path(name).suffix.lower() == ".toml":
+        return _load_own(Path(name))
     if str(name) not in baseline_names():
         raise unknown_name("baseline", str(name), baseline_names())
+    bases = bundled("baselines")
     values = read_toml(bases / f"{name}.toml", bases)
     return build(Baseline, {"name": str(name), **values}, f"The baseline {name}")
+
+
+def _load_own(path: Path) -> Baseline:
+    own = read_toml(path)
+    values = read_toml(path, bundled("baselines"))
+    # What the baseline that it extends says of itself no longer holds.
+    values |= {"cost": own.get("cost", {}), "description": own.get("description", "")}
+    baseline = build(Baseline, values | {"name": path.stem, "file": path.name}, str(path))
+    for preset in PRESETS:  # the user's settings beat that baseline's presets
+        getattr(baseline, preset).update(own.get("settings", {}) | own.get(preset, {}))
+    if is_in_a_file(baseline.model):
+        return replace(baseline, model=str(path.parent / baseline.model))
+    return baseline
+
+
+def is_in_a_file(model: str) -> bool:
+    """Tell whether a model is named as FILE.py:CLASS."""
+    return ".py:" in model

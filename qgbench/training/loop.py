@@ -60,13 +60,16 @@ def train(
             evaluates = step in evaluated_at
             if step % LOG_EVERY and not evaluates:
                 continue
-            loss, tokens, rows = torch.stack(pending).sum(0).tolist()
+            loss, tokens, rows, *terms = torch.stack(pending).sum(0).tolist()
             pending.clear()
-            _require_finite(loss, step, trainer, check_weights=evaluates)
+            _require_finite(loss + sum(terms), step, trainer, check_weights=evaluates)
             examples += int(rows)
             bar.set_postfix_str(f"loss {loss / tokens:.3f}", refresh=False)
             if hardware.leads:
-                line = {"step": step, "examples": examples, "loss": loss / tokens}
+                line: LogLine = {"step": step, "examples": examples, "loss": loss / tokens}
+                if terms:
+                    means = (term / rows for term in terms)
+                    line["terms"] = dict(zip(trainer.term_names, means, strict=True))
                 history.record(line, evaluate() if evaluates else None)
             stops = _stopped_improving(history.lines, settings.patience)
             if evaluates and hardware.leader_says(stops):

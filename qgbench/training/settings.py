@@ -1,14 +1,12 @@
 """The settings of the training loop, and a run's whole configuration."""
 
-import inspect
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
-from importlib.metadata import entry_points
 from typing import Annotated, Any, Literal
 
 from annotated_types import Ge, Gt, Le
 
-from qgbench.base.errors import QGBenchError, unknown_name
+from qgbench.base.errors import unknown_name
 from qgbench.base.validation import Invalid, Natural, Positive, build
 from qgbench.decoding.settings import UNTRAINED, SearchSettings
 from qgbench.models.base import Model, Recurrent
@@ -16,8 +14,8 @@ from qgbench.models.encoder_decoder.network import EncoderDecoder
 from qgbench.models.pointer.network import Pointer
 from qgbench.models.seq2seq.network import Seq2seq
 from qgbench.models.unilm.network import UniLM
+from qgbench.training.user_models import load_user_model
 
-ENTRY_POINTS = "qgbench.models"
 MODELS: dict[str, type[Model]] = {
     "pointer": Pointer,
     "seq2seq": Seq2seq,
@@ -41,6 +39,7 @@ class TrainingSettings(SearchSettings):
     evaluations: Positive = 5  # each one also saves a checkpoint
     patience: Natural = 0  # stop after so many in a row without a gain; 0 never stops early
     dev_rows: Natural = 0  # 0 is all of dev
+    train_share: Annotated[float, Gt(0), Le(1)] = 1.0  # of the training rows, drawn by the seed
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     compile: bool = False
     cuda_graphs: bool = True
@@ -58,7 +57,7 @@ class Settings:
 
 def resolve(model: str, values: Mapping[str, Any], origin: str) -> Settings:
     """Share out a flat table between the model and the loop, with every mistake in one error."""
-    model_class = MODELS.get(model) or _installed(model, origin)
+    model_class = MODELS.get(model) or load_user_model(model, origin, [*MODELS, *UNTRAINED])
     kinds = model_class.Settings, TrainingSettings
     known = [field.name for kind in kinds for field in fields(kind)]
     problems = [str(unknown_name("setting", key, known)) for key in values if key not in known]
@@ -75,19 +74,3 @@ def resolve(model: str, values: Mapping[str, Any], origin: str) -> Settings:
     if problems:
         raise Invalid(origin, problems)
     return Settings(model_class, *built)
-
-
-def _installed(model: str, origin: str) -> type[Model]:
-    """An architecture that another package declares."""
-    declared = entry_points(group=ENTRY_POINTS)
-    if model not in declared.names:
-        known = {*MODELS, *UNTRAINED, *declared.names}
-        raise QGBenchError(f"{origin}: {unknown_name('model', model, known)}")
-    place = f"The model '{model}', from {declared[model].value},"
-    try:
-        found = declared[model].load()
-    except (ImportError, AttributeError) as error:
-        raise QGBenchError(f"{place} can't be loaded: {error}. Install it again.") from None
-    if not (isinstance(found, type) and issubclass(found, Model)) or inspect.isabstract(found):
-        raise QGBenchError(f"{place} must subclass qgbench.Model and define all its methods.")
-    return found

@@ -38,6 +38,7 @@ class Trainer:
         per_epoch = math.ceil(len(examples) / settings.batch_size)
         self.total_steps = settings.steps or settings.epochs * per_epoch
         self._parameters = [tensor for tensor in model.parameters() if tensor.requires_grad]
+        self.term_names: list[str] = []  # of the model's further loss terms, once it has run
         self.graphs = None
         if settings.cuda_graphs and hardware.device.type == "cuda" and hardware.processes == 1:
             update = partial(self.update, fixed_shape=True)
@@ -100,14 +101,23 @@ class Trainer:
         return totals
 
     def update(self, batch: Tensors, weight: int = 1, fixed_shape: bool = False) -> Tensor:
-        """Learn from one batch. Returns [summed loss, tokens, rows]."""
+        """Learn from one batch.
+
+        Returns [summed loss, tokens, rows], and then each further loss term times the rows.
+        """
         self.optimizer.zero_grad()
         with computing_in(self.precision, self.hardware.device):
-            log_p, counted = self._network(batch, fixed_shape)
+            log_p, counted, *further = self._network(batch, fixed_shape)
+        terms = {name: term.mean() for name, term in further[0].items()} if further else {}
+        self.term_names = list(terms)
         loss = -log_p.where(counted, 0).sum()
-        (loss * weight / self._usual_tokens).backward()
+        objective = loss * weight / self._usual_tokens
+        for term in terms.values():
+            objective = objective + term * weight / self.hardware.processes
+        objective.backward()
         if self.settings.clip:
             nn.utils.clip_grad_norm_(self._parameters, self.settings.clip)
         self.optimizer.step()
         rows = loss.new_full((), len(batch["source"]))
-        return torch.stack([loss.detach(), counted.sum(), rows])
+        logged = [term.detach() * rows for term in terms.values()]
+        return torch.stack([loss.detach(), counted.sum(), rows, *logged])

@@ -53,7 +53,8 @@ def test_a_run_whose_preset_has_changed_says_how_to_go_on(cli):
     command = ["run-baseline", "ass2s", "--data=prepared", "--preset=smoke", "--out=runs/ass2s"]
     command += [f"--set={key}={value}" for key, value in record["overrides"].items()]
     refusal = cli(*command, "--set=no_repeat=7", status=1).stderr
-    assert "already holds this run" in cli(*command, *refusal.split("add: ")[1].split()).stderr
+    command = [word for word in command if not word.startswith("--out")]
+    assert "already holds this run" in cli(*command, *refusal.split("use: ")[1].split()).stderr
 
 
 def test_an_unfinished_run_resumes():

@@ -64,3 +64,30 @@ def test_a_run_is_tested_elsewhere_without_training_again(cli, smoke_run, sample
     write_lines(rows, ROWS)
     qgbench.prepare(one_split_recipe(rows), out=other)
     assert "a test on other rows" in cli(*command, "--eval-data", other, status=1).stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("prepare_first", [False, True])
+def test_every_row_of_a_users_file_is_tested(cli, smoke_run, sample, tmp_path, prepare_first):
+    rows = [qa(f"Mill {n} opened in 19{n}0.", f"19{n}0", f"When did {n} open?") for n in range(10)]
+    given = write_lines(tmp_path / "held-out.jsonl", rows)
+    if prepare_first:
+        given = qgbench.prepare(given, out=tmp_path / "prepared")
+    folder = shutil.copytree(smoke_run.folder, tmp_path / "run")
+    run = qgbench.run_baseline(data=sample, preset="smoke", out=folder, eval_data=given)
+    assert run.evaluations["held-out"].rows == 10
+    named = {"data": given} if prepare_first else {}
+    again = qgbench.score(folder / "eval/held-out", **named)
+    assert again.protocols["row"].rouge_l == run.evaluations["held-out"].protocols["row"].rouge_l
+
+
+@pytest.mark.slow
+def test_the_training_file_is_tested_on_its_test_rows_only(tmp_path):
+    rows = [qa(f"Mill {n} opened in 19{n}0.", f"19{n}0", f"When did {n} open?") for n in range(10)]
+    file = write_lines(tmp_path / "own.jsonl", rows)
+    data = qgbench.prepare(file, out=tmp_path / "prepared")
+    settings = {"steps": 1, "evaluations": 1, "max_length": 3}
+    run = qgbench.run_baseline(
+        data=data, preset="smoke", settings=settings, out=tmp_path / "run", eval_data=file
+    )
+    assert run.evaluations["own"].rows == run.scores.rows == 1
