@@ -9,15 +9,18 @@ import re
 import reprlib
 import runpy
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from qgbench.base.errors import QGBenchError
-from qgbench.metrics.metric import Array, Metric, Output, Segment, mean_counts
+from qgbench.metrics.metric import Array, Output, Segment
+from qgbench.metrics.ratings import RatedMetric
 
 Function = Callable[..., Any]
+Values = dict[str, float]  # what the function gives one question, by name
 
+_UNNAMED = ""
 _UNBOUNDED = (-math.inf, math.inf)
 _FIELDS = ("prediction", "references", "reference", "passage", "paragraph", "answer")
 # Other libraries' names for them. Nothing is given to a parameter by its position.
@@ -47,8 +50,12 @@ def import_function(name: str) -> Function:
     return function
 
 
-class FunctionMetric(Metric):
-    """Calls a function on each segment, giving each parameter the field that its name asks for."""
+class FunctionMetric(RatedMetric):
+    """Calls a function on each segment, giving each parameter the field that its name asks for.
+
+    The function returns a number, a dict of named numbers, or None for a row that it can't rate.
+    If it has the attribute `batch_size`, it takes lists of so many rows, and returns a list.
+    """
 
     text = "written"
 
@@ -57,19 +64,26 @@ class FunctionMetric(Metric):
         self._function = function
         named = getattr(function, "func", function)  # a partial has no name of its own
         self.key = re.sub(r"\W", "", getattr(named, "__name__", type(function).__name__))
-        is_higher_better = getattr(function, "higher_is_better", True)
-        output = Output(self.key, "higher" if is_higher_better else "lower", limits=_UNBOUNDED)
-        self.outputs = {self.key: output}
         self._signature = inspect.signature(function)
         self._fields = _fields_by_parameter(self._signature, self.key)
         self.needs = frozenset(self._fields.values()) - {"prediction"}
+        self._batch_size = getattr(function, "batch_size", None)
+        is_count = isinstance(self._batch_size, int) and self._batch_size > 0
+        if not (self._batch_size is None or is_count):
+            raise QGBenchError(f"The batch_size of the metric {self.key} must be at least 1.")
+        self._names: list[str] = []  # of its values, known once it has been called
+        self.outputs = dict([self._output(_UNNAMED)])
 
     def count(self, segments: Sequence[Segment]) -> Array:
-        values = {segment: self._value(segment) for segment in dict.fromkeys(segments)}
-        return mean_counts([values[segment] for segment in segments])
-
-    def formula(self, sums: Array) -> dict[str, Array]:
-        return {self.key: sums[..., 0] / sums[..., 1]}
+        values: dict[Segment, Values] = {}
+        distinct = list(dict.fromkeys(segments))
+        size = self._batch_size or 1
+        for first in range(0, len(distinct), size):
+            batch = distinct[first : first + size]
+            values.update(zip(batch, self._values(batch), strict=True))
+        self._declare(list(dict.fromkeys(name for each in values.values() for name in each)))
+        rows = [[values[segment].get(name) for name in self._names] for segment in segments]
+        return self.rated_counts(rows, f"The metric {self.key} returned None for every one.")
 
     def signature(self) -> str:
         try:
@@ -78,30 +92,66 @@ class FunctionMetric(Metric):
             return f"own:{self.key}"
         return f"own:{self.key}@{hashlib.sha256(source).hexdigest()[:8]}"
 
-    def _value(self, segment: Segment) -> float:
-        where = f"for the question {segment.prediction!r:.60}"
-        try:
-            value = self._call(segment)
-        except Exception as error:  # or the user's own OSError would pass for one of our files'
+    def _declare(self, names: list[str]) -> None:
+        """Make an output of each name that the function returned, which later calls must keep."""
+        if not self._names:
+            self._names = names or [_UNNAMED]
+            self.outputs = dict(map(self._output, self._names))
+        if not set(names) <= set(self._names) or (_UNNAMED in names and len(names) > 1):
             raise QGBenchError(
-                f"The metric {self.key} failed {where}: {_described(error)}."
-            ) from error
-        if getattr(value, "shape", None) == ():  # a scalar of NumPy's or torch's
-            value = value.item()
-        if not (isinstance(value, numbers.Real) and math.isfinite(value)):
-            raise QGBenchError(
-                f"The metric {self.key} returned {reprlib.repr(value)} {where}. "
-                "Return one finite number."
+                f"The metric {self.key} doesn't always return the same values. Return a number "
+                "each time, or a dict with the same keys."
             )
-        return float(value)
 
-    def _call(self, segment: Segment) -> Any:
-        row = segment._asdict()
-        row["references"] = list(segment.references)
-        row["reference"] = segment.references[0] if segment.references else None
+    def _output(self, name: str) -> tuple[str, Output]:
+        key = self.key if name == _UNNAMED else f"{self.key}.{name}"
+        is_higher_better = getattr(self._function, "higher_is_better", True)
+        if isinstance(is_higher_better, Mapping):
+            is_higher_better = is_higher_better.get(name, True)
+        return key, Output(key, "higher" if is_higher_better else "lower", limits=_UNBOUNDED)
+
+    def _values(self, batch: Sequence[Segment]) -> list[Values]:
+        """Call the function once, and check what it returns for each segment."""
         arguments = self._signature.bind_partial()
-        arguments.arguments.update({name: row[field] for name, field in self._fields.items()})
-        return self._function(*arguments.args, **arguments.kwargs)
+        for name, field in self._fields.items():
+            column = [_field_of(segment, field) for segment in batch]
+            arguments.arguments[name] = column if self._batch_size else column[0]
+        try:
+            returned = self._function(*arguments.args, **arguments.kwargs)
+        except Exception as error:  # or the user's own OSError would pass for one of our files'
+            what = "the batch from the question" if self._batch_size else "the question"
+            raise QGBenchError(
+                f"The metric {self.key} failed for {what} {batch[0].prediction!r:.60}: "
+                f"{_described(error)}."
+            ) from error
+        results = _plain(returned) if self._batch_size else [returned]
+        if not isinstance(results, list | tuple) or len(results) != len(batch):
+            raise QGBenchError(
+                f"The metric {self.key} returned {reprlib.repr(returned)} for a batch of "
+                f"{len(batch)}. Return a list, with a result for each question."
+            )
+        return list(map(self._checked, results, batch))
+
+    def _checked(self, result: Any, segment: Segment) -> Values:
+        named = result if isinstance(result, Mapping) else {_UNNAMED: result}
+        values = {str(name): _plain(value) for name, value in named.items() if value is not None}
+        if not all(isinstance(v, numbers.Real) and math.isfinite(v) for v in values.values()):
+            raise QGBenchError(
+                f"The metric {self.key} returned {reprlib.repr(result)} for the question "
+                f"{segment.prediction!r:.60}. Return one finite number, a dict of them, or None."
+            )
+        return values
+
+
+def _field_of(segment: Segment, field: str) -> str | list[str]:
+    if field == "references":
+        return list(segment.references)
+    return segment.references[0] if field == "reference" else str(getattr(segment, field))
+
+
+def _plain(value: Any) -> Any:
+    """Turn an array or a scalar of NumPy's, torch's or pandas' into Python's list or number."""
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def _fields_by_parameter(signature: inspect.Signature, key: str) -> dict[str, str]:

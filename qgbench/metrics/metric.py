@@ -66,6 +66,8 @@ class Metric(ABC):
     # If so, both sides' natural text is lower-cased when one side has lost its case.
     case_sensitive = False
     english_only = False
+    # If so, it can't run without its options, so `all` takes it only once one of them is given.
+    needs_options = False
 
     @classmethod
     def knows(cls, language: Language) -> bool:
@@ -97,6 +99,10 @@ class Metric(ABC):
     def signature(self) -> str:
         """Name whatever else could change the scores, as `name:value`."""
         return ""
+
+    def warnings(self, counts: Array) -> list[str]:
+        """Say what a reader of these rows' scores must know."""
+        return []
 
     def labels(self, segments: Sequence[Segment], counts: Array) -> Mapping[str, Sequence[str]]:
         """Give columns of text for the per-row file."""

@@ -9,6 +9,7 @@ from qgbench.metrics import (
     bertscore,
     bleu,
     chrf,
+    failures,
     inclusion,
     interrogatives,
     packaged,
@@ -17,6 +18,7 @@ from qgbench.metrics import (
     rouge,
     sentence_bleu,
 )
+from qgbench.metrics.judge import judge
 from qgbench.metrics.meteor import counts as meteor
 from qgbench.metrics.metric import Metric, Option, Output
 from qgbench.text.language import ENGLISH, Language
@@ -32,6 +34,8 @@ METRICS: dict[str, type[Metric]] = {
     "q-bleu": q_bleu.QBleu,
     "bertscore": bertscore.BertScore,
     "qa-consistency": qa_consistency.QAConsistency,
+    "judge": judge.Judge,
+    "failures": failures.Failures,
     "answer-inclusion": inclusion.Inclusion,
     "interrogative-recall": interrogatives.InterrogativeRecall,
     "answerability": answerability.ReaderAgreement,
@@ -51,7 +55,7 @@ def choose_metrics(names: Collection[str], language: Language = ENGLISH) -> list
         if name not in (*METRICS, "all"):
             raise unknown_name("metric", name, (*METRICS, "all"))
     if "all" in names:
-        return list(METRICS)
+        return [name for name, each in METRICS.items() if name in names or not each.needs_options]
     chosen = {*names, *DIAGNOSTICS}
     if chosen.isdisjoint(DEFAULTS):
         chosen.update(DEFAULTS)

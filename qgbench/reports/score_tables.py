@@ -16,6 +16,7 @@ def score_blocks(scores: Scores) -> Iterator[Block]:
     yield from footnotes(scores)
     yield from diagnostic_tables(scores)
     yield from gold_answerability(scores)
+    yield from failures_table(scores)
     yield from several_blocks(scores)
     for kind, parts in scores.breakdowns.items():
         rows = [
@@ -103,6 +104,16 @@ def gold_answerability(scores: Scores) -> Iterator[str]:
     if found := scores.answerability:
         figures = f"EM {found.gold_exact_match:.1f}, F1 {found.gold_f1:.1f}"
         yield f"The gold questions' answerability: {figures}."
+
+
+def failures_table(scores: Scores) -> Iterator[Table]:
+    """Set the predictions' rates of the known failures beside the gold questions'."""
+    if rates := scores.details.get("failures"):
+        rows = [
+            [output(key).label, f"{rate:.1f}", f"{rates['gold'][key]:.1f}"]
+            for key, rate in rates["predictions"].items()
+        ]
+        yield Table(["failures, %", "predictions", "gold questions"], rows)
 
 
 def several_blocks(scores: Scores, prefix: str = "") -> Iterator[Block]:

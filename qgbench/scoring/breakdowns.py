@@ -72,6 +72,7 @@ def worst_rows(seeds: Sequence[Evaluation], limit: int, key: str) -> list[WorstR
             score=float(merits[row]),
         )
         for row in np.argsort(worst_first, kind="stable")[:limit]
+        if not np.isnan(merits[row])  # it couldn't be rated
     ]
 
 

@@ -32,13 +32,14 @@ class Evaluation:
         self.predictions = predictions
         self.metrics = metrics
         self.protocols = protocols
-        self.outputs = {key: each for metric in metrics for key, each in metric.outputs.items()}
         self._groups = {name: group_rows(name, gold) for name in ("row", *protocols)}
         self._scored = [gold.scored_form(text) for text in predictions]
         self._segments = [self._segments_for(metric) for metric in metrics]
         counted = list(map(self._count, metrics, self._segments))
         # By protocol, then in the order of the metrics: arrays of shape [groups, numbers].
         self.counts = {name: [each[name] for each in counted] for name in self._groups}
+        # A user's metric may name its values only as it returns them.
+        self.outputs = {key: each for metric in metrics for key, each in metric.outputs.items()}
 
     def scores(
         self, protocol: str, groups: Sequence[int] | slice = slice(None)
@@ -80,6 +81,11 @@ class Evaluation:
             details.update(metric.details(segments, counts))
         return details
 
+    def warnings(self) -> list[str]:
+        """Gather what the metrics warn of, such as rows that they couldn't rate."""
+        measured = self._row_by_row()
+        return [text for metric, _, counts in measured for text in metric.warnings(counts)]
+
     def signature(self) -> Signature:
         """Record the conditions of these scores."""
         gold = self.gold
@@ -107,7 +113,7 @@ class Evaluation:
         gold = self.gold
         forms: dict[str, Callable[[str], str]] = {
             "scored": gold.scored_form,
-            "tokenised": gold.language.normalize,
+            "tokenised": gold.normal_form,
         }
         form = forms.get(metric.text, str)
         columns = [
@@ -121,7 +127,7 @@ class Evaluation:
         if metric.text == "scored" or (metric.text == "tokenised" and gold.tokenize):
             return self._scored, gold.references
         if metric.text == "tokenised":
-            return list(map(gold.language.normalize, self._scored)), gold.normalized
+            return list(map(gold.normal_form, self._scored)), gold.normalized
         if metric.text == "written" or gold.as_written:
             return self.predictions, gold.questions
 

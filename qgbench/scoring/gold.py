@@ -63,10 +63,14 @@ class Gold:
         """Each row's gold questions, tokenised even if they are scored as they are."""
         if self.tokenize:
             return self.references
-        return [tuple(map(self.language.normalize, texts)) for texts in self.references]
+        return [tuple(map(self.normal_form, texts)) for texts in self.references]
 
     def scored_form(self, text: str) -> str:
-        return self.language.normalize(text) if self.tokenize else " ".join(text.split())
+        return self.normal_form(text) if self.tokenize else " ".join(text.split())
+
+    def normal_form(self, text: str) -> str:
+        language = self.language
+        return language.normalize_as_written(text) if self.as_written else language.normalize(text)
 
     def column(self, need: str) -> list[str] | None:
         """Give the texts that a metric reads as "answer", "passage" or "paragraph"."""

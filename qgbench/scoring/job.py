@@ -159,7 +159,7 @@ def _overlap(file: Predictions, gold: Gold, request: Request) -> str | None:
 def _about_the_data(evaluation: Evaluation, scorer: Scorer) -> list[str]:
     gold = evaluation.gold
     warnings = [gold.difference] if gold.difference else []
-    warnings += [*gold.notes, *scorer.left_out(gold)]
+    warnings += [*gold.notes, *scorer.left_out(gold), *evaluation.warnings()]
     uses_a_reader = {"answerability_f1", "qa_consistency"} & evaluation.outputs.keys()
     if uses_a_reader and corpus_holding(gold.data, gold.split) == SQUAD:
         warnings.append(

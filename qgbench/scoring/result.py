@@ -3,6 +3,7 @@
 Scores run from 0 to 100 and aren't rounded.
 """
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, is_dataclass, replace
 from functools import cached_property
@@ -296,6 +297,8 @@ def as_plain(value: Any) -> Any:
         return {key: as_plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [as_plain(item) for item in value]
+    if isinstance(value, float) and math.isnan(value):  # a mean of no rated rows
+        return None
     return value
 
 

@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 from qgbench.base.errors import unknown_name
 from qgbench.text import international, normalize, question_words, sentences, tokens
@@ -17,7 +18,7 @@ class Language:
 
     code: str
     name: str
-    script: str = "Latin"  # several have | between them
+    script: str = "Latin"  # Unicode's name for it; several have | between them
     pipeline: str | None = ""  # spaCy's, if not `code`. With None, a paragraph is one sentence
     sacrebleu: str = "13a"  # the tokeniser for that package's own BLEU
 
@@ -55,16 +56,20 @@ class Language:
         """Split a text into tokens, each a slice of it."""
         return [text[start:end] for start, end in self.token_spans(text)]
 
-    def fold(self, text: str) -> str:
-        """Remove the differences of case and of Unicode form, full-width marks included."""
-        text = unicodedata.normalize("NFKC", text)
+    def fold(self, text: str, form: Literal["NFC", "NFKC"] = "NFKC") -> str:
+        """Remove the differences of case and of Unicode form, by default full-width marks too."""
+        text = unicodedata.normalize(form, text)
         if self.code == "tr":
             text = text.replace("I", "ı").replace("İ", "i")
-        return unicodedata.normalize("NFKC", text.casefold())
+        return unicodedata.normalize(form, text.casefold())
 
     def normalize(self, text: str) -> str:
         """Give the form in which questions are scored. Normalising twice changes nothing."""
         return " ".join(self.tokenize(self.fold(text)))
+
+    def normalize_as_written(self, text: str) -> str:
+        """Give the scored form of a text in which nothing that a tokeniser did is undone."""
+        return " ".join(self.tokenize(self.fold(text, "NFC")))
 
     def sentence_spans(self, text: str) -> Sequence[Span]:
         """Find where each sentence starts and ends."""
@@ -80,15 +85,14 @@ class Language:
         """Give the type of a normalised question, by its English name."""
         return question_words.question_type(question, keyword_queries, self.code)
 
-    def is_foreign(self, texts: Iterable[str]) -> bool:
+    def is_foreign(self, texts: Sequence[str]) -> bool:
         """Whether the texts are plainly in another script. Names in Latin letters are usual."""
-        text = "".join(texts)
-        if self.script == "Latin" and len(text.encode("ascii", "ignore")) >= 0.9 * len(text):
-            return False
         import regex
 
-        own = regex.findall("|".join(rf"\p{{{name}}}" for name in self.script.split("|")), text)
-        return len(own) < (0.5 if self.script == "Latin" else 0.1) * sum(map(str.isalpha, text))
+        text = "".join(texts)
+        own_letter = "|".join(rf"\p{{{name}}}" for name in self.script.split("|"))
+        least_share = 0.5 if self.script == "Latin" else 0.1
+        return len(regex.findall(own_letter, text)) < least_share * sum(map(str.isalpha, text))
 
 
 class English(Language):
@@ -99,6 +103,9 @@ class English(Language):
 
     def normalize(self, text: str) -> str:
         return normalize.normalize(text)
+
+    def normalize_as_written(self, text: str) -> str:
+        return normalize.normalize_as_written(text)
 
     def sentence_spans(self, text: str) -> Sequence[Span]:
         return sentences.sentence_spans(text)
@@ -117,13 +124,13 @@ LANGUAGES = {
         Language("fr", "French"),
         Language("hi", "Hindi", "Devanagari"),
         Language("it", "Italian"),
-        Language("ja", "Japanese", "Han|Hiragana|Katakana", "zh", "char"),
-        Language("ko", "Korean", "Hangul", "xx"),
+        Language("ja", "Japanese", "Han|Hiragana|Katakana", pipeline="zh", sacrebleu="char"),
+        Language("ko", "Korean", "Hangul", pipeline="xx"),
         Language("nl", "Dutch"),
         Language("pt", "Portuguese"),
         Language("ro", "Romanian"),
         Language("ru", "Russian", "Cyrillic"),
-        Language("th", "Thai", "Thai", None, "char"),  # which has no full stop
+        Language("th", "Thai", "Thai", pipeline=None, sacrebleu="char"),  # which has no full stop
         Language("tr", "Turkish"),
         Language("vi", "Vietnamese", pipeline="xx"),
         Language("zh", "Chinese", "Han", sacrebleu="zh"),
@@ -138,15 +145,3 @@ def language_of(code: str | None) -> Language:
     if plain not in LANGUAGES:
         raise unknown_name("language", str(code), LANGUAGES)
     return LANGUAGES[plain]
-
-
-def script_warning(language: Language, what: str, texts: Sequence[str]) -> str | None:
-    """It looks at a few hundred of the texts."""
-    sample = [text[:500] for text in texts[:: len(texts) // 200 + 1]]
-    if not language.is_foreign(sample):
-        return None
-    fitting = [code for code, other in LANGUAGES.items() if not other.is_foreign(sample)]
-    return (
-        f"The {what} aren't in the script of {language.name}, so their tokens are likely wrong. "
-        f"Name their language with --language: {', '.join(fitting or LANGUAGES)}."
-    )

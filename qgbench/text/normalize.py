@@ -9,7 +9,8 @@ from qgbench.text.tokens import BEFORE_NUMBER, CHUNK, is_plain, split_chunk
 _ESCAPES = {
     "(": "-lrb-", ")": "-rrb-", "[": "-lsb-", "]": "-rsb-", "{": "-lcb-", "}": "-rcb-",
     "“": "``", "”": "''", "«": "``", "»": "''", "„": "``", "‘": "`", "’": "'",
-    "–": "--", "—": "--", "―": "--", "£": "#", "€": "$", "¢": "cents",
+    "–": "--", "—": "--", "―": "--", "…": "...", "£": "#", "€": "$", "¢": "cents",
+    "¼": "1/4", "½": "1/2", "¾": "3/4", "⅓": "1/3", "⅔": "2/3",
 }  # fmt: skip
 _OPENING_QUOTES = {'"': "``", "'": "`"}
 _CLOSING_QUOTES = {'"': "''", "'": "'"}
@@ -26,19 +27,20 @@ def normalize(text: str) -> str:
 
     Normalising twice changes nothing.
     """
-    lowered = _lower(text)
-    if '" ' in lowered:
-        lowered = _QUOTATION.sub(_with_clear_opening, lowered)
+    if not text.isascii():
+        lowered = unicodedata.normalize("NFKC", text).lower()
+        text = unicodedata.normalize("NFKC", lowered).replace(_FRACTION_SLASH, "/")
+    if '" ' in text:
+        text = _QUOTATION.sub(_with_clear_opening, text)
+    return normalize_as_written(text)
+
+
+def normalize_as_written(text: str) -> str:
+    """Tokenise, lower-case and escape a text, undoing nothing that a tokeniser did to it."""
+    lowered = unicodedata.normalize("NFC", text.lower())
     chunks = lowered.split() if lowered.isprintable() else CHUNK.findall(lowered)
     line = " ".join(map(_normalize_chunk, chunks))
     return _NUMBER_LABEL.sub(r"\1.", line) if " . " in line else line
-
-
-def _lower(text: str) -> str:
-    if text.isascii():
-        return text.lower()
-    lowered = unicodedata.normalize("NFKC", text).lower()
-    return unicodedata.normalize("NFKC", lowered).replace(_FRACTION_SLASH, "/")
 
 
 def _with_clear_opening(quotation: re.Match[str]) -> str:

@@ -13,6 +13,7 @@ from qgbench.data.rows import Row
 from qgbench.metrics.answerability import READER, answer_scores
 from qgbench.metrics.extractive_qa import WINDOW, Reader
 from scripts import reader_experiment
+from tests.helpers import write_lines
 
 pytestmark = pytest.mark.slow
 
@@ -114,3 +115,10 @@ def test_the_experiment_trains_a_reader(reader, tmp_path):
         "all": {"questions": 2, **perfect},
         "entities": {"questions": 1, **perfect},
     }
+
+
+def test_it_needs_only_a_file_with_its_own_passages(tmp_path):
+    row = {"context": "Ingrid Olsen built the mill in 1901.", "answer": "Ingrid Olsen"}
+    asked = [row | {"question": "Who built the mill?"}, row | {"question": "When was it built?"}]
+    scores = qgbench.score(write_lines(tmp_path / "quiz.jsonl", asked), metrics="answerability")
+    assert scores.protocols["row"].values()["answerability_em"] == 50

@@ -1,3 +1,7 @@
+import json
+
+import numpy as np
+import pandas as pd
 import pytest
 
 import qgbench
@@ -61,3 +65,60 @@ def test_a_file_that_cant_be_imported(tmp_path, source, message):
     (tmp_path / "mine.py").write_text(source)
     with pytest.raises(QGBenchError, match=message):
         import_function(f"{tmp_path}/mine.py:mine")
+
+
+ASKED = ["Who came?", "Why did she?", "How?"]
+GOLD = ["Who left?", "Why so?", "When?"]
+
+
+def test_it_may_return_several_values_and_leave_rows_unrated(tmp_path):
+    def shape(prediction):
+        words = prediction.split()
+        return {"words": len(words), "second": len(words[1]) if words[1:] else None}
+
+    shape.higher_is_better = {"words": False}
+    scores = qgbench.score(ASKED, GOLD, metrics=[shape], per_row=tmp_path / "rows.csv")
+    values = scores.protocols["row"].values()
+    assert (values["shape.words"], values["shape.second"]) == (2, 4)
+    assert [scores.outputs[f"shape.{n}"].better for n in ("words", "second")] == ["lower", "higher"]
+    assert scores.warnings == ["Left out of shape.second: 1 row that couldn't be rated."]
+    assert pd.read_csv(tmp_path / "rows.csv")["shape.second"].isna().tolist() == [0, 0, 1]
+
+
+def test_an_unrated_part_has_no_figure_and_is_not_among_the_worst():
+    def size(prediction):
+        return None if prediction == "How?" else len(prediction)
+
+    size.higher_is_better = False
+    scores = qgbench.score(ASKED, GOLD, metrics=[size], by="question-type", worst=3, intervals=True)
+    printed = json.loads(json.dumps(scores.to_dict(), allow_nan=False))
+    assert printed["breakdowns"]["question-type"]["when"]["size"] is None
+    assert [row.score for row in scores.worst] == [12, 9]
+
+
+def test_it_may_take_rows_in_batches():
+    batches = []
+
+    def longer(prediction, reference):
+        batches.append(prediction)
+        return np.array(list(map(len, prediction))) - list(map(len, reference))
+
+    longer.batch_size = 2
+    values = qgbench.score(ASKED, GOLD, metrics=[longer]).protocols["row"].values()
+    assert (values["longer"], batches) == (pytest.approx(4 / 3), [ASKED[:2], ASKED[2:]])
+
+
+@pytest.mark.parametrize(
+    ("function", "batch_size", "message"),
+    [
+        (lambda prediction: None, None, "returned None for every one"),
+        (lambda prediction: 1 if prediction == "How?" else {"a": 1}, None, "the same values"),
+        (lambda prediction: {"a": "high"}, None, "Return one finite number"),
+        (lambda prediction: [1], 2, "for a batch of 2"),
+        (lambda prediction: [1], 0, "at least 1"),
+    ],
+)
+def test_what_it_may_not_return(function, batch_size, message):
+    function.batch_size = batch_size
+    with pytest.raises(QGBenchError, match=message):
+        qgbench.score(ASKED, GOLD, metrics=[function])

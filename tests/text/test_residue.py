@@ -105,6 +105,7 @@ CLEAN = [
     "(Who mended it?)",
     "Who mended it? And why?",
     "Who mended\nthe weir?",
+    "Who\r\nsaw\n\nthe\u2028\nstorm?",
     "Ebba has three sacks.\nHow many are left?",
     "Which of these is a mill:\nAldmoor or Brae?",
     "What does this print?\n```python\nprint(1)\n```",

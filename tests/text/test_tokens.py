@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from qgbench.scoring.data_sets import DataSet
 from qgbench.text.detokenize import detokenize
-from qgbench.text.normalize import normalize
+from qgbench.text.normalize import normalize, normalize_as_written
 from qgbench.text.tokens import CHUNK, token_spans, tokenize
 
 PIECES = [*"abcnostxAI015 .,;:?!'’\"“”`-–()$%&/_#<>°éİ½…\u0301\u00a0\n😀"]
@@ -91,3 +91,9 @@ def test_agreement_with_dus_files(real, split):
 
     assert agreement([question for (question,) in gold.questions], "tgt") >= 0.997
     assert agreement(gold.passages, "src") >= 0.965
+
+
+def test_as_written_undoes_nothing():
+    text = 'Is " 5½ km² " ﬁne？'
+    assert normalize_as_written(text) == "is '' 5 1/2 km ² '' ﬁne ？"
+    assert normalize(text) == "is `` 51/2 km2 '' fine ?"

@@ -41,6 +41,7 @@ _PREAMBLE = _pattern(
     rf"(?:(?:{ASSENT})[.,，。]\s*+)?(?:(?:based on|given) {_CLAUSE}, )?(?:{_OFFER}){_COLON}"
 )
 _CHATTY_LINE = _pattern(rf"(?:{ASSENT})[!！.,，。]|#+ |[-*_]{{3}}")
+_BREAK_IN_A_SENTENCE = re.compile(r"(?<=[\w,]) *+\n\s*+(?=[a-z])")
 _ASKS = _pattern(_ENGLISH_OPENER)
 
 
@@ -49,7 +50,7 @@ def without_other_lines(text: str) -> str:
 
     A question may itself take several lines, or be followed by the code that it asks about.
     """
-    lines = text.splitlines()
+    lines = _BREAK_IN_A_SENTENCE.sub("\n", "\n".join(text.splitlines())).split("\n")
     if len(lines) < 2 or "```" in text:
         return text
     asked = lines[_first_line(lines) :]
