@@ -10,9 +10,12 @@ from pycocoevalcap.rouge.rouge import Rouge
 from rouge_score.rouge_scorer import RougeScorer
 
 import qgbench
+from qgbench.metrics import bleu
 from qgbench.metrics.chrf import Chrf
 from qgbench.metrics.inclusion import inclusion
 from qgbench.metrics.metric import Segment
+from qgbench.metrics.rouge import RougeL
+from qgbench.metrics.sentence_bleu import SentenceBleu
 from qgbench.text.normalize import normalize
 from qgbench.text.question_words import question_type
 
@@ -20,42 +23,44 @@ sentences = st.lists(st.sampled_from("a b c ?".split()), min_size=1, max_size=9)
 corpora = st.lists(st.tuples(sentences, st.lists(sentences, min_size=1, max_size=3)), min_size=1)
 
 
-def row_scores(predictions, references, metrics):
-    return qgbench.score(predictions, references, metrics=metrics).protocols["row"]
+def measured(metric, corpus):
+    segments = [Segment(text, tuple(references)) for text, references in corpus]
+    return metric.formula(metric.count(segments).sum(0))
 
 
 @given(corpora)
 def test_bleu_and_rouge_equal_coco_caption(corpus):
     predictions, references = zip(*corpus, strict=True)
-    ours = row_scores(predictions, references, ["bleu", "rouge-l"])
+    ours = measured(bleu.Bleu(), corpus) | measured(RougeL(), corpus)
     theirs = dict(enumerate(references)), {row: [text] for row, text in enumerate(predictions)}
-    bleu = [ours.bleu1, ours.bleu2, ours.bleu3, ours.bleu4]
-    for mine, expected in zip(bleu, Bleu(4).compute_score(*theirs, verbose=0)[0], strict=True):
+    orders = [ours[f"bleu{n}"] for n in range(1, 5)]
+    for mine, expected in zip(orders, Bleu(4).compute_score(*theirs, verbose=0)[0], strict=True):
         # Where an order has no match, coco-caption's guard against 0/0 leaves a trace.
         assert mine == pytest.approx(100 * expected) or (mine == 0 and expected < 0.04)
-    assert ours.rouge_l == pytest.approx(100 * Rouge().compute_score(*theirs)[0])
+    assert ours["rouge_l"] == pytest.approx(100 * Rouge().compute_score(*theirs)[0])
 
 
 @given(corpora)
 def test_sentence_bleu_equals_sacrebleus(corpus):
     metric = sacrebleu.BLEU(tokenize="none", effective_order=True)
     expected = [metric.sentence_score(text, references).score for text, references in corpus]
-    ours = row_scores(*zip(*corpus, strict=True), ["bleu", "sentence-bleu"]).values()
+    ours = measured(SentenceBleu(), corpus)
     assert ours["sentence_bleu"] == pytest.approx(sum(expected) / len(expected))
 
 
 @given(corpora)
 def test_chrf_equals_sacrebleus(corpus):
-    segments = [Segment(text, tuple(references)) for text, references in corpus]
     predictions, references = zip(*corpus, strict=True)
     expected = sacrebleu.corpus_chrf(predictions, list(zip_longest(*references))).score
-    assert Chrf().formula(Chrf().count(segments).sum(0))["chrf"] == pytest.approx(expected)
+    assert measured(Chrf(), corpus)["chrf"] == pytest.approx(expected)
 
 
 def test_the_variants_equal_their_packages():
     predictions = ["Who built the old Mill in town?", "When was it built?", ""]
     references = ["Who built the mill in town?", "When was the mill built?", "Why?"]
-    ours = row_scores(predictions, references, ["sacrebleu", "rouge-score"])
+    ours = qgbench.score(predictions, references, metrics=["sacrebleu", "rouge-score"]).protocols[
+        "row"
+    ]
     assert ours.sacrebleu == pytest.approx(sacrebleu.corpus_bleu(predictions, [references]).score)
     rouge = map(RougeScorer(["rougeL"]).score, references, predictions)
     assert ours.rouge_score == pytest.approx(sum(100 * r["rougeL"].fmeasure for r in rouge) / 3)

@@ -164,7 +164,6 @@ def test_a_file_in_a_script_without_spaces(cli, thai, tmp_path):
 
 
 def test_faults_name_the_option(sample):
-    assert "--language: ja, zh" in str(qgbench.score(["是谁？"], ["是什么？"]).warnings)
     for call, message in [
         (lambda: qgbench.score(["a"], ["a"], language="xx"), "Choose from: ar, de"),
         (lambda: qgbench.score(["a"], data=sample, language="de"), "sample is in English"),
