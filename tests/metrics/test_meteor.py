@@ -66,7 +66,7 @@ def test_rows_of_real_systems_equal_the_jar(real, jar):
         Segment(*pair) for file in files for pair in zip(lines(file), references, strict=True)
     ]
     equal = np.abs(ours(segments) - list(map(jar, segments))) < 1e-6
-    assert len(equal) == 4 * 11_877
+    assert len(equal) == 5 * 11_877
     assert [segments[row] for row in np.flatnonzero(~equal)] == []
 
 
@@ -125,12 +125,23 @@ def test_no_shared_stem_is_ruled_out_by_its_opening(start, middle, end):
 
 
 @pytest.mark.slow
-def test_the_index_survives_damage_a_kill_and_a_race(empty_home):
-    code = (
-        "import logging, qgbench; logging.basicConfig(level='INFO')\n"
-        "print(qgbench.score(['he passed away'], ['he died']).protocols['row'].meteor)"
-    )
-    index = empty_home / "meteor" / "paraphrases-v1.npy"
+def test_the_index_survives_damage_a_kill_and_a_race(private_home, tmp_path, monkeypatch):
+    expected = 100 * ours([Segment("he passed away", ("he died",))])[0]
+    monkeypatch.setenv("QGBENCH_HOME", str(tmp_path))
+    # Building takes a minute and was done above, so a pause and a copy stand in for it.
+    code = f"""
+import logging, time, numpy, qgbench
+from qgbench.metrics.meteor import paraphrases
+
+def build(table):
+    time.sleep(4)
+    return numpy.load({str(private_home / "meteor" / "paraphrases-v1.npy")!r})
+
+paraphrases._build = build
+logging.basicConfig(level="INFO")
+print(qgbench.score(["he passed away"], ["he died"]).protocols["row"].meteor)
+"""
+    index = tmp_path / "meteor" / "paraphrases-v1.npy"
     index.parent.mkdir(parents=True)
     index.write_bytes(b"\x93NUMPY cut short")
 
@@ -143,7 +154,6 @@ def test_the_index_survives_damage_a_kill_and_a_race(empty_home):
         killed.kill()
     results = [process.communicate() for process in [start(), start()]]
     assert sum("Indexing" in log for _, log in results) == 1
-    expected = 100 * ours([Segment("he passed away", ("he died",))])[0]
     assert [float(score) for score, _ in results] == [expected] * 2
     assert expected > 60
     assert "Indexing" not in python(code).stderr
