@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Self
 
 from qgbench.io.files import bundled
-from qgbench.leaderboard.entries import entry_folders, is_outdated, open_entry, stored_seed
+from qgbench.leaderboard.entries import entry_folders, open_entry
 from qgbench.scoring.bundled import read_published
 from qgbench.scoring.makers import entry_system, without_seed
 from qgbench.scoring.result import Scores
 from qgbench.scoring.significance import LEVEL
+from qgbench.scoring.stored import is_outdated, stored_seed
 from qgbench.store.entry import Entry
 
 RANKED_BY = "bleu4"

@@ -13,15 +13,14 @@ from qgbench.leaderboard.entries import (
     LOCK,
     entry_folders,
     figures_of,
-    is_outdated,
     open_entry,
-    stored_seed,
     write_figures,
 )
 from qgbench.leaderboard.measuring import Rescorer
 from qgbench.leaderboard.private import without_private
 from qgbench.scoring.evaluation import SCORER_VERSION
 from qgbench.scoring.result import Seed, as_plain
+from qgbench.scoring.stored import is_outdated, stored_seed
 from qgbench.store.entry import RESAMPLES_FILE
 from qgbench.store.resamples import DECIMALS
 

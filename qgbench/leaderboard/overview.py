@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 from qgbench.base.errors import QGBenchError, unknown_name
 from qgbench.leaderboard.board import Board
-from qgbench.leaderboard.entries import entry_folders, seed_of
+from qgbench.leaderboard.entries import entry_folders
 from qgbench.scoring.makers import entry_system, training_data_of, without_seed
 from qgbench.scoring.overlap import overlap_by_name, overlap_of_weights
 from qgbench.scoring.result import Scores, Seed
-from qgbench.store.run import read_finished
+from qgbench.scoring.stored import seed_of
+from qgbench.store.run import FinishedRun, read_finished
 from qgbench.store.scores import SCORES_FILE, read_run_scores
 
 Overview = dict[str, dict[str, Scores]]  # by system, then by data set
@@ -35,7 +36,10 @@ def results_in(folder: Path) -> Iterator[Result]:
     files = sorted(folder.rglob(SCORES_FILE))
     if not files:
         raise QGBenchError(f"{folder} holds no finished run and no leaderboard. Check the path.")
-    yield from map(_run_result, files)
+    for file in files:
+        run = read_finished(file.parent)
+        if run.split != "dev":  # a trial is no result
+            yield _run_result(run, file)
 
 
 def board_results(board: Board) -> Iterator[Result]:
@@ -96,8 +100,7 @@ def overview_document(found: Overview, protocol: str, key: str) -> dict[str, Any
     return {"score": key, "protocol": protocol, "systems": systems}
 
 
-def _run_result(file: Path) -> Result:
-    run = read_finished(file.parent)
+def _run_result(run: FinishedRun, file: Path) -> Result:
     stored = read_run_scores(file)
     training = training_data_of(run)
     overlap = (

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from qgbench.reports.score_tables import (
+    characters_note,
     gold_answerability,
     heading,
     labels,
@@ -108,6 +109,7 @@ def footnotes(comparison: Comparison) -> Iterator[str]:
     systems = comparison.systems
     yield from (f"† {system.name}: {system.overlap}." for system in systems if system.overlap)
     yield from subset_note(systems[0].scores)
+    yield from characters_note(systems[0].scores)
     yield from (f"{s.name}: {residue_note(s.scores)}" for s in systems if s.scores.cleaned)
     if any(system.scores.seeds for system in systems):
         counts = ", ".join(f"{system.name} {len(system.scores.runs)}" for system in systems)

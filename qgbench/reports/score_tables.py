@@ -74,11 +74,17 @@ def footnotes(scores: Scores) -> Iterator[str]:
     yield from subset_note(scores)
     if scores.cleaned:
         yield residue_note(scores)
+    yield from characters_note(scores)
 
 
 def subset_note(scores: Scores) -> Iterator[str]:
     if subset := scores.subset:
         yield f"‡ Only a subset is scored: {subset.rows:,} of {subset.of:,} rows."
+
+
+def characters_note(scores: Scores) -> Iterator[str]:
+    if scores.signature.tokens == "char-fold":
+        yield "Each character is a token, so these figures can't stand beside lmqg's, over words."
 
 
 def residue_note(scores: Scores) -> str:

@@ -25,6 +25,10 @@ def fetch_predictions(entry: Entry) -> Path:
         ) from None
 
 
+def needs_download(entry: Entry) -> bool:
+    return entry.address is not None and not _cached(entry.address).exists()
+
+
 def keep_copy(address: Address, file: Path) -> None:
     """Put a file that has the address's checksum into the cache."""
     make_once(_cached(address), lambda temporary: shutil.copyfile(file, temporary))

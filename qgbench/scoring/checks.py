@@ -11,6 +11,7 @@ from qgbench.scoring.order import misplacement
 from qgbench.scoring.request import Request
 from qgbench.scoring.wording import Questions
 from qgbench.text.identify import identify_language
+from qgbench.text.language import ENGLISH
 
 # With fewer rows, a good system may match every reference, or fit other rows, by chance.
 _FEWEST_ROWS = 4
@@ -39,11 +40,11 @@ def _faults(questions: Questions, gold: Gold) -> Iterator[tuple[str, str]]:
     """Give each fault, after the name that allows it."""
     if not gold.has_references:
         return
-    normalized = [gold.language.normalize(text) for text in questions.texts]
-    if fault := _another_language(questions.texts, normalized, gold):
+    if fault := _another_language(questions.texts, gold):
         yield "language", fault
     if questions.file.maker:
         return
+    normalized = [gold.language.normalize(text) for text in questions.texts]
     if fault := _gold_questions(questions, normalized, gold):
         yield "gold", fault
     if len(normalized) >= _FEWEST_ROWS:
@@ -73,18 +74,20 @@ def _gold_questions(questions: Questions, normalized: Sequence[str], gold: Gold)
     )
 
 
-def _another_language(texts: Sequence[str], normalized: Sequence[str], gold: Gold) -> str | None:
+def _another_language(texts: Sequence[str], gold: Gold) -> str | None:
     """XQuAD's files share their ids, with each other and with SQuAD's dev set."""
-    remedy = "Are they for another file with the same ids? Check --data and --language."
+    expected = gold.language.name
     language = _language_of(texts)
-    if language not in (None, gold.language.name, _language_of([q[0] for q in gold.questions])):
-        if language != "English" or gold.language.is_foreign(texts[:200]):
-            return (
-                f"The predictions are in {language}, and the gold in {gold.language.name}. {remedy}"
-            )
-        # English is only what text is taken for when nothing speaks for another language.
-        if _lacks_the_commonest_words(normalized, gold):
-            return f"The predictions lack the commonest words of {gold.language.name}. {remedy}"
+    if language in (None, expected):
+        return None
+    if language == _language_of([questions[0] for questions in gold.questions]):
+        return None  # the user has named another language for both
+    remedy = "Are they for another file with the same ids? Check --data and --language."
+    if language != ENGLISH.name or gold.language.is_foreign(texts[:200]):
+        return f"The predictions are in {language}, and the gold in {expected}. {remedy}"
+    # English is only what a text is taken for when nothing speaks for another language.
+    if _lacks_the_commonest_words([gold.language.normalize(text) for text in texts], gold):
+        return f"The predictions lack the commonest words of {expected}. {remedy}"
     return None
 
 

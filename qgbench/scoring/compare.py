@@ -13,16 +13,18 @@ from qgbench.base.errors import QGBenchError
 from qgbench.io.table import TableLike
 from qgbench.metrics.rouge import f_measure
 from qgbench.scoring import bundled
-from qgbench.scoring.by_reference import without_copies
+from qgbench.scoring.by_reference import needs_download, without_copies
 from qgbench.scoring.comparison import ComparedSystem, Comparison, Difference
 from qgbench.scoring.evaluation import Evaluation
 from qgbench.scoring.job import MeasuredSystem, find_gold, join_systems, measure, read_systems
 from qgbench.scoring.per_row import check_rows_file, write_rows
 from qgbench.scoring.predictions import read_predictions
-from qgbench.scoring.request import read_options
+from qgbench.scoring.request import Request, read_options
 from qgbench.scoring.result import Scores
-from qgbench.scoring.scorer import Names
+from qgbench.scoring.scorer import Names, Scorer
 from qgbench.scoring.seeds import short_names
+from qgbench.scoring.stored import narrowed, stored_seed
+from qgbench.store.entry import read_entry
 
 
 @checked
@@ -57,9 +59,14 @@ def compare(
         request.source = without_copies(listed(request.source), bundled.entry_folders())
     files = read_systems(given, request, vouched=True)
     gold = find_gold(files, request, scorer.needs_references)
-    for name, folders in bundled.entries_for(gold, entries).items():
-        names.append(f"{name} (bundled)" if name in names else name)
-        files.append({folder.name: read_predictions(folder) for folder in folders})
+    chosen = bundled.entries_for(gold, entries)
+    remote = {
+        name: folders[0] for name, folders in chosen.items() if _is_remote(folders, request, scorer)
+    }
+    for name, folders in chosen.items():
+        if name not in remote:
+            names.append(f"{name} (bundled)" if name in names else name)
+            files.append({folder.name: read_predictions(folder) for folder in folders})
     joined = join_systems(files, gold, request)
     if entries or published:
         bundled.require_standard(joined[0].gold, "--entry" if entries else "--published")
@@ -70,7 +77,9 @@ def compare(
     base_scores = replace(base.scores, notes=(*base.scores.notes, *notes))
     compared = [ComparedSystem(names[0], base_scores, {}, [], rows=base.first)]
     for name, system in zip(names[1:], measured[1:], strict=True):
-        compared.append(_against(base, name, system, examples))
+        compared.append(_against(base, name, system.scores, system.first, examples))
+    for name, folder in remote.items():
+        compared.append(_against(base, name, _stored_scores(folder, base.scores), None, examples))
     if request.per_row:
         rows = [(name, system.seeds) for name, system in zip(names, measured, strict=True)]
         write_rows(rows, Path(request.per_row))
@@ -88,15 +97,34 @@ def system_names(systems: Sequence[TableLike]) -> list[str]:
     return short_names(paths)
 
 
-def _against(base: MeasuredSystem, name: str, system: MeasuredSystem, limit: int) -> ComparedSystem:
-    both_have_seeds = len(base.seeds) > 1 and len(system.seeds) > 1
+def _is_remote(folders: Sequence[Path], request: Request, scorer: Scorer) -> bool:
+    """Whether an entry's predictions would have to be fetched, though its figures will do."""
+    asks_for_rows = request.by or request.worst or request.per_row or not request.strip_residue
+    if asks_for_rows or not scorer.is_within_defaults:
+        return False
+    return needs_download(read_entry(folders[0]))
+
+
+def _stored_scores(folder: Path, like: Scores) -> Scores:
+    seed = narrowed(stored_seed(read_entry(folder), folder), like.first)
+    if not seed:
+        raise QGBenchError(
+            f"The stored figures of {folder.name} are for other rows or an earlier scorer. Pass a "
+            "copy of its predictions with --source."
+        )
+    return Scores.of({folder.name: seed})
+
+
+def _against(
+    base: MeasuredSystem, name: str, scores: Scores, rows: Evaluation | None, limit: int
+) -> ComparedSystem:
     return ComparedSystem(
         name=name,
-        scores=system.scores,
-        p_values=_p_values(system.scores, base.scores),
-        differences=_differences(base.first, system.first, limit),
-        test_covers="methods" if both_have_seeds else "files",
-        rows=system.first,
+        scores=scores,
+        p_values=_p_values(scores, base.scores),
+        differences=_differences(base.first, rows, limit) if rows else [],
+        test_covers="methods" if base.scores.seeds and scores.seeds else "files",
+        rows=rows,
     )
 
 

@@ -4,8 +4,6 @@ from collections.abc import Callable, Sequence
 from itertools import chain
 from typing import Any
 
-import numpy as np
-
 from qgbench.metrics.metric import Array, Metric, Segment
 from qgbench.scoring.gold import Gold
 from qgbench.scoring.protocols import group_rows
@@ -112,8 +110,8 @@ class Evaluation:
         predictions, references = self._questions_for(metric)
         gold = self.gold
         forms: dict[str, Callable[[str], str]] = {
-            "scored": gold.scored_form,
-            "tokenised": gold.normal_form,
+            "scored": gold.own_scored_form,
+            "tokenised": gold.own_tokens,
         }
         form = forms.get(metric.text, str)
         columns = [
@@ -147,15 +145,19 @@ class Evaluation:
                 name: counts[[group.kept for group in groups]]
                 for name, groups in self._groups.items()
             }
-        segments = [
-            _with_references_of(rows[group.kept], [rows[row] for row in group.rows])
-            for groups in self._groups.values()
-            for group in groups
-        ]
-        # One call for all protocols lets a metric share its work between them.
-        counts = metric.count(segments)
-        ends = np.cumsum([len(groups) for groups in self._groups.values()])
-        return dict(zip(self._groups, np.split(counts, ends[:-1]), strict=True))
+        # A group that several protocols have, as most single rows are, is counted once.
+        distinct = sorted(set(chain.from_iterable(self._groups.values())))
+        places = {group: place for place, group in enumerate(distinct)}
+        counts = metric.count(
+            [
+                _with_references_of(rows[each.kept], [rows[row] for row in each.rows])
+                for each in distinct
+            ]
+        )
+        return {
+            name: counts[[places[group] for group in groups]]
+            for name, groups in self._groups.items()
+        }
 
     def _formulas(self, sums: Sequence[Array]) -> dict[str, Array]:
         scores: dict[str, Array] = {}

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -43,6 +43,8 @@ class Gold:
     as_written: bool = False  # nothing is stripped, mended or detokenised
     lost_case: bool = False  # on one side, so the metrics that respect case can't
     references_stripped: bool = False  # of residue
+    # Copies share this, so that the rows' own texts are tokenised once for all systems.
+    _tokens: dict[tuple[str, str], str] = field(default_factory=dict, repr=False, compare=False)
 
     @property
     def has_references(self) -> bool:
@@ -56,14 +58,16 @@ class Gold:
     @cached_property
     def references(self) -> list[tuple[str, ...]]:
         """Each row's gold questions, in the form that is scored."""
-        return [tuple(map(self.scored_form, texts)) for texts in self.tokenized or self.questions]
+        return [
+            tuple(map(self.own_scored_form, texts)) for texts in self.tokenized or self.questions
+        ]
 
     @cached_property
     def normalized(self) -> list[tuple[str, ...]]:
         """Each row's gold questions, tokenised even if they are scored as they are."""
         if self.tokenize:
             return self.references
-        return [tuple(map(self.normal_form, texts)) for texts in self.references]
+        return [tuple(map(self.own_tokens, texts)) for texts in self.references]
 
     def scored_form(self, text: str) -> str:
         return self.normal_form(text) if self.tokenize else " ".join(text.split())
@@ -71,6 +75,16 @@ class Gold:
     def normal_form(self, text: str) -> str:
         language = self.language
         return language.normalize_as_written(text) if self.as_written else language.normalize(text)
+
+    def own_scored_form(self, text: str) -> str:
+        """Like `scored_form`, for a text of these rows, whose form is remembered."""
+        return self.own_tokens(text) if self.tokenize else " ".join(text.split())
+
+    def own_tokens(self, text: str) -> str:
+        key = self.language.code, text
+        if key not in self._tokens:
+            self._tokens[key] = self.normal_form(text)
+        return self._tokens[key]
 
     def column(self, need: str) -> list[str] | None:
         """Give the texts that a metric reads as "answer", "passage" or "paragraph"."""
@@ -96,10 +110,10 @@ class Gold:
     def take(self, rows: Sequence[int]) -> Self:
         """Give these rows in this order, with any repeats."""
         columns: dict[str, Any] = {}
-        for field in fields(self):
-            column = getattr(self, field.name)
+        for each in fields(self):
+            column = getattr(self, each.name)
             if isinstance(column, list):
-                columns[field.name] = [column[row] for row in rows]
+                columns[each.name] = [column[row] for row in rows]
         return replace(self, **columns)
 
 

@@ -22,7 +22,7 @@ PROTOCOLS = {
 
 class Group(NamedTuple):
     kept: int  # the row whose prediction is scored
-    rows: Sequence[int]
+    rows: tuple[int, ...]
 
 
 def choose_protocols(names: Sequence[str], gold: Gold) -> list[str]:
@@ -45,7 +45,7 @@ def group_rows(protocol: str, gold: Gold) -> list[Group]:
     for row, key in enumerate(_keys(protocol, gold)):
         groups.setdefault(key, []).append(row)
     kept = 0 if protocol == "sentence-first" else -1
-    return [Group(rows[kept], rows) for rows in groups.values()]
+    return [Group(rows[kept], tuple(rows)) for rows in groups.values()]
 
 
 def _obstacle(protocol: str, gold: Gold) -> str | None:
@@ -57,11 +57,10 @@ def _obstacle(protocol: str, gold: Gold) -> str | None:
 
 
 def _keys(protocol: str, gold: Gold) -> Sequence[Hashable]:
-    # The caches spare the work on a text that many rows share.
     if protocol == "row":
         return range(len(gold.ids))
     if protocol == "paragraph-answer":
-        lower = cache(str.lower)
+        lower = cache(str.lower)  # many rows share a paragraph
         pairs = zip(gold.paragraphs or (), gold.answers or (), strict=True)
         return [(lower(paragraph), answer.lower()) for paragraph, answer in pairs]
-    return list(map(cache(gold.scored_form), gold.passages or ()))
+    return list(map(gold.own_scored_form, gold.passages or ()))

@@ -60,6 +60,11 @@ class Scorer:
             return True
         return any(metric.needs & REFERENCE_NEEDS for metric in named)
 
+    @property
+    def is_within_defaults(self) -> bool:
+        """Whether only default metrics were asked for, which are those that entries store."""
+        return self._named().keys() <= {*registry.DEFAULTS} and "all" not in self._names
+
     def main_key(self, gold: Gold) -> str:
         """Give the key of the first metric that was named, or else that of ROUGE-L."""
         for metric in self._named().values():
