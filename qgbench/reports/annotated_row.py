@@ -13,12 +13,13 @@ _LABEL_WIDTH = 14
 
 
 def row_lines(row: Mapping[str, Any], width: int) -> Iterator[str]:
-    """Lines with ANSI colours. The answer is also in brackets, for where colour is stripped."""
+    """Give lines with ANSI colours. The answer is in brackets too, for where colour is lost."""
     yield _labelled("id", row["id"])
     if row["title"]:
         yield _labelled("title", row["title"])
     yield _labelled("answer", row["answer"])
-    start, end = row["answer_token_start"] or 0, row["answer_token_end"] or 0
+    start = row["answer_token_start"] or 0
+    end = row["answer_token_end"] or 0
     tokens = list(row["passage_tokens"])
     if end:
         tokens[start] = f"[{tokens[start]}"
@@ -52,6 +53,7 @@ def _labelled(label: str, text: str) -> str:
 
 
 def _aligned(layers: Mapping[str, Sequence[str]], answer: range, width: int) -> Iterator[str]:
+    """Write each layer's cells under their tokens, in as many bands as the width needs."""
     layers = {name: cells for name, cells in layers.items() if cells}  # only English is tagged
     widths = [max(map(_width, cells)) + 1 for cells in zip(*layers.values(), strict=True)]
     first = 0
@@ -72,6 +74,6 @@ def _aligned(layers: Mapping[str, Sequence[str]], answer: range, width: int) -> 
 
 
 def _width(text: str) -> int:
-    """In terminal cells: East Asian characters and emoji take two, combining marks none."""
+    """Count terminal cells: East Asian characters and emoji take two, combining marks none."""
     visible = (c for c in one_line(text) if unicodedata.category(c) not in ("Mn", "Me", "Cf"))
     return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in visible)

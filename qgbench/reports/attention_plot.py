@@ -20,16 +20,15 @@ _CELL = 0.24  # inches
 # Dollar signs in a passage aren't mathematics.
 @matplotlib.rc_context({"text.parse_math": False, "svg.hashsalt": "qgbench", "font.size": 9})
 def plot_attention(maps: Sequence["AttentionMap"], path: Path) -> None:
-    """One map under another, since passages are longer than questions."""
+    """Draw one map under another, since passages are longer than questions."""
     width = max(6.5, 2.2 + _CELL * max(len(each.source) for each in maps))
     heights = [1.5 + _CELL * len(each.generated) for each in maps]
     figure = Figure(figsize=(width, sum(heights)), layout="constrained")
     panels = figure.subplots(len(maps), squeeze=False, height_ratios=heights)[:, 0]
     for axes, each in zip(panels, maps, strict=True):
         image = axes.pcolormesh(each.weights, cmap="Blues", vmin=0, vmax=1)
-        columns, rows = (
-            [at + 0.5 for at in range(len(side))] for side in (each.source, each.generated)
-        )
+        columns = [at + 0.5 for at in range(len(each.source))]
+        rows = [at + 0.5 for at in range(len(each.generated))]
         axes.set_xticks(
             columns, _labels(each.source), rotation=50, ha="right", rotation_mode="anchor"
         )
