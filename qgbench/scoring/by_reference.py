@@ -10,7 +10,7 @@ from qgbench.data.recipes import bundled_names, load_recipe
 from qgbench.data.source_files import SourceFiles
 from qgbench.io.download import DownloadError, download
 from qgbench.io.files import StrPath, home, make_once, sha256
-from qgbench.store.entry import PREDICTIONS_FILE, Address, Entry, read_entry
+from qgbench.store.entry import PREDICTIONS_FILE, RECORD_FILE, Address, Entry, read_entry
 
 
 def fetch_predictions(entry: Entry) -> Path:
@@ -55,7 +55,7 @@ def without_copies(sources: Sequence[StrPath], folders: Iterable[Path]) -> list[
 
 def _addresses(folders: Iterable[Path]) -> Iterator[Address]:
     for folder in folders:
-        if not (folder / PREDICTIONS_FILE).exists():
+        if (folder / RECORD_FILE).is_file() and not (folder / PREDICTIONS_FILE).exists():
             with suppress(QGBenchError):  # whoever scores a damaged entry will report it
                 yield from filter(None, [read_entry(folder).address])
 

@@ -44,7 +44,9 @@ class Gold:
     lost_case: bool = False  # on one side, so the metrics that respect case can't
     references_stripped: bool = False  # of residue
     # Copies share this, so that the rows' own texts are tokenised once for all systems.
-    _tokens: dict[tuple[str, str], str] = field(default_factory=dict, repr=False, compare=False)
+    _tokens: dict[tuple[str, bool, str], str] = field(
+        default_factory=dict, repr=False, compare=False
+    )
 
     @property
     def has_references(self) -> bool:
@@ -81,7 +83,7 @@ class Gold:
         return self.own_tokens(text) if self.tokenize else " ".join(text.split())
 
     def own_tokens(self, text: str) -> str:
-        key = self.language.code, text
+        key = self.language.code, self.as_written, text
         if key not in self._tokens:
             self._tokens[key] = self.normal_form(text)
         return self._tokens[key]

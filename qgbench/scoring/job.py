@@ -1,12 +1,15 @@
 """The steps that `score`, `compare` and the leaderboard share: read, join and measure."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from qgbench.base.arguments import listed
 from qgbench.base.errors import QGBenchError, counted
 from qgbench.io.table import TableLike
 from qgbench.scoring.breakdowns import breakdown, divide, worst_rows
+from qgbench.scoring.by_reference import without_copies
 from qgbench.scoring.checks import check
 from qgbench.scoring.evaluation import Evaluation
 from qgbench.scoring.gold import Gold
@@ -54,6 +57,8 @@ def read_systems(systems: Sequence[TableLike], request: Request, vouched: bool) 
     """Read each system's seeds. With `vouched`, the user has said which files belong together."""
     groups = [members(system) for system in systems]
     given = [seed for group in groups for seed in group.values()]
+    folders = [Path(each) for each in given if isinstance(each, str | os.PathLike)]
+    request.source = without_copies(listed(request.source), folders)
     own_field = request.reference_field if request.references is None else None
     files = iter(read_several(given, request.field, own_field))
     read: list[Files] = [{name: next(files) for name in group} for group in groups]

@@ -142,6 +142,8 @@ def test_an_entry_by_reference_holds_no_copy(cli, server, plain, tmp_path, sampl
     server.files["/theirs.jsonl"] += b"\n"
     assert "--source" in check(status=1)
     assert check("--source", plain).endswith(": ok\n")
+    shutil.rmtree(home() / "downloads")
+    assert qgbench.score(folder, source=plain, metrics="bleu").rows == 48
 
 
 def test_a_site_shows_gold_questions_that_the_board_does_not_hold(cli, board, sample, tmp_path):

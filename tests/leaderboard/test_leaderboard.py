@@ -36,6 +36,18 @@ def test_the_projects_own_leaderboard(cli, real):
     assert printed.count(": ok") == len(entry_folders(board)) > 0
 
 
+def test_outside_systems_come_close_to_their_authors_figures():
+    """UniLM's is furthest: we rejoin its split tokens by our own rules."""
+    board = Board.bundled()
+    gaps = {
+        figure.entry: board.find(figure.data, figure.entry).mean(figure.protocol) - figure.bleu4
+        for figure in board.published
+        if figure.entry
+    }
+    expected = {"bart-hlqg": 0.11, "du-nqg": 0.10, "unilm-large": 0.17}
+    assert gaps == pytest.approx(expected, abs=0.015)
+
+
 def test_the_docs_tables_are_the_entries(real):
     script = Path(__file__).parents[2] / "scripts" / "results.py"
     subprocess.run([sys.executable, script, "--check", "--source", real], check=True)

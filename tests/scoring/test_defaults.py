@@ -172,7 +172,7 @@ def test_unilms_published_questions_are_rejoined(real):
     """Its authors report 22.17, after rejoining the tokens by rules of their own."""
     file = real / "outputs/unilm-large.du-test.txt"
     options = {"source": real / "squad", "metrics": "bleu", "protocols": "paragraph-answer"}
-    for strip, expected in ((True, 22.33),):
+    for strip, expected in ((True, 22.33), (False, 21.45)):
         scores = qgbench.score(file, strip_residue=strip, **options)
         assert scores.protocols["paragraph-answer"].bleu4 == pytest.approx(expected, abs=0.02)
 
@@ -207,6 +207,25 @@ def test_another_language_needs_no_flag(cli, tmp_path):
     assert cli("score", ours, "--references", gold).stdout.startswith("Given references, in German")
     with pytest.raises(QGBenchError, match=r"in German, and the gold in English.*--allow language"):
         row(ours, GOLD)
+
+
+def test_scores_over_characters_say_so(cli, tmp_path):
+    gold = saved(tmp_path / "gold.txt", ["谁修建了河上的石桥？", "磨坊是哪一年关闭的？"])
+    ours = saved(tmp_path / "ours.txt", ["谁修建了石桥？", "磨坊是什么时候关闭的？"])
+    printed = cli("score", ours, "--references", gold).stdout
+    assert "can't stand beside lmqg's" in printed
+    assert "|lang:zh|tok:char-fold|" in printed
+
+
+def test_a_batch_and_a_fairseq_log_score_as_their_lines(tmp_path):
+    def reply(number):
+        body = {"choices": [{"message": {"content": OURS[number]}, "finish_reason": "stop"}]}
+        return {"custom_id": f"r{number}", "response": {"status_code": 200, "body": body}}
+
+    order = [3, 0, 4, 2, 1]
+    batch = write_lines(tmp_path / "batch.jsonl", map(reply, order))
+    log = saved(tmp_path / "fairseq.log", [f"H-{n}\t-0.5\t{TOKENISED[n]}" for n in order])
+    assert row(batch).values() == row(log).values() == row(OURS).values()
 
 
 def test_a_data_file_in_another_language_is_not_taken_for_english(tmp_path):

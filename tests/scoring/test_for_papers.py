@@ -180,3 +180,19 @@ def test_bundled_figures_stand_beside_the_same_data_and_protocol(cli, real, tiny
             "standard test split"
             in cli("compare", seeds[0], "--data", tiny, option, status=1).stderr
         )
+
+
+def test_an_outside_system_needs_no_download_and_scores_as_its_file_does(real, empty_home):
+    def compared(*source):
+        options = {"metrics": "bleu", "protocols": "row", "source": [real / "squad", *source]}
+        file = real / "outputs/nqg.du-test.txt"
+        return qgbench.compare([file], entries="bart-hlqg", **options).systems[1]
+
+    stored = compared()
+    assert not (empty_home / "downloads").exists()
+    assert (stored.differences, stored.name) == ([], "bart-hlqg")
+    assert "chosen on this test split" in stored.overlap
+    scored = compared(real / "outputs")
+    assert len(scored.differences) == 5
+    assert stored.scores.protocols["row"].values() == scored.scores.protocols["row"].values()
+    assert stored.p_values["row"] == pytest.approx(scored.p_values["row"], abs=1e-4)
