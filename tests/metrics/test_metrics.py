@@ -58,9 +58,8 @@ def test_chrf_equals_sacrebleus(corpus):
 def test_the_variants_equal_their_packages():
     predictions = ["Who built the old Mill in town?", "When was it built?", ""]
     references = ["Who built the mill in town?", "When was the mill built?", "Why?"]
-    ours = qgbench.score(predictions, references, metrics=["sacrebleu", "rouge-score"]).protocols[
-        "row"
-    ]
+    scores = qgbench.score(predictions, references, metrics=["sacrebleu", "rouge-score"])
+    ours = scores.protocols["row"]
     assert ours.sacrebleu == pytest.approx(sacrebleu.corpus_bleu(predictions, [references]).score)
     rouge = map(RougeScorer(["rougeL"]).score, references, predictions)
     assert ours.rouge_score == pytest.approx(sum(100 * r["rougeL"].fmeasure for r in rouge) / 3)
