@@ -15,8 +15,6 @@ from qgbench.io.spool import Spool
 from qgbench.store.prepared import Split
 from qgbench.text.language import language_of
 
-__all__ = ["WHOLE", "Splits"]
-
 Rows = Iterable[Row | Drop]
 
 

@@ -20,7 +20,13 @@ from qgbench.generation.asking import OF_A_SPLIT, OF_TEXT, Asking
 from qgbench.generation.corrected import holds_questions, read_questions
 from qgbench.generation.distractors import warn_of_lacking
 from qgbench.generation.filters import FaultFilter, answerable, required
-from qgbench.generation.passages import Passage, PassagesLike, is_list_of_files, read_passages
+from qgbench.generation.passages import (
+    Passage,
+    PassagesLike,
+    is_list_of_files,
+    read_passages,
+    with_spans,
+)
 from qgbench.generation.question import Question
 from qgbench.generation.quiz import best
 from qgbench.generation.targets import DOCUMENT, Answers, Target, find_targets
@@ -118,6 +124,8 @@ def generate(
     if data and answers == "given" and not distractors:
         made = _of_rows(_split_rows(data, split, generator), asking)
     else:
+        if answers == "given" and (generator.needs_spans or distractors):
+            given = with_spans(given)
         most = CANDIDATES * limit if limit else None
         targets = find_targets(given, answers, asking.tagger, most, with_options=distractors > 0)
         made = _of_targets(targets, asking, distractors)
@@ -244,10 +252,15 @@ def _with_language(
 def _split_rows(data: Prepared, split: str, generator: Generator) -> Iterator[Row]:
     """Read a split's rows, with their annotations if those are what the generator needs."""
     annotations = generator.columns if is_annotated_as(data, generator.annotation) else ()
-    return data.span_rows(split, list(dict.fromkeys([*_SOURCE_COLUMNS, *annotations])))
+    read = data.span_rows if generator.needs_spans else data.rows
+    return read(split, list(dict.fromkeys([*_SOURCE_COLUMNS, *annotations])))
 
 
 def _split_passages(data: Prepared, split: str) -> Iterator[Passage]:
-    for row in data.span_rows(split, _SOURCE_COLUMNS):
-        answer = row["answer_start"], row["answer_start"] + len(row["answer"])
-        yield Passage(row["id"], row["title"], row["paragraph"], answer)
+    for row in data.rows(split, _SOURCE_COLUMNS):
+        passage = Passage(row["id"], row["title"], row["paragraph"], None)
+        start = row["answer_start"]
+        if start is None:
+            yield passage._replace(free_answer=row["answer"])
+        else:
+            yield passage._replace(answer=(start, start + len(row["answer"])))

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import count, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple, TypeGuard
@@ -44,6 +44,11 @@ class Passage(NamedTuple):
     alternatives: tuple[Span, ...] = ()  # other answers to the question that it came with
     framing: tuple[Span, ...] = ()  # its heading, lead-in or headers, which hold no answers
     origin: Mapping[str, Any] = {}  # a document's file, section and page, or a row's other cells
+    free_answer: str = ""  # a given answer that isn't a span, such as "yes"
+
+    @property
+    def has_answer(self) -> bool:
+        return bool(self.answer or self.free_answer)
 
     def unframed(self, span: Span) -> Span | None:
         """Give the part of a span that follows any frame in it, as "1904" in "Year: 1904"."""
@@ -60,9 +65,9 @@ class Passage(NamedTuple):
 
     def columns(self, language: Language = ENGLISH) -> dict[str, Any]:
         """Give the columns that a prepared row has before it is annotated."""
-        start, end = self.answer or (0, 0)
-        row = Row(self.id, self.title, self.paragraph, "?", self.paragraph[start:end], start)
-        return row.columns(language)
+        text = self.paragraph[slice(*self.answer)] if self.answer else self.free_answer
+        start = self.answer[0] if self.answer else None
+        return Row(self.id, self.title, self.paragraph, "?", text, start).columns(language)
 
 
 def read_passages(given: PassagesLike, columns: Mapping[str, str]) -> Iterator[Passage]:
@@ -79,8 +84,7 @@ def read_passages(given: PassagesLike, columns: Mapping[str, str]) -> Iterator[P
             found += 1
             yield passage
     if left_out:
-        rows = counted(left_out, "row")
-        log.warning("Left out of %s: %s without an answer that is a span.", origin, rows)
+        log.warning("Left out of %s: %s without an answer.", origin, counted(left_out, "row"))
     if not found:
         raise QGBenchError(f"{origin} has no text to ask about. Give at least one paragraph.")
 
@@ -90,6 +94,22 @@ def is_list_of_files(given: PassagesLike) -> TypeGuard[Sequence[os.PathLike[str]
     if not isinstance(given, list | tuple) or not given:
         return False
     return all(isinstance(item, os.PathLike) for item in given)
+
+
+def with_spans(passages: Iterable[Passage]) -> Iterator[Passage]:
+    """Leave out the passages whose answer isn't a span, and say how many they were."""
+    left_out = 0
+    for passage in passages:
+        if passage.free_answer:
+            left_out += 1
+        else:
+            yield passage
+    if left_out:
+        log.warning(
+            "Left out: %s without an answer that is a span, which a trained model and "
+            "--distractors need. A prompted model asks about any answer.",
+            counted(left_out, "row"),
+        )
 
 
 def answer_span(place: str, paragraph: str, answer: Any, start: Any, remedy: str) -> Span:
@@ -204,7 +224,9 @@ def _squad_rows(article: Record) -> Iterator[Record]:
 
 def _of_row(row: Row | Drop) -> Passage | None:
     span = _span(row)
-    return Passage(row.id, row.title, row.paragraph, span) if span else None
+    if isinstance(row, Drop):
+        return None
+    return Passage(row.id, row.title, row.paragraph, span, free_answer="" if span else row.answer)
 
 
 def _span(row: Row | Drop) -> Span | None:
@@ -240,8 +262,8 @@ def _of_record(
         yield from (passage._replace(id=f"{row_id}@{span[0]}", answer=span) for span in spans)
     elif spans:
         yield passage._replace(answer=spans[0], alternatives=tuple(spans[1:]))
-    elif rows:
-        yield None
+    elif rows and isinstance(rows[0], Row):
+        yield passage._replace(free_answer=rows[0].answer)
     elif CHUNK.search(text):
         yield passage
 

@@ -71,7 +71,8 @@ def _parts(questions: Sequence[Question], count: int) -> list[int]:
     for paragraph in dict.fromkeys(each["context"] for each in questions):
         starts[paragraph] = size
         size += len(paragraph)
-    return [count * (starts[q["context"]] + q["answer_start"]) // size for q in questions]
+    places = (starts[each["context"]] + (each["answer_start"] or 0) for each in questions)
+    return [count * place // size for place in places]
 
 
 def _finished(question: Question, score: float) -> Question:

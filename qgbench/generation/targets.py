@@ -42,9 +42,9 @@ def find_targets(
     entities = Entities(tagger, known=given if answers == "new-entities" else ())
     for document in _documents(given):
         if answers == "key-phrases":
-            document = [passage._replace(answer=None) for passage in document]
+            document = [passage._replace(answer=None, free_answer="") for passage in document]
         takes_entities = answers in ("entities", "new-entities")
-        takes_phrases = not takes_entities and not all(passage.answer for passage in document)
+        takes_phrases = not takes_entities and not all(each.has_answer for each in document)
         phrases = _phrases(document, tagger()) if takes_phrases or with_options else {}
         options = OptionPool(phrases) if with_options else None
         if takes_entities:
@@ -56,7 +56,7 @@ def find_targets(
         share = math.ceil(most * size / total) if most else None
         chosen = key_phrases(phrases, share) if takes_phrases else {}
         for passage in document:
-            if passage.answer:
+            if passage.has_answer:
                 yield Target(passage, False, options)
             else:
                 spans = chosen.pop(passage.paragraph, [])  # rows share their paragraphs
@@ -91,4 +91,4 @@ def _phrases_in(passage: Passage, tagger: Tagger) -> list[Phrase]:
 
 
 def _about(passage: Passage, span: Span) -> Passage:
-    return passage._replace(id=f"{passage.id}@{span[0]}", answer=span)
+    return passage._replace(id=f"{passage.id}@{span[0]}", answer=span, free_answer="")

@@ -19,24 +19,13 @@ _PRINTED_LIST = re.compile(r"""\s*\[\s*(?:['"].*['"]\s*)?\]\s*""", re.S)
 
 def question_text(place: str, cell: Any) -> str:
     """Check that a cell is one question, within the limits."""
-    text = reply_text(place, cell)
-    if fault := question_too_long(text):
-        raise QGBenchError(f"{place}: {fault}. Cut runaway output short.")
-    return text
-
-
-def reply_text(place: str, cell: Any) -> str:
-    """Check that a cell is one text. Its reasoning may make it longer than any question."""
     if not isinstance(cell, str):
         shown = "null" if cell is None else f"{cell!r:.40}"
         is_list = isinstance(cell, list)
         remedy = "Join its words into one string." if is_list else 'Give one string, or "".'
         raise QGBenchError(f"{place}: the question is {shown}, not text. {remedy}")
-    if len(cell) > MAX_PARAGRAPH:
-        raise QGBenchError(
-            f"{place}: the text is over the limit of {MAX_PARAGRAPH:,} characters. "
-            "Cut runaway output short."
-        )
+    if fault := question_too_long(cell):
+        raise QGBenchError(f"{place}: {fault}. Cut runaway output short.")
     return _well_formed(cell)
 
 

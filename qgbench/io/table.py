@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from qgbench.base.errors import QGBenchError
-from qgbench.io.cells import answer_text, as_list, passage_text, question_text, reply_text
+from qgbench.io.cells import answer_text, as_list, passage_text, question_text
 from qgbench.io.columns import KNOWN_NAMES, Columns, MissingColumn
 from qgbench.io.fields import Line, Record, as_id, plain_name
 from qgbench.io.files import StrPath
@@ -94,10 +94,6 @@ class Table:
     def questions(self, role: str) -> list[str]:
         """Give one question for each row, which may be empty."""
         return [question_text(place, cell) for place, cell in self.cells(role)]
-
-    def replies(self, role: str) -> list[str]:
-        """Give what a model wrote for each row, which may be far longer than a question."""
-        return [reply_text(place, cell) for place, cell in self.cells(role)]
 
     def question_lists(self, role: str) -> list[tuple[str, ...]]:
         """Give each row's questions, where a cell may hold a list. Blank ones are left out."""

@@ -105,6 +105,21 @@ def test_answers_that_are_not_spans_are_counted(ask, caplog):
     assert "2 rows without an answer that is a span" in caplog.text
 
 
+def test_a_model_that_needs_no_span_is_asked_about_every_answer(tmp_path):
+    def ask(passage, answer):
+        return f"Why {answer}?"
+
+    rows = [qa(FIRST, answer, split="test") for answer in ("Acme", "yes", "a firm")]
+    prepared = qgbench.prepare(write_lines(tmp_path / "rows.jsonl", rows), out=tmp_path / "out")
+    for source in (rows, prepared):
+        found = [(q["question"], q["answer_start"]) for q in qgbench.generate(source, ask)]
+        assert found == [("Why Acme?", 21), ("Why yes?", None), ("Why a firm?", None)]
+    assert answers(list(qgbench.generate([qa(SECOND, "yes")], ask, answers="entities"))) == [
+        "Paris",
+        "40",
+    ]
+
+
 def test_csv_survives_a_windows_code_page(smoke_run, tmp_path):
     rows = write_lines(tmp_path / "rows.jsonl", [qa("Łódź is in 中国.", "Łódź")])
     command = [*QGBENCH, "generate", rows, "--model", smoke_run.folder, "--format=csv"]
