@@ -254,7 +254,7 @@ def test_a_job_that_needs_spans_says_what_it_left_out(sample, tmp_path, cli):
     )
     said = cli(
         "run-baseline", "--data", data, "--preset=smoke", "--set=steps=5", "--out", run
-    ).stderr
+    ).output
     assert "Left out of train: 60 of 480 rows" in said
     assert "Only a subset is scored: 42 of 48 rows" in said
     generated = cli("generate", data, "--model", run)
@@ -370,7 +370,9 @@ def test_tables_in_memory(tmp_path):
     asked = frame[["id", "question"]].rename(columns={"question": "prediction"})[::-1]
     for options in ({"data": table}, {"data": frame}, {"references": table}, {"references": frame}):
         for predictions in (asked, datasets.Dataset.from_pandas(asked, preserve_index=False)):
-            assert qgbench.score(predictions, **options).protocols["row"].rouge_l == 100
+            assert (
+                qgbench.score(predictions, allow="gold", **options).protocols["row"].rouge_l == 100
+            )
     with pytest.raises(QGBenchError, match="no 'context' field"):
         qgbench.prepare(asked)
 
