@@ -15,6 +15,9 @@ _TOKEN = re.compile(rf"{_STRING}|,\s*dtype=[^)]*|np\.\w+|[-\w.]+|\S")
 _NUMPY_NOISE = re.compile(r"array$|[()]$|,\s*dtype=|np\.")
 _PRINTED_DICT = re.compile(r"""\s*(?:\[\s*)?\{\s*['"]\w+['"]\s*:.*[\]}]\s*""", re.S)
 _PRINTED_LIST = re.compile(r"""\s*\[\s*(?:['"].*['"]\s*)?\]\s*""", re.S)
+# A printed list whose quotes an editor has curled, so that no parser takes it.
+_CURLED_LIST = re.compile(r"""\[[‘’“”](.*)[‘’“”'"]\]""", re.S)
+_BETWEEN_CURLED_ITEMS = re.compile(r"""[‘’“”'"], ?[‘’“”'"]""")
 
 
 def question_text(place: str, cell: Any) -> str:
@@ -59,6 +62,8 @@ def as_list(cell: Any) -> list[Any]:
     """Give the items of a list, or of one that was printed into the cell, or else the cell."""
     if isinstance(cell, str) and _PRINTED_LIST.fullmatch(cell):
         cell = _parsed(cell)
+    elif isinstance(cell, str) and (curled := _CURLED_LIST.fullmatch(cell.strip())):
+        return _BETWEEN_CURLED_ITEMS.split(curled[1])
     return cell if isinstance(cell, list) else [cell]
 
 

@@ -106,7 +106,13 @@ def test_a_chosen_column_wins_and_a_doubt_names_the_flag():
 
 
 @pytest.mark.parametrize(
-    "cell", [["One.", "It's two."], """['One.', "It's two."]""", """['One.'\n "It's two."]"""]
+    "cell",
+    [
+        ["One.", "It's two."],
+        "[‘One.’, “It's two.”]",
+        """['One.', "It's two."]""",
+        """['One.'\n "It's two."]""",
+    ],
 )
 def test_a_list_of_contexts_is_joined(cell):
     assert read_table([{"contexts": cell}], "rows").passages() == ["One.\nIt's two."]
