@@ -16,8 +16,9 @@ _SPLIT_WORD = re.compile(
     r"[^\W\d] - \w|\w - [^\W\d]|\w ['’] (?:s|t|d|m|re|ve|ll)\b|\b[dl] ['’] \w"
     r"|\d ?, \d{3}\b|\d \. \d|\b[^\W\d] \. [^\W\d] \."
 )
-_WHOLE_WORD = re.compile(r"\w-\w|\d[.,]\d")
-_ATTACHED_MARK = re.compile(r"[^\W\d]{2}[,?](?!\S)|\d\?")
+# These two start at the mark and look back from it, which is several times as fast.
+_WHOLE_WORD = re.compile(r"[-.,](?:(?<=\w-)\w|(?<=\d[.,])\d)")
+_ATTACHED_MARK = re.compile(r"[,?](?:(?<=[^\W\d]{2}.)(?!\S)|(?<=\d\?))")
 _DETACHED_MARK = re.compile(r" (?:[,.?？]|'s|n't|''|-rrb-)(?!\S)", re.IGNORECASE)
 _UNSPACED = "[\u0e00-\u0e7f\u3000-\u9fff\uff00-\uffef]"
 _SPACE_IN_UNSPACED_SCRIPT = re.compile(f"(?<={_UNSPACED}) | (?={_UNSPACED})")
@@ -77,4 +78,4 @@ def _has_detached_marks(texts: Sequence[str]) -> bool:
 
 
 def _rows_with(pattern: re.Pattern[str], texts: Sequence[str]) -> int:
-    return sum(1 for text in texts if pattern.search(text))
+    return len(list(filter(pattern.search, texts)))

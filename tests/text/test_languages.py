@@ -102,7 +102,7 @@ def test_xquad(code, real, tmp_path):
         assert row["paragraph"][row["answer_start"] :].startswith(row["answer"])
         assert unmask(row["masked_tokens"], row["answer_tokens"]) == row["passage_tokens"]
     gold = [row["question"] for row in rows]
-    scores = qgbench.score(gold, data=data, protocols="row")
+    scores = qgbench.score(gold, data=data, protocols="row", allow="gold")
     row = scores.protocols["row"]
     assert [row.bleu4, row.rouge_l, row.values()["chrf"]] == pytest.approx([100] * 3)
     assert (row.meteor, f"|lang:{code}|" in row.signature) == (None, True)
@@ -121,8 +121,8 @@ def test_xquad(code, real, tmp_path):
     )
     assert found["chrf"] == pytest.approx(sacrebleu.corpus_chrf(changed, [gold]).score)
     other = {"de": "es", "es": "de", "ru": "zh", "zh": "ru"}[code]
-    wrong = qgbench.score(gold, data=f"xquad-{other}", source=real / "languages", metrics="bleu")
-    assert "--language" in str(wrong.warnings)
+    with pytest.raises(QGBenchError, match="--language"):
+        qgbench.score(gold, data=f"xquad-{other}", source=real / "languages", metrics="bleu")
 
 
 @pytest.fixture

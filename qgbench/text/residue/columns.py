@@ -12,7 +12,7 @@ _FEWEST_ROWS = 3  # that can show a habit
 _COLUMNS = re.compile(r"\S *+\t\s*+\S")
 _ID = re.compile(r"[\[(]?(?=[A-Za-z_.#@-]*+\d)([A-Za-z\d_.#@-]++)(?:\s*+[,:;|)\]]\s*+|\s++)")
 _PREFIX = re.compile(r"(?:\w{1,20}(?: \w{1,20})? ?:|[-*•]) +(?=\S)")
-_ANSWER_AFTER = re.compile(rf"(?<=[?？]) ?\**+(?:{ANSWER}|a)\** ?[:：]", re.IGNORECASE)
+_ANSWER_AFTER = re.compile(rf"(?s)([?？]) ?\**+(?:{ANSWER}|a)\** ?[:：].*", re.IGNORECASE)
 # The endings that word transformation writes as tokens are a model's own errors.
 _WORD_PIECE = re.compile(r" ##(?!(?:ing|vs|edp?|ns|[jv]er|[jv]est)\b)\w")
 _PIECE_MARK = re.compile(r" ##(?=\w)")
@@ -48,9 +48,9 @@ def without_shared_prefix(texts: Sequence[str]) -> Sequence[str]:
 
 def without_answers(texts: Sequence[str]) -> Sequence[str]:
     """Remove "Answer: …" after the question mark, if several rows have it."""
-    questions = [_ANSWER_AFTER.split(text, maxsplit=1)[0] for text in texts]
-    answered = sum(question != text for question, text in zip(questions, texts, strict=True))
-    return questions if answered >= _FEWEST_ROWS else texts
+    if len(list(filter(_ANSWER_AFTER.search, texts))) < _FEWEST_ROWS:
+        return texts
+    return [_ANSWER_AFTER.sub(r"\1", text) for text in texts]
 
 
 def without_word_pieces(texts: Sequence[str]) -> Sequence[str]:
