@@ -4,7 +4,6 @@ import importlib
 import json
 import re
 import shlex
-import shutil
 from itertools import pairwise
 from pathlib import Path
 
@@ -13,7 +12,7 @@ import pytest
 
 import qgbench
 from qgbench.cli.main import main
-from tests.manual.miniature import ROOT, RUNS
+from tests.manual.miniature import ROOT
 from tests.manual.outcomes import assert_outcome
 
 
@@ -72,6 +71,8 @@ def assert_exists(words):
         assert f"\n{words[1]}:" in (ROOT / "Makefile").read_text()
     elif words[0] == "torchrun":
         assert_parses(words)
+    elif words[:2] == ["python", "-m"]:
+        assert (ROOT / words[2].replace(".", "/")).with_suffix(".py").exists()
     elif "pip" not in " ".join(words):
         script = (ROOT / (words[1] if words[0] == "python" else words[0])).read_text()
         assert all(f'"{word}"' in script for word in words if word.startswith("--")), words
@@ -115,8 +116,6 @@ class Reader:
     def command(self, words):
         if words[:2] == ["study", "report"]:
             self.fill_in_sheets()
-        if words[:2] == ["run-baseline", "ass2s"]:  # the examples train it with other settings
-            shutil.rmtree(RUNS[1], ignore_errors=True)
         redirected = words[-2:-1] == [">"]
         arguments = words[:-2] if redirected else words
         result = self.cli(*arguments)

@@ -4,7 +4,8 @@ import gzip
 import json
 import os
 import re
-from itertools import pairwise, takewhile
+from collections import defaultdict
+from itertools import pairwise, product, takewhile
 from pathlib import Path
 from statistics import mean
 
@@ -133,20 +134,46 @@ def run_baseline(line, printed):
     if "--list" in line.words:
         assert all(path.stem in printed for path in (ROOT / "baselines").glob("*.toml"))
         return
-    name = Path(line.arguments[0]).stem if line.arguments else "pointer-wt"
-    data = line.value("--data", "squad")
-    preset = line.value("--preset", "cpu")
+    values = defaultdict(list)
+    for key, value in (setting.split("=") for setting in line.values("--set")):
+        values[key].append(value)
     for seed in line.values("--seed") or ["1"]:
-        run = Path(line.value("--out", f"runs/{data}/{name}.{preset}.seed{seed}"))
-        record = json.loads((run / "run.json").read_text())
-        assert (record["baseline"], record["seed"], record["finished"]) == (name, int(seed), True)
-        for key, value in (setting.split("=") for setting in line.values("--set")):
-            stored = record["settings"][key]
-            assert stored == value or stored == json.loads(value)
-        assert list(predictions(run)) == list(tables(data)["test"].id)
-        for other in line.values("--eval-data"):
-            assert set(predictions(run / "eval" / other)) >= set(tables(other)["test"].id)
+        for chosen in product(*values.values()):
+            assert_tested(line, find_run(line, int(seed), dict(zip(values, chosen, strict=True))))
     assert "BLEU-4" in printed
+
+
+def find_run(line, seed, settings):
+    """The folder of the run with this line's baseline, and this seed and these settings."""
+    name = Path(line.arguments[0]).stem if line.arguments else "pointer-wt"
+    start = f"runs/{line.value('--data', 'squad')}/{name}.{line.value('--preset', 'cpu')}"
+    for run in sorted(Path().glob(line.value("--out", f"{start}*.seed{seed}"))):
+        record = json.loads((run / "run.json").read_text())
+        if all(is_spelt(record["settings"][key], text) for key, text in settings.items()):
+            assert (record["baseline"], record["seed"]) == (name, seed)
+            return run
+    raise AssertionError(f"No run of {name} has {settings}")
+
+
+def is_spelt(value, text):
+    return value == (text if isinstance(value, str) else json.loads(text))
+
+
+def assert_tested(line, run):
+    splits = tables(line.value("--data", "squad"))
+    if limit := line.value("--limit"):
+        (trial,) = run.glob("trials/dev*")
+        tried = predictions(trial)
+        assert len(tried) == min(int(limit), len(splits["dev"]))
+        assert set(tried) <= set(splits["dev"].id)
+        return
+    assert list(predictions(run)) == list(splits["test"].id)
+    for other in line.values("--eval-data"):
+        tested = predictions(run / "eval" / Path(other).stem)
+        if other.endswith(".csv"):
+            assert len(tested) == len(pd.read_csv(other))
+        else:
+            assert set(tested) >= set(tables(other)["test"].id)
 
 
 def generate(line, printed):
@@ -170,7 +197,8 @@ def generate(line, printed):
 def table(line, printed):
     key = line.value("--score", "bleu4")
     if line.arguments:
-        stored = [json.loads(path.read_text()) for path in Path("runs/squad").glob("*/scores.json")]
+        files = Path("runs/squad").glob("pointer-wt.*/scores.json")
+        stored = [json.loads(path.read_text()) for path in files]
         figures = [scores["protocols"]["row"][key] for scores in stored]
     else:
         figures = [FLAN_T5[key]]

@@ -11,13 +11,22 @@ import pytest
 
 import qgbench
 from qgbench.base import limits
-from tests.helpers import QGBENCH, read_lines
-from tests.manual.examples import blocks, commands, help_examples, save_example, signature_fields
+from qgbench.store.prepared import PREPARED
+from qgbench.text.language import LANGUAGES
+from tests.helpers import QGBENCH, RELEASES, python, read_lines
+from tests.manual.examples import (
+    blocks,
+    commands,
+    help_examples,
+    options_of,
+    save_example,
+    signature_fields,
+)
 from tests.manual.miniature import ROOT
 
 pytestmark = pytest.mark.slow
 
-PAGES = {path.name: path for path in [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md"))]}
+PAGES = {path.name: path for path in [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/**/*.md"))]}
 
 
 def text(page):
@@ -56,18 +65,48 @@ def example(name):
     return code
 
 
-def test_the_example_data_set(reader, cli):
-    Path("tales.toml").write_text(example("recipes/tales.toml"))
-    shutil.copy("rows.csv", "tales.csv")
-    assert "Prepared 'tales'" in cli("prepare", "tales.toml", "--source", "tales.csv").stdout
+@pytest.fixture
+def package(tmp_path):
+    """A copy of the package, which commands that run in `tmp_path` import."""
+    shutil.copytree(ROOT / "recipes", tmp_path / "recipes")
+    return shutil.copytree(ROOT / "qgbench", tmp_path / "qgbench")
 
 
-def test_a_metric_in_one_file_appears_everywhere(tmp_path):
-    package = shutil.copytree(ROOT / "qgbench", tmp_path / "qgbench")
+def insert(path, before, text):
+    """Put `text` in front of the one place that matches the pattern `before`."""
+    changed, places = re.subn(f"(?m)(?={before})", text, path.read_text())
+    assert places == 1
+    path.write_text(changed)
+
+
+def test_a_format_in_one_file_is_read(package, tmp_path):
+    (package / "io/formats/toml_rows.py").write_text(example("qgbench/io/formats/toml_rows.py"))
+    insert(package / "io/formats/__init__.py", "^class ", "from . import toml_rows\n")
+    insert(package / "io/formats/__init__.py", "^    parquet,", "    toml_rows,\n")
+    (tmp_path / "ours.toml").write_text('rows = [{prediction = "Who fell?", gold = "Who sang?"}]')
+    command = [*QGBENCH, "score", "ours.toml", "--metric=rouge-l", "--json"]
+    printed = json.loads(subprocess.check_output(command, cwd=tmp_path))
+    assert printed["protocols"]["row"]["rouge_l"] == pytest.approx(200 / 3)
+
+
+def test_a_stored_version_in_one_function_migrates_old_files(package, tmp_path):
+    module = package / "store/prepared.py"
+    insert(module, "^PREPARED = ", example("qgbench/store/prepared.py"))
+    insert(module, r"\]\n\)\n\Z", ", _name_the_licence")
+    code = f"""
+import json, pathlib
+from qgbench.store.prepared import PREPARED
+path = pathlib.Path({str(RELEASES[0] / "prepared/manifest.json")!r})
+table = PREPARED.upgrade(path, json.loads(path.read_text()))
+print(table["format_version"], table["licence"])
+"""
+    assert python(code, cwd=tmp_path).stdout == f"{PREPARED.version + 1} unknown\n"
+
+
+def test_a_metric_in_one_file_appears_everywhere(package, tmp_path):
     (package / "metrics/copied.py").write_text(example("qgbench/metrics/copied.py"))
-    registry = package / "metrics/registry.py"
-    added = 'from qgbench.metrics.copied import Copied\nMETRICS = {\n    "copied": Copied,'
-    registry.write_text(re.sub(r"(?m)^METRICS: .* = \{$", added, registry.read_text()))
+    insert(package / "metrics/registry.py", "^METRICS", "from qgbench.metrics import copied\n")
+    insert(package / "metrics/registry.py", '^    "bleu":', '    "copied": copied.Copied,\n')
     files = {"ours": "rain fell ?\nwho ?", "gold": "what fell ?\nwho ?", "src": "rain fell\nno"}
     for name, text in files.items():
         (tmp_path / name).write_text(text)
@@ -106,9 +145,22 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
 
 
+def test_the_languages_are_counted():
+    count = len(LANGUAGES.keys() - {"other"})
+    assert f"in {count} languages" in text("README.md")
+    assert f"There are {count}:" in text("data-sets.md")
+
+
+@pytest.mark.parametrize("page", sorted(PAGES.keys() - {"development.md"}))
+def test_a_page_names_only_flags_that_exist(page):
+    prose = re.sub(r"(?ms)^```.*?^```", "", text(page))
+    taken = {option for command in commands().values() for option in options_of(command)}
+    assert set(re.findall(r"(?<![\w-])--[a-z][\w-]+", prose)) <= taken
+
+
 def test_every_limit_is_stated():
     table = re.findall(
-        r"(?m)^\| [^|]+ \| ([^|]*\d[^|]*) \|", text("faults.md").split("## Limits")[1]
+        r"(?m)^\| [^|]+ \| ([^|]*\d[^|]*) \|", text("limits.md").split("## Limits")[1]
     )
     stated = re.findall(r"\d[\d,]*\d", " ".join(table))
     assert sorted(stated) == sorted(
