@@ -73,7 +73,7 @@ def add_system(
 
     maker = files[0].maker
     data_name = data or (maker.data if maker else DEFAULT_DATA)
-    gold = _test_rows(data_name, maker.split if maker else "test", source)
+    gold = _test_rows(data_name, files[0], source)
     training = TrainingData(source)
     scored = []
     warnings: list[str] = []
@@ -150,10 +150,17 @@ def _address(
     return Address(url, sha256(paths[0]), paths[0].stat().st_size, licence, credit)
 
 
-def _test_rows(data: str | Path, split: str, source: Sequence[str]) -> Gold:
-    if split not in ("test", WHOLE):
-        raise QGBenchError(f"An entry needs the test split, and this run was tried on {split}.")
-    gold = DataSet(data, sources_for(str(data), source)).gold(split)
+def _test_rows(data: str | Path, file: Predictions, source: Sequence[str]) -> Gold:
+    """Give the test split or, as `score` does, all of a data file that has no splits."""
+    data_set = DataSet(data, sources_for(str(data), source))
+    if file.maker:
+        gold = data_set.gold(file.maker.split)
+    elif file.ids and data_set.usual_split == WHOLE:
+        gold = data_set.split_holding(file.ids)
+    else:
+        gold = data_set.gold(data_set.usual_split)
+    if gold.split not in ("test", WHOLE):
+        raise QGBenchError(f"An entry needs the test split, and {file.origin} is for {gold.split}.")
     if gold.difference:
         raise QGBenchError(f"An entry needs the standard test split. {gold.difference}")
     if not gold.ids:

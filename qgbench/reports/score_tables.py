@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from qgbench.base.errors import counted
+from qgbench.data.recipes import WHOLE
 from qgbench.metrics.registry import output
 from qgbench.reports.tables import Block, LowestFirst, Table
 from qgbench.scoring.result import ProtocolScores, Scores
@@ -31,7 +32,7 @@ def score_blocks(scores: Scores) -> Iterator[Block]:
 def heading(scores: Scores) -> str:
     """Say what was scored against, and how to read the figures."""
     if scores.data:
-        what = f"{scores.data}, {scores.split} split"
+        what = scores.data if scores.split == WHOLE else f"{scores.data}, {scores.split} split"
     else:
         what = "Given references" if scores.signature.data == "references" else "No references"
     language = language_of(scores.signature.language)

@@ -53,6 +53,8 @@ def choose_gold(files: Sequence[Predictions], request: Request, needs_references
 
 def _own_references(files: Sequence[Predictions], request: Request) -> Gold:
     holders = [file for file in files if references.has_own_references(file)]
+    if request.reference_field:
+        holders = [file for file in holders if file.table.column("reference")]
     if not holders or holders[0].table.column("reference") == holders[0].field:
         raise QGBenchError(
             f"{files[0].origin} has no field {request.reference_field!r} beside the predictions'. "

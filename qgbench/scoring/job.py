@@ -113,11 +113,13 @@ def measure(
     for name, questions in system.seeds.items():
         evaluation = Evaluation(gold, questions.texts, metrics, protocols)
         evaluations[name] = evaluation
+        overlap = _overlap(questions.file, gold, request)
+        unchecked = [] if overlap else _unchecked(gold, request)
         seeds[name] = replace(
             _seed(evaluation, questions, resample),
             breakdowns={kind: breakdown(evaluation, each) for kind, each in parts.items()},
-            overlap=_overlap(questions.file, gold, request),
-            warnings=(*_about_the_data(evaluation, scorer), *system.warnings[name]),
+            overlap=overlap,
+            warnings=(*_about_the_data(evaluation, scorer), *system.warnings[name], *unchecked),
         )
     scores = Scores.of(seeds)
     if request.worst > 0:
@@ -159,6 +161,19 @@ def _overlap(file: Predictions, gold: Gold, request: Request) -> str | None:
         return TrainingData(listed(request.source)).overlap(gold, request.training_data, weights)
     # What a run only names isn't worth a download.
     return TrainingData(None).overlap(gold, maker.training_data if maker else None, weights)
+
+
+def _unchecked(gold: Gold, request: Request) -> list[str]:
+    """Say where the lack of a mark means only that nothing could be compared."""
+    warnings = []
+    training = str(request.training_data or "")
+    if training and not TrainingData(listed(request.source)).find(training):
+        warnings.append(f"'{training}' isn't a data set here, so its overlap wasn't checked.")
+    elif training and not gold.column("paragraph"):
+        warnings.append("The references have no passages, so their overlap wasn't checked.")
+    if request.initial_weights and not gold.standard:
+        warnings.append("What initial weights have seen is known only of the bundled data sets.")
+    return warnings
 
 
 def _about_the_data(evaluation: Evaluation, scorer: Scorer) -> list[str]:

@@ -1,9 +1,11 @@
 """Whether a model may have seen the rows that it is tested on, in training or beforehand."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+from qgbench.data.lots import passage_key
 from qgbench.data.recipes import canonical_name, is_bundled, load_recipe
 from qgbench.data.source_files import sources_for
 from qgbench.data.store import Prepared
@@ -60,7 +62,7 @@ class TrainingData:
 
     def __init__(self, source: Sequence[StrPath] | None) -> None:
         self._source = source
-        self._paragraphs: dict[str, set[str]] = {}
+        self._paragraphs: dict[str, set[int]] = {}
 
     def overlap(self, gold: Gold, training: StrPath | None, weights: str | None) -> str | None:
         """Say how a model may have seen the gold rows, if it may have."""
@@ -87,9 +89,10 @@ class TrainingData:
             data_set = self.find(name)
             if not data_set:
                 return overlap_by_name(gold.data, gold.split, name)
-            self._paragraphs[name] = set(map(_spaced, data_set.training_paragraphs()))
+            self._paragraphs[name] = set(map(passage_key, data_set.training_paragraphs()))
         seen = self._paragraphs[name]
-        shared = sum(_spaced(text) in seen for text in gold.column("paragraph") or ())
+        rows_by_paragraph = Counter(gold.column("paragraph") or ())
+        shared = sum(rows for text, rows in rows_by_paragraph.items() if passage_key(text) in seen)
         if not shared:
             return None
         return (
@@ -100,7 +103,3 @@ class TrainingData:
 def _plain(name: str) -> str:
     """Spell "SQuAD Zhou" as squad-zhou."""
     return canonical_name(re.sub(r"[\s_]+", "-", name.strip().lower()))
-
-
-def _spaced(text: str) -> str:
-    return " ".join(text.lower().split())

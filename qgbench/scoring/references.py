@@ -60,7 +60,9 @@ def read_references(given: TableLike, field: str | None) -> list[Table]:
 
 
 def has_own_references(predictions: Predictions) -> bool:
-    return predictions.table.column("reference") is not None
+    """Whether a column holds references. So does "question", in a table with no ids to go by."""
+    table = predictions.table
+    return bool(table.column("reference") or (table.column("question") and not predictions.ids))
 
 
 def has_own_passages(predictions: Predictions, request: Request) -> bool:

@@ -13,7 +13,7 @@ from qgbench.io.files import home
 from qgbench.leaderboard.board import Board, ranks
 from qgbench.leaderboard.private import public_text, public_value
 from qgbench.store.entry import read_entry
-from tests.helpers import RELEASES, contents
+from tests.helpers import RELEASES, contents, qa, write_lines
 
 RUN = "sample/pointer-wt.smoke.seed1"
 
@@ -187,3 +187,13 @@ def test_an_entry_whose_data_is_not_at_hand_keeps_its_figures_and_has_no_rank(cl
     assert path.read_text() == before
     assert re.search(r"seed1 +\| +- \| +\d+\.\d\d \|", (board / "README.md").read_text())
     cli("leaderboard", "build", "--rescore", "--board", board, status=1)
+
+
+def test_a_data_file_without_splits_is_ranked_whole(cli, tmp_path):
+    rows = [qa(f"Rain {n} fell.", "fell", id=n) for n in range(20)]
+    data = write_lines(tmp_path / "own.jsonl", rows)
+    (file := tmp_path / "ours.txt").write_text("Why?\n" * 20)
+    options = ["--data", data, "--board", tmp_path / "board"]
+    cli("leaderboard", "add", file, "--name=ours", "--description=d", *options)
+    assert read_entry(tmp_path / "board/own/ours").figures.groups["row"] == 20
+    assert cli("leaderboard", "check", *options).stdout.endswith(": ok\n")

@@ -237,8 +237,9 @@ def test_a_data_file_in_another_language_is_not_taken_for_english(tmp_path):
 
 
 @pytest.mark.parametrize("size", [10_570, 11_877])
-def test_a_table_of_squads_size_is_scored_against_its_own_references(size, empty_home):
-    table = pd.DataFrame({"prediction": ["a b"] * size, "reference": ["a c"] * size})
+@pytest.mark.parametrize("column", ["reference", "question"])
+def test_a_table_of_squads_size_is_scored_against_its_own_references(size, column, empty_home):
+    table = pd.DataFrame({"prediction": ["a b"] * size, column: ["a c"] * size})
     scores = qgbench.score(table, metrics="rouge-l")
     assert (scores.data, scores.protocols["row"].rouge_l) == (None, pytest.approx(50))
 
@@ -295,3 +296,12 @@ def test_marks_stand_wherever_a_score_is_shown(cli, tiny, gold, tmp_path):
         printed = cli("compare", file, file, *options, *brief).stdout
         assert "part.json ‡" in printed
         assert "‡ Only a subset is scored: 2 of 3 rows." in printed
+
+
+def test_an_overlap_that_could_not_be_checked_is_not_passed_over(tiny):
+    def warnings(**options):
+        return " ".join(qgbench.score(OURS, GOLD, metrics="bleu", **options).warnings)
+
+    assert "isn't a data set here" in warnings(training_data="my own notes")
+    assert "no passages" in warnings(training_data=tiny)
+    assert "only of the bundled" in warnings(initial_weights="t5-base")
