@@ -46,7 +46,8 @@ def build_board(
         raise QGBenchError(f"{folder} has no entries. Add one, or name another --board.")
     target = site or folder
     with locked(folder / LOCK):  # or the slower of two could leave the other's entry out
-        remove_leftovers(folder, "*")
+        for place in {folder, *folder.glob("[!.]*/"), *entry_folders(folder)}:
+            remove_leftovers(place, "*")
         board = Board(folder)
         files = {target / name: text for name, text in pages(board, sampler).items()}
         for path in files:

@@ -38,12 +38,17 @@ def figures_table(printed: Table) -> Table:
     return {
         "signature": printed.get("signature") or signature_table(protocols["row"]["signature"]),
         "groups": {name: scores["groups"] for name, scores in protocols.items()},
-        "protocols": {
-            name: {key: value for key, value in scores.items() if isinstance(value, float)}
-            for name, scores in protocols.items()
-        },
+        "protocols": {name: _only_scores(scores) for name, scores in protocols.items()},
         "answer_inclusion": printed["answer_inclusion"],
         "interrogative_recall": printed["interrogative_recall"],
+    }
+
+
+def _only_scores(protocol: Table) -> Table:
+    """Leave out what describes the scores, and any score for which no row was rated."""
+    beside = ("groups", "signature", "intervals", "resampled", "std")
+    return {
+        key: value for key, value in protocol.items() if key not in beside and value is not None
     }
 
 

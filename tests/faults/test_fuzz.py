@@ -197,6 +197,12 @@ def use_prepared():
     return sizes_table(data), prepared_gold(data, "test")
 
 
+def use_entry():
+    """An entry's page ends with its run's settings, which it shows whatever their kind."""
+    files = pages(Board(Path("leaderboard")))
+    return {name: text.partition("<h2>Settings")[0] for name, text in files.items()}
+
+
 def use_run():
     facts = provenance_of(RunFolder(Path("runs/ass2s")).read_finished())
     generator = load_generator("runs/ass2s", {}, Hardware(CPU))
@@ -224,7 +230,7 @@ DOCUMENTS = {
     "prepared/manifest.json": use_prepared,
     "runs/ass2s/run.json": use_run,
     "runs/ass2s/vocabulary.json": use_run,
-    "leaderboard/*/*/entry.json": lambda: pages(Board(Path("leaderboard"))),
+    "leaderboard/*/*/entry.json": use_entry,
     "sheet.key.json": use_key,
     **{name: partial(use_data, Path(name)) for name in FILES if name.endswith(".json")},
 }
