@@ -63,23 +63,3 @@ def in_turns(*measurements: Callable[[], float]) -> list[float]:
     """The median of each. They take turns, since a machine's speed drifts."""
     rounds = [[measure() for measure in measurements] for _ in range(ROUNDS)]
     return [median(column) for column in zip(*rounds, strict=True)]
-
-
-def report_time_per_word(plain: Decoder, transformed: Decoder) -> None:
-    """Each model decodes as many steps as the gold question has for it: with WT, types too."""
-    words = sum(len(row["question_pos"]) for row in plain.rows[: len(plain.to_decode)])
-
-    def decode_all(decoder: Decoder) -> int:
-        by_length: dict[int, list[Example]] = {}
-        for example in decoder.to_decode:
-            by_length.setdefault(len(example["target"]), []).append(example)
-        for steps, examples in by_length.items():
-            decoder.decode(examples, steps)
-        return words
-
-    without, with_wt = in_turns(
-        lambda: 1000 / rate(lambda: decode_all(plain)),
-        lambda: 1000 / rate(lambda: decode_all(transformed)),
-    )
-    print(f"ms per word at beam {plain.settings.beam}: {without:.3f} without WT, ", end="")
-    print(f"{with_wt:.3f} with it, a saving of {1 - with_wt / without:.0%}", flush=True)

@@ -15,7 +15,7 @@ from pathlib import Path
 from statistics import median
 
 import torch
-from decoder import QUESTION_STEPS, ROUNDS, Decoder, rate, report_time_per_word
+from decoder import QUESTION_STEPS, ROUNDS, Decoder, rate
 from torch.utils.flop_counter import FlopCounterMode
 
 from qgbench.data.store import Prepared
@@ -120,9 +120,6 @@ def main() -> None:
             report(Bench(data, hardware, name, preset))
             if arguments.compile and name != "pointer":
                 report(Bench(data, hardware, name, preset, compile=True))
-        report_time_per_word(
-            *(Bench(data, hardware, n, "paper") for n in ("pointer", "pointer-wt"))
-        )
 
 
 if __name__ == "__main__":

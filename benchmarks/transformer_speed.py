@@ -1,4 +1,4 @@
-"""The Transformers: their budgets, UniLM's cache and time per word, and `t5` beside `generate`.
+"""The Transformers: their budgets, UniLM's cache, and `t5` beside `generate`.
 
     python benchmarks/transformer_speed.py PREPARED_FOLDER --t5-run RUN_FOLDER
 
@@ -10,7 +10,7 @@ import argparse
 import gc
 from pathlib import Path
 
-from decoder import QUESTION_STEPS, Decoder, in_turns, rate, report_time_per_word
+from decoder import QUESTION_STEPS, Decoder, in_turns, rate
 from engine_speed import Bench, product_rate
 from uncached import Uncached
 
@@ -96,10 +96,6 @@ def main() -> None:
         for beam in (1, 3) if arguments.t5_run else ():
             report_trained(t5, arguments.t5_run, data, beam)
         report_cache(Decoder(data, hardware, "unilm", "cpu", 8, beam=3, **BERT))
-        pair = (
-            Decoder(data, hardware, n, "cpu", 8, beam=12, **BERT) for n in ("unilm", "unilm-wt")
-        )
-        report_time_per_word(*pair)
 
 
 if __name__ == "__main__":

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from qgbench.models.pointer.network import Pointer
     from qgbench.models.seq2seq.network import Seq2seq
     from qgbench.models.unilm.network import UniLM
+    from qgbench.papers.reproduce import reproduce
     from qgbench.runs.job import run_baseline
     from qgbench.scoring.compare import compare
     from qgbench.scoring.score import score
@@ -40,6 +41,7 @@ __all__ = [
     "generate",
     "load",
     "prepare",
+    "reproduce",
     "restore_question",
     "run_baseline",
     "score",
@@ -53,6 +55,7 @@ _MODULES = {
     "compare": "scoring.compare",
     "correlate": "studies.correlate",
     "run_baseline": "runs.job",
+    "reproduce": "papers.reproduce",
     "generate": "generation.generate",
     "annotate_passage": "generation.annotations",
     "restore_question": "generation.annotations",

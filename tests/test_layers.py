@@ -49,7 +49,7 @@ def test_the_layers_are_in_the_designed_order():
     order = (
         "base io store text annotate data metrics scoring models decoding training runs generation"
     )
-    assert LAYERS[1:] == [*order.split(), "studies", "leaderboard", "reports", "cli"]
+    assert LAYERS[1:] == [*order.split(), "studies", "leaderboard", "papers", "reports", "cli"]
     assert [module for module in TREES if not layer(module)] == ["qgbench.version"]
 
 

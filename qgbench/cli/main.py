@@ -18,6 +18,7 @@ from qgbench.cli.demo import demo
 from qgbench.cli.generate import generate
 from qgbench.cli.leaderboard import leaderboard
 from qgbench.cli.prepare import prepare
+from qgbench.cli.reproduce import reproduce
 from qgbench.cli.run_baseline import run_baseline
 from qgbench.cli.score import score
 from qgbench.cli.show import show
@@ -84,6 +85,7 @@ class _Group(click.Group):
         stats,
         show,
         run_baseline,
+        reproduce,
         trim_vectors,
         score,
         compare,

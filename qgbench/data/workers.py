@@ -33,7 +33,11 @@ def in_parallel(
             died = KilledWorker
             workers = -1  # all that the cluster has
         elif workers > 1:
-            options = {"initializer": _serve, "initargs": [os.getpid()], "inner_max_num_threads": 1}
+            options = {
+                "initializer": end_with_parent,
+                "initargs": [os.getpid()],
+                "inner_max_num_threads": 1,
+            }
             stack.enter_context(joblib.parallel_config("loky", **options))
             # joblib would keep the workers, each with its copy of spaCy.
             stack.callback(lambda: get_reusable_executor(reuse=True).shutdown(kill_workers=True))
@@ -47,7 +51,7 @@ def in_parallel(
             ) from None
 
 
-def _serve(parent: int) -> None:
+def end_with_parent(parent: int) -> None:
     """Leave Ctrl-C to the parent, and end when it does, even if it is killed."""
 
     def watch(process: psutil.Process) -> None:

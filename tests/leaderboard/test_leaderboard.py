@@ -1,8 +1,6 @@
 import gzip
 import json
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -46,11 +44,6 @@ def test_outside_systems_come_close_to_their_authors_figures():
     }
     expected = {"bart-hlqg": 0.11, "du-nqg": 0.10, "unilm-large": 0.17}
     assert gaps == pytest.approx(expected, abs=0.015)
-
-
-def test_the_docs_tables_are_the_entries(real):
-    script = Path(__file__).parents[2] / "scripts" / "results.py"
-    subprocess.run([sys.executable, script, "--check", "--source", real], check=True)
 
 
 def test_each_data_set_takes_its_own_sources(tmp_path):

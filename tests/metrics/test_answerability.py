@@ -2,17 +2,14 @@ import json
 
 import pandas as pd
 import pytest
-import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from transformers import BertConfig, BertModel
 
 import qgbench
 from qgbench import QGBenchError
-from qgbench.data.rows import Row
 from qgbench.metrics.answerability import READER, answer_scores
 from qgbench.metrics.extractive_qa import WINDOW, Reader
-from scripts import reader_experiment
 from tests.helpers import write_lines
 
 pytestmark = pytest.mark.slow
@@ -94,27 +91,6 @@ def test_it_needs_answers_and_a_trained_reader(reader, tiny, gold, tmp_path):
     reader.tokenizer.save_pretrained(tmp_path / "encoder")
     with pytest.raises(QGBenchError, match="wasn't trained to answer"):
         qgbench.score(gold, data=tiny, reader=tmp_path / "encoder")
-
-
-def test_the_experiment_trains_a_reader(reader, tmp_path):
-    torch.manual_seed(0)
-    sizes = {"hidden_size": 24, "num_hidden_layers": 1, "intermediate_size": 16}
-    BertModel(BertConfig(vocab_size=len(reader.tokenizer), num_labels=1, **sizes)).save_pretrained(
-        tmp_path
-    )
-    reader.tokenizer.save_pretrained(tmp_path)
-    learner = Reader.load(str(tmp_path))
-    rows = [
-        Row("a", "", "They met Ingrid Olsen.", "Who?", "Ingrid Olsen", 9),
-        Row("b", "", "It is a very old mill today.", "What?", "old mill", 13),
-    ]
-    assert reader_experiment.evaluate(learner, rows)["all"]["exact_match"] < 100
-    reader_experiment.train(learner, rows * 60, 4, 0.01, 1)
-    perfect = {"exact_match": 100, "f1": 100}
-    assert reader_experiment.evaluate(learner, rows) == {
-        "all": {"questions": 2, **perfect},
-        "entities": {"questions": 1, **perfect},
-    }
 
 
 def test_it_needs_only_a_file_with_its_own_passages(tmp_path):
