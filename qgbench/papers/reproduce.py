@@ -1,7 +1,7 @@
 """A paper's tables with our figures beside them."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ from qgbench.base.errors import QGBenchError, unknown_name
 from qgbench.base.validation import Positive
 from qgbench.io.files import StrPath
 from qgbench.leaderboard.board import Board
-from qgbench.papers.paper import Paper, PaperRow, load_paper
+from qgbench.papers.paper import Paper, PaperRow, PaperTable, load_paper
 from qgbench.papers.results import PRESETS, Figures, FilledTable, Results
 from qgbench.papers.verdicts import Verdict, judge
 
@@ -20,7 +20,7 @@ class Reproduction:
     paper: Paper
     tables: list[FilledTable]
     verdicts: list[Verdict]
-    failures: list[str]  # of runs, each with its cause
+    failures: list[str] = field(default_factory=list)  # of runs, each with its cause
 
     def to_dict(self) -> dict[str, Any]:
         """The document that `qgbench reproduce --json` prints."""
@@ -82,11 +82,15 @@ def reproduce(
     elif own_board and not own_board.is_dir():
         raise QGBenchError(f"There is no leaderboard in {own_board}. Check --board.")
 
-    found = results()
-    every = {each.name: found.fill(each) for each in described.tables}
-    tables = [every[each.name] for each in chosen]
+    return replace(reproduction_of(described, chosen, results()), failures=failures)
+
+
+def reproduction_of(paper: Paper, chosen: Sequence[PaperTable], results: Results) -> Reproduction:
+    """Fill these tables of a paper, and judge their claims."""
+    every = {table.name: results.fill(table) for table in paper.tables}
+    tables = [every[table.name] for table in chosen]
     verdicts = [judge(claim, filled, every) for filled in tables for claim in filled.table.claims]
-    return Reproduction(described, tables, verdicts, failures)
+    return Reproduction(paper, tables, verdicts)
 
 
 def _table_document(filled: FilledTable) -> dict[str, Any]:

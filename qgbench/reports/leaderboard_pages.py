@@ -13,6 +13,7 @@ from qgbench.leaderboard.samples import Sample, stored_samples
 from qgbench.reports.charts import charts
 from qgbench.reports.entry_page import about_data, entry_parts
 from qgbench.reports.overview_table import overview_blocks
+from qgbench.reports.paper_tables import papers_page
 from qgbench.reports.ranking_tables import how_to_read, ranking, systems_table, unplaced_figures
 from qgbench.reports.tables import Block, Heading, render
 from qgbench.reports.web import SCRIPT, STYLE, Links, Part, asset, site_page
@@ -23,13 +24,10 @@ log = logging.getLogger(__name__)
 
 Sampler = Callable[[Entry, Path], Sequence[Sample]]
 
-# Pages beside the first, by their file's name: a title, and what lays the page out. One that
-# gives no parts for a board is left out.
-FURTHER_PAGES: dict[str, tuple[str, Callable[[Board], Sequence[Part]]]] = {}
-
 _OURS = "Written by `qgbench leaderboard build`"
 # Raise the number whenever the same entries would give other pages.
 _STAMP = f"{_OURS} (layout 4). Changes here will be lost."
+_PAPERS_TITLE = "The papers' tables"
 _INTRODUCTION = (
     "Every ranked row is scored from its predictions, and the command qgbench leaderboard check "
     "scores them again."
@@ -109,10 +107,10 @@ def pages(board: Board, sampler: Sampler = stored_samples) -> dict[str, str]:
         files[links[data]] = site_page(data, parts, "../")
         files.update(_entry_pages(board, systems, sampler))
 
-    for name, (title, lay_out) in FURTHER_PAGES.items():
-        if further := lay_out(board):
-            links[title] = name
-            files[name] = site_page(title, [Links({"All data sets": "index.html"}), *further], "")
+    if papers := papers_page(board):
+        links[_PAPERS_TITLE] = "papers.html"
+        back = Links({"All data sets": "index.html"})
+        files["papers.html"] = site_page(_PAPERS_TITLE, [back, *papers], "")
     elsewhere = list(_figures_on_other_data(board))
     first_page: list[Part] = [_INTRODUCTION, Links(links), overviews, *elsewhere]
     files["index.html"] = site_page("Leaderboard", first_page, "")

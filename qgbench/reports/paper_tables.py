@@ -3,17 +3,30 @@
 from collections.abc import Iterator, Sequence
 
 from qgbench.data.recipes import load_recipe
+from qgbench.leaderboard.board import Board
 from qgbench.metrics import registry
-from qgbench.papers.paper import PaperRow
-from qgbench.papers.reproduce import Reproduction
-from qgbench.papers.results import Figures, FilledTable
+from qgbench.papers.paper import FOLDER, PaperRow, load_paper, paper_names
+from qgbench.papers.reproduce import Reproduction, reproduction_of
+from qgbench.papers.results import Figures, FilledTable, Results
 from qgbench.papers.verdicts import Pair, Verdict
 from qgbench.reports.tables import Block, Heading, Table
+from qgbench.reports.web import Command, Part
 
 _TESTS = (
     "A claim is judged at the largest preset that both sides have, by a paired test over whole "
     "articles and seeds at p < 0.05. With one seed, that covers two runs and not two methods."
 )
+
+
+def papers_page(board: Board) -> list[Part]:
+    """Lay out each paper whose file is in the leaderboard, from that leaderboard's entries."""
+    parts: list[Part] = []
+    for name in paper_names():
+        if (board.folder / FOLDER / f"{name}.toml").exists():
+            paper = load_paper(name)
+            title, *blocks = paper_blocks(reproduction_of(paper, paper.tables, Results([board])), 2)
+            parts += [title, Command(f"qgbench reproduce {name}"), *blocks]
+    return parts
 
 
 def paper_blocks(reproduction: Reproduction, level: int = 1) -> Iterator[Block]:

@@ -1,17 +1,21 @@
 import gzip
 import json
+import shlex
 import shutil
 from pathlib import Path
 
 import pytest
 
 import qgbench
+from qgbench.cli.run_baseline import run_baseline
 from qgbench.data.source_files import sources_for
 from qgbench.leaderboard.board import Board, ranks
 from qgbench.leaderboard.entries import entry_folders
+from qgbench.runs.job import _resolve
 from qgbench.scoring.data_sets import DataSet
 from qgbench.scoring.overlap import TrainingData
 from qgbench.store.entry import read_entry
+from qgbench.training.baselines import load_baseline
 from tests.helpers import contents, qa, write_lines
 
 RUN = "sample/pointer-wt.smoke.seed1"
@@ -240,3 +244,21 @@ def test_systems_that_cannot_be_told_apart_share_a_rank(cli, sample, tmp_path):
         ranks(Board(board).systems["sample"], "row")
     cli("leaderboard", "build", "--board", board)
     assert ranks(Board(board).systems["sample"], "row") == [1, 1, 3]
+
+
+@pytest.mark.slow
+def test_each_entrys_command_gives_the_settings_that_it_ran_with():
+    """A preset that changes must be spelt out, with --set, in the commands of its old entries."""
+    runs = 0
+    for folder in entry_folders(Board.bundled().folder):
+        entry = read_entry(folder)
+        if run := entry.run_record():
+            words = shlex.split(entry.command)[2:]
+            options = run_baseline.make_context("run-baseline", words).params
+            overrides = {key: value for key, (value,) in options["settings"].items()}
+            settings = _resolve(load_baseline(options["name"]), options["preset"], overrides)
+            resolved = json.loads(json.dumps(settings.flat()))
+            for key in resolved.keys() & run.deciding_settings.keys():
+                assert resolved[key] == run.settings[key], f"{folder}: {key}"
+            runs += 1
+    assert runs > 20
