@@ -79,7 +79,7 @@ def add(given: tuple[Path, ...], board: Path, as_json: bool, **options: Any) -> 
     update_entries(board, added.own_data, options["source"])
     build_board(board)
     if as_json:
-        print_json({"folder": folders[0], "folders": folders, "warnings": added.warnings})
+        print_json({"folders": folders, "warnings": added.warnings})
 
 
 @leaderboard.command()
