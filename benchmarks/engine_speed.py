@@ -21,6 +21,7 @@ from torch.utils.flop_counter import FlopCounterMode
 from qgbench.data.store import Prepared
 from qgbench.models.hardware import Hardware, choose_device, running_on
 from qgbench.training.batches import training_order
+from qgbench.training.memory import keeping_freed_memory
 from qgbench.training.trainer import Trainer
 
 
@@ -49,7 +50,8 @@ class Bench(Decoder):
         return int(sum(self.trainer.step(1, batch)[2] for batch in batches))
 
     def training_rate(self) -> float:
-        return rate(lambda: self.train(self.batches))
+        with keeping_freed_memory(self.hardware.device):
+            return rate(lambda: self.train(self.batches))
 
     def flops_per_example(self) -> float:
         """Of the matrix products, on the same batches. oneDNN's LSTM would hide its own."""

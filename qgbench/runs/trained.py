@@ -17,6 +17,7 @@ from qgbench.store.checkpoint import stored_checksum
 from qgbench.store.run import Origin, RunRecord, Trained
 from qgbench.training.checkpoints import load_checkpoint
 from qgbench.training.loop import LogLine, train
+from qgbench.training.memory import keeping_freed_memory
 from qgbench.training.selection import Selection, select_penalty
 from qgbench.training.settings import Settings
 from qgbench.training.system import System, initialize, new_system
@@ -78,7 +79,8 @@ def _train(setup: Setup, system: System, trainer: Trainer) -> list[LogLine]:
     def evaluate() -> Selection:
         return select_penalty(generator.ask_under_each_penalty(rows), gold)
 
-    return train(trainer, setup.folder, evaluate)
+    with keeping_freed_memory(setup.hardware.device):
+        return train(trainer, setup.folder, evaluate)
 
 
 def _plot(setup: Setup, history: Sequence[LogLine]) -> None:
