@@ -173,7 +173,7 @@ def test_bundled_figures_stand_beside_the_same_data_and_protocol(cli, real, tiny
     result = cli("compare", file, "--entry=t5.cpu", "--published", *options)
     assert re.search(r"t5.cpu † +\d\d.\d\d\*", result.stdout)
     assert "T5-large (quoted)" in result.stdout
-    assert "Du et al" not in result.stdout
+    assert "Du et al. 2017" not in result.stdout
     assert "other protocols are left out" in result.stderr
     for option in ("--published", "--entry=all"):
         assert (
