@@ -108,8 +108,8 @@ class Reader:
             words = shlex.split(line, comments=True)
             if words[0] != "qgbench":
                 assert_exists(words)
-            elif words[1:3] == ["run-baseline", "server"]:  # tests/decoding has servers for it
-                assert_parses(words)
+            elif words[1:3] == ["run-baseline", "server"] or "--train" in words:
+                assert_parses(words)  # tests/decoding and tests/papers run these
             else:
                 self.command(words[1:])
 

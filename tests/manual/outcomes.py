@@ -246,6 +246,18 @@ def trim_vectors(line, printed):
     assert vectors.tolist() == [[0.5] * 48]
 
 
+def reproduce(line, printed):
+    """The paper's own figure for its model, and one of ours from the same table."""
+    theirs, ours = {
+        "word-transformation": (16.41, "squad-zhou/pointer-wt.cpu.seed1"),
+        "answer-separation": (16.20, "squad/ass2s.best.seed1"),
+    }[line.arguments[0]]
+    protocol = "row" if "zhou" in ours else "sentence-last"
+    entry = json.loads((ROOT / "leaderboard" / ours / "entry.json").read_text())
+    assert_shows(printed, theirs)
+    assert_shows(printed, entry["figures"]["protocols"][protocol]["bleu4"])
+
+
 def demo(line, printed):
     assert all(part in printed for part in ("masked", "generated", "BLEU-4"))
 
@@ -254,7 +266,7 @@ CHECKS = {
     check.__name__.replace("_", "-"): check
     for check in (
         *(prepare, stats, show, trim_vectors, run_baseline, generate, attention, demo),
-        *(score, compare, correlate, table, leaderboard, study),
+        *(score, compare, correlate, table, leaderboard, study, reproduce),
     )
 }
 

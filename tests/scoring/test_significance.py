@@ -78,7 +78,7 @@ def test_intervals_cover_on_real_articles(real):
             shifts = metric.formula(sums.sum(0) - sums)[key] - value
             low, high = Estimate([value], [shifts]).interval((0, 100))
             covered.append(low <= truth <= high)
-        assert mean(covered) == pytest.approx(0.95, abs=0.02)
+        assert np.mean(covered) == pytest.approx(0.95, abs=0.02)
 
 
 def test_on_single_rows_it_is_the_paired_t_test():
