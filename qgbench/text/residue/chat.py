@@ -19,9 +19,18 @@ def _pattern(source: str) -> re.Pattern[str]:
     return re.compile(source, re.IGNORECASE)
 
 
-_QUESTION_LABEL = _pattern(rf"{_DECORATION}(?:\d+[.)] {_DECORATION})?{_QUESTION_NAME}{_COLON}")
-_FINAL_LABEL = _pattern(rf"{_DECORATION}final question{_COLON}")
-_OUTPUT_LABEL = _pattern(rf"{_DECORATION}(?:output|prediction|assistant|response){_COLON}")
+# "Q. E. D." and "Question - Answer pairs" are no labels, so the question must plainly follow.
+_OTHER_MARK = rf"(?:[.)]| [-–—])\** +(?={_ENGLISH_OPENER}|¿)"
+_QUESTION_LABEL = _pattern(
+    rf"{_DECORATION}(?:\d+[.)] {_DECORATION})?{_QUESTION_NAME}(?:{_COLON}|{_OTHER_MARK})"
+)
+_QUESTION_HEADING = _pattern(rf"{_DECORATION}{_QUESTION_NAME}[*_ ]*+")
+# A model that reasons first gives the question as its "final answer".
+_FINAL_ANSWER = rf"final answer(?={_COLON}.*[?？][\"”*]*$)"
+_FINAL_LABEL = _pattern(rf"{_DECORATION}(?:final question|{_FINAL_ANSWER}){_COLON}")
+_OUTPUT_LABEL = _pattern(
+    rf"{_DECORATION}(?:output|prediction|assistant|response|{_FINAL_ANSWER}){_COLON}"
+)
 _INPUT_LABEL = _pattern(rf"{_DECORATION}(?:{_ANSWER_NAME}|context|passage){_COLON}")
 _LATER_QUESTION_LABEL = _pattern(rf"(?<=[\s*,;])(?:{QUESTION}){_COLON}")
 _LATER_ANSWER = _pattern(rf"[,|]? ?(?<=[\s?？,;|])[*(]{{0,2}}(?:{_ANSWER_NAME}|a){_COLON}")
@@ -33,7 +42,7 @@ _NUMBER = _pattern(rf"(?:q\d+[.)]|\(?\d+\)|\d+\.(?= +(?:{_ENGLISH_OPENER}|[¿*\"
 _ASSENT = _pattern(rf"(?:{ASSENT})[!！]\s*+")
 _CLAUSE = r"[^:：?\n]{0,200}?"
 _OFFER = (
-    "here (?:it is|you go)"
+    "here(?: it is| you go|(?: is|['’]s) one)"
     f"|(?:{PRESENTING}){_CLAUSE}(?:{QUESTION}){_CLAUSE}"
     f"|(?:(?:{QUALIFIER}) ){{1,4}}question{_CLAUSE} (?:is|be)"
 )
@@ -42,7 +51,12 @@ _PREAMBLE = _pattern(
 )
 _CHATTY_LINE = _pattern(rf"(?:{ASSENT})[!！.,，。]|#+ |[-*_]{{3}}")
 _BREAK_IN_A_SENTENCE = re.compile(r"(?<=[\w,]) *+\n\s*+(?=[a-z])")
-_ASKS = _pattern(_ENGLISH_OPENER)
+_ASKS = _pattern(
+    rf"{_ENGLISH_OPENER}|(?:fill in|complete|consider|suppose|choose|select|name|solve|translate)\b"
+)
+_CLOSING_REMARK = re.compile(
+    r"(?<=[?？])([\"”*]*+) +(?:Let me know|Feel free|(?:I h|H)ope (?:this|that) helps)\b.*"
+)
 
 
 def without_other_lines(text: str) -> str:
@@ -85,6 +99,11 @@ def without_bracketed_answer(text: str) -> str:
     return _BRACKETED_ANSWER.split(text, maxsplit=1)[0]
 
 
+def without_closing_remark(text: str) -> str:
+    """Remove a remark such as "Let me know if…" after the question mark."""
+    return _CLOSING_REMARK.sub(r"\1", text)
+
+
 def _first_line(lines: Sequence[str]) -> int:
     """Find the line on which the question starts."""
     for label in (_FINAL_LABEL, _QUESTION_LABEL):
@@ -121,6 +140,8 @@ def _is_question(line: str) -> bool:
 def _is_aside(line: str) -> bool:
     """Whether a line before the question is no part of it."""
     bare = line.strip().strip("*_")
-    if not bare or _CHATTY_LINE.match(bare) or _INPUT_LABEL.match(bare):
+    if not bare or _QUESTION_HEADING.fullmatch(bare):
+        return True
+    if _CHATTY_LINE.match(bare) or _INPUT_LABEL.match(bare):
         return True
     return bare.endswith((":", "：")) and not _ASKS.match(bare)

@@ -21,10 +21,12 @@ _IN_A_TEXT: list[tuple[str, Callable[[str], str]]] = [
     ("tags", wrappers.without_tags),
     ("JSON or brackets", wrappers.without_embedded_json),
     ("quotes", wrappers.without_quotes),
+    ("other lines", marks.without_escaped_breaks),
     ("other lines", chat.without_other_lines),
     ("a preamble", chat.without_preamble),
     ("a label", chat.without_label),
     ("an answer", chat.without_bracketed_answer),
+    ("a closing remark", chat.without_closing_remark),
     ("Markdown", wrappers.without_markdown),
 ]
 _IN_A_FILE: list[tuple[str, Callable[[Sequence[str]], Sequence[str]]]] = [
@@ -35,8 +37,8 @@ _IN_A_FILE: list[tuple[str, Callable[[Sequence[str]], Sequence[str]]]] = [
     ("an answer", columns.without_answers),
 ]
 _MOST_LAYERS = 20  # keeps the time linear, whatever the input
-# Most questions are only words and these marks, which no residue is made of.
-_PLAIN = re.compile(r"[^\W\d_]++(?:[ ,'’$%/-][^\W_]*+)*+[.?]?")
+# Most questions are only words and these marks, of which no residue is made but "Question - ".
+_PLAIN = re.compile(r"(?![\w ]{1,30} - )[^\W\d_]++(?:[ ,'’$%/-][^\W_]*+)*+[.?]?")
 
 
 class Cleaned(NamedTuple):

@@ -3,16 +3,18 @@
 import html
 import re
 
+from qgbench.text.question_marks import ends_as_question
+
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 
-_THINK = "(?:think|thinking|thought|reasoning|scratchpad|seed:think)"
+_THINK = "(?:think|thinking|thought|reasoning|analysis|scratchpad|seed:think)"
 _REASONING_START = re.compile(
     rf"<{_THINK}>|\[think\]|◁think▷|<\|begin_of_thought\|>|<\|channel\|?>(?:analysis|thought)",
     re.IGNORECASE,
 )
 _REASONING_END = re.compile(
     rf"</{_THINK}>|\[/think\]|◁/think▷|<\|end_of_thought\|>|<channel\|>"
-    r"|<\|channel\|>final<\|message\|>|(?<=[.!?])assistantfinal",
+    r"|<\|channel\|>final<\|message\|>|(?<=[.!?])assistantfinal|\n\.\.\.done thinking\.",
     re.IGNORECASE,
 )
 
@@ -23,9 +25,17 @@ _REPLY_START = re.compile(
 )
 _SPECIAL_TOKEN = re.compile(
     r"<[|｜][\w.▁-]+[|｜]>|</?(?:s|pad|eos|bos|sep|hl|end_of_turn|extra_id_\d+)>"
-    r"|\[(?:sep|cls|pad|eos|bos)\]",
+    r"|\[(?:sep|cls|pad|eos|bos|end)\]"
+    # The code of its language, with which mBART, M2M-100 or NLLB opens a text.
+    r"|\A(?-i:[a-z]{2}_XX|__[a-z]{2}__|[a-z]{3}_(?:Latn|Cyrl|Arab|Deva|Han[sgt]|Jpan))(?= )",
     re.IGNORECASE,
 )
+# A sentence that goes on after its only token, as in "What does the <s> tag do?".
+_ASKS_ABOUT_A_TOKEN = re.compile(
+    r"[A-Z][^<\[?.:\n]*+(?<=[ `\"“'‘])(?!<hl>)(?:<[^<>\s]++>|\[\w++\])[`\"”'’]?(?: [a-z]|(?=\?))"
+    r"[^<\[\n]*+"
+)
+_ESCAPED_BREAK = re.compile(r"(?:(?<=[?？:：])|(?<=[?？:：]\*\*)|(?<=\?\")) ?(?:\\n)++(?![a-z ?])")
 
 _BPE_MARK = re.compile(r"(?<=\w)@@(?: |$)")
 _MOSES_JOINER = re.compile(r" @([-.,])@ ")
@@ -48,6 +58,8 @@ def without_reasoning(text: str) -> str:
 
     The opening tag may be missing, because some templates write it into the prompt.
     """
+    if _asks_about_a_token(text):
+        return text
     after = _REASONING_END.split(text)[-1]
     if not after.strip():  # the question may stand before the reasoning
         start = _REASONING_START.search(text)
@@ -58,9 +70,16 @@ def without_reasoning(text: str) -> str:
 def without_special_tokens(text: str) -> str:
     """Remove tokens such as </s>. An <unk> stays, because it is the model's own error."""
     parts = _SPECIAL_TOKEN.split(text)
-    if len(parts) == 1:
+    if len(parts) == 1 or _asks_about_a_token(text):
         return text
     return " ".join(part.strip(" ") for part in parts if part.strip(" "))
+
+
+def without_escaped_breaks(text: str) -> str:
+    r"""Restore the line breaks of a reply that was put on one line by writing them as \n."""
+    if "\n" in text or not _ESCAPED_BREAK.search(text):
+        return text
+    return text.replace("\\n", "\n")
 
 
 def without_piece_marks(text: str) -> str:
@@ -71,3 +90,7 @@ def without_piece_marks(text: str) -> str:
     text = _BPE_MARK.sub("", text)
     text = _MOSES_JOINER.sub(r"\1", text)
     return _MOSES_ESCAPE.sub(lambda escape: html.unescape(escape[0]), text)
+
+
+def _asks_about_a_token(text: str) -> bool:
+    return bool(_ASKS_ABOUT_A_TOKEN.fullmatch(text)) and ends_as_question(text)

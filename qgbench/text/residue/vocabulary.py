@@ -16,9 +16,11 @@ QUALIFIER = (
 # How a model opens its reply.
 ASSENT = (
     "sure(?: thing)?|certainly|of course|okay|ok|absolutely|alright|great|got it|klar|gerne"
+    "|(?:i['’]d be |i['’]m )?(?:happy|glad) to help|no problem"
     "|natürlich|claro|por supuesto|bien sûr|certo|конечно|好的|当然|はい"
 )
 PRESENTING = (
     "here(?: is|['’]s| are| it is| you go)|below is|hier ist|hier is|aquí (?:tienes|está|hay)"
-    "|aqui está|voici|ecco|iată|işte|đây là|вот|ορίστε|إليك|以下是|这是|다음은"
+    "|aqui está|voici|ecco|iată|işte|đây là|вот|ορίστε|إليك|以下是|다음은"
+    "|这是(?![什哪谁几怎])"  # before these characters, it asks "what is this"
 )

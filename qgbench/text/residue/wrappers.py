@@ -12,7 +12,10 @@ from qgbench.text.residue.vocabulary import QUESTION
 
 _FENCED = re.compile(r"```(?:[\w-]*[ \t\r]*\n|json)?(.*?)(?:```|\Z)", re.DOTALL)
 _QUESTION_TAG = re.compile(r"<question>(.*?)(?:</question>|\Z)", re.DOTALL | re.IGNORECASE)
-_ANY_TAG = re.compile(r"<(answer|output|response|result|q)>(.*)</\1>", re.DOTALL | re.IGNORECASE)
+_ANY_TAG = re.compile(
+    r"<(answer|output|response|result|q|p|b|strong)>(.*)</\1>", re.DOTALL | re.IGNORECASE
+)
+_BOXED = re.compile(r"\$*+\\boxed\{(?:\\text\{(.*)\}|(.*))\}\$*", re.DOTALL)
 
 # The keys that may hold the question, best first: beside a prediction, `question` is the gold one.
 _KEYS = [
@@ -51,11 +54,13 @@ def without_fence(text: str) -> str:
 
 
 def without_tags(text: str) -> str:
-    """Take what <question> tags hold, or a tag such as <output> around the whole text."""
+    """Take what <question> tags hold, or a tag or LaTeX's box around the whole text."""
     if tagged := _QUESTION_TAG.search(text):
         return tagged[1]
     if tagged := _ANY_TAG.fullmatch(text):
         return tagged[2]
+    if boxed := _BOXED.fullmatch(text):
+        return boxed[1] or boxed[2] or ""
     return text
 
 
@@ -70,7 +75,11 @@ def without_json(text: str) -> str:
 def without_embedded_json(text: str) -> str:
     """Take the question out of JSON that stands amid prose, or is cut short."""
     found = _JSON_QUESTION.search(text)
-    return str(_parsed(found[1]) or found[1][1:-1]) if found else text
+    if not found:
+        return text
+    inside = str(_parsed(found[1]) or found[1][1:-1])
+    asks_about_json = found.start() > 0 and ends_as_question(text) and not ends_as_question(inside)
+    return text if asks_about_json else inside
 
 
 def without_quotes(text: str) -> str:
