@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from qgbench.annotate.entities import NAMES
 from qgbench.annotate.tagger import Tagger, Tags, Tokenized
-from qgbench.metrics.inclusion import STOP_WORDS
 from qgbench.text.sentences import sentence_spans
+from qgbench.text.stop_words import STOP_WORDS
 from qgbench.text.tokens import Span
 
 # Log-odds of being a crowdworker's answer, from `scripts/key_phrases.py --fit` on SQuAD's train.

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from qgbench.metrics.inclusion import STOP_WORDS
+from qgbench.text.stop_words import STOP_WORDS
 
 # id, title, context, answer, answer_start, question and rank; on request distractors and scores.
 Question = dict[str, Any]

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from qgbench.metrics.inclusion import STOP_WORDS
 from qgbench.metrics.metric import Array, Metric, Output, Segment, mean_counts
+from qgbench.text.stop_words import STOP_WORDS
 
 COPIED_SHARE = 0.8  # of a question's words, in one run
 SHORTEST_COPY = 5  # words

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from qgbench.metrics.bleu import MATCHES, NGRAMS, Bleu, brevity_penalty
-from qgbench.metrics.inclusion import STOP_WORDS
 from qgbench.metrics.metric import (
     Array,
     Metric,
@@ -21,6 +20,7 @@ from qgbench.metrics.metric import (
 )
 from qgbench.text.normalize import normalize
 from qgbench.text.question_words import WORDS
+from qgbench.text.stop_words import STOP_WORDS
 
 WEIGHTS = {"name": 0.6, "type": 0.2, "content": 0.1, "function": 0.1}
 DELTA = 0.7  # the weight of answerability against BLEU

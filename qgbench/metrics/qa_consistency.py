@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from qgbench.metrics.answerability import answer_scores
-from qgbench.metrics.inclusion import STOP_WORDS
 from qgbench.metrics.metric import Array, Metric, Output, Segment, mean_counts
+from qgbench.text.stop_words import STOP_WORDS
 
 if TYPE_CHECKING:
     from qgbench.metrics.extractive_qa import Belief, Reader

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from qgbench.metrics.inclusion import STOP_WORDS
 from qgbench.metrics.metric import Array
+from qgbench.text.stop_words import STOP_WORDS
 
 Words = Sequence[set[str]]
 
@@ -36,7 +36,7 @@ def _overlaps(left: Words, right: Words) -> Array:
 
 
 def _shift(predicted: Words, gold: Words) -> str | None:
-    """Look for a line from which on the predictions share more words with a neighbouring row."""
+    """Look for a stretch in which the predictions share more words with a neighbouring row."""
     own = _overlaps(predicted, gold)
     sides = {
         "next": (_overlaps(predicted, gold[1:]), own[:-1]),
@@ -44,9 +44,12 @@ def _shift(predicted: Words, gold: Words) -> str | None:
     }
     for side, (neighbouring, fits) in sides.items():
         gains = neighbouring - fits
-        # From each line to the end: the total gain, and that in units of its own noise.
-        totals = gains[::-1].cumsum()[::-1]
-        evidence = totals / np.sqrt((gains**2)[::-1].cumsum()[::-1] + 1e-9)
+        # A shift may end before the file does, where an extra line makes up for a lost one.
+        running = np.concatenate([[0], gains.cumsum()])
+        end = max(1, int((running - np.minimum.accumulate(running)).argmax()))
+        # From each line to that end: the total gain, and that in units of its own noise.
+        totals = running[end] - running[:end]
+        evidence = totals / np.sqrt((gains[:end] ** 2)[::-1].cumsum()[::-1] + 1e-9)
         throughout = neighbouring.mean() > 1.5 * fits.mean() + 0.1 and (gains > 0).mean() > 0.7
         if throughout or evidence.max() > 5:
             line = 1 if throughout else int(totals.argmax()) + 1

@@ -147,6 +147,15 @@ def test_a_lost_line_is_found_where_it_was_lost():
         row([*gold[:200], *gold[201:], "the end"], gold, language="en")
 
 
+def test_a_shift_that_a_later_line_undoes_is_found(real):
+    gold, ours = (
+        (real / name).read_text().splitlines()[:6000]
+        for name in ("du/tgt-test.txt", "outputs/unilm-large.du-test.txt")
+    )
+    with pytest.raises(QGBenchError, match=r"line (2,99|3,00)\d, the predictions are shifted"):
+        row([*ours[:3000], *ours[3001:3500], "", *ours[3500:]], gold)
+
+
 def test_a_system_that_ignores_its_input_is_scored():
     draw = random.Random(0)
     stock = ["What is the name of it?", "When did it begin?", "Who was the first king?"]
