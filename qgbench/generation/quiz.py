@@ -2,7 +2,6 @@
 
 import logging
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import torch
@@ -16,6 +15,7 @@ log = logging.getLogger(__name__)
 
 # What a question loses, in points of qa-consistency.
 CROWDING = 10  # for each question already kept from the same part of the document
+SAME_PARAGRAPH = 5  # for each one already kept from its paragraph, which may span two parts
 LACKING = 10  # for each wrong option that it lacks
 POINTING = 25  # for a word that points to a text that it doesn't show
 _POINTER = re.compile(r"(?i)\b(?:it|they|them|he|she|this|these|the (?:text|passage|article))\b")
@@ -32,14 +32,17 @@ def best(
         for question, score in zip(usable, scores, strict=True)
     ]
     parts = _parts(usable, limit)
-    taken = Counter[int]()
     kept: list[int] = []
     left = list(range(len(usable)))
     while left and len(kept) < limit:
-        chosen = max(left, key=lambda at: merits[at] - CROWDING * taken[parts[at]])
+        chosen = max(left, key=merits.__getitem__)
         kept.append(chosen)
-        taken[parts[chosen]] += 1
         left = [at for at in left if not _overlap(usable[at], usable[chosen])]
+        for at in left:
+            if parts[at] == parts[chosen]:
+                merits[at] -= CROWDING
+            if usable[at]["context"] == usable[chosen]["context"]:
+                merits[at] -= SAME_PARAGRAPH
     if 0 < len(kept) < limit:
         log.warning("The text gave only %s for --limit %d.", counted(len(kept), "question"), limit)
     kept.sort(key=lambda at: (parts[at], at))

@@ -96,6 +96,16 @@ def test_the_limit_keeps_the_best_and_spreads_them(monkeypatch):
     assert {*kept(9)} == {"chlorophyll", "light", "oxygen", "starch"}
 
 
+def test_a_paragraph_across_the_middle_does_not_get_both_questions(monkeypatch):
+    merits = {"chlorophyll": 80, "chloroplasts": 99, "glucose": 98, "starch": 96}
+    monkeypatch.setattr(
+        QAConsistency, "count", lambda _, s: np.array([(merits[x.answer], 0, 100) for x in s])
+    )
+    rows = [{"context": next(p for p in PAGE if a in p), "answer": a} for a in merits]
+    kept = qgbench.generate(rows, numbered(), limit=2)
+    assert [q["answer"] for q in kept] == ["chloroplasts", "starch"]
+
+
 def test_giving_away():
     assert gives_away("What do chloroplasts hold?", "the chloroplast")
     assert not gives_away("Which cycle fixes carbon?", "Calvin cycle")
