@@ -76,7 +76,7 @@ def analyses(comparison: Comparison) -> Iterator[Block]:
         for name in parts:
             for system in systems:
                 part = system.scores.breakdowns[kind][name]
-                figures = (f"{part[key]:.2f}" for key in keys)
+                figures = (number(part[key]) for key in keys)
                 rows.append([name, marked(system), f"{part['rows']:,}", *figures])
         yield Table([f"{kind} (row)", "system", "rows", *labels(keys)], rows, 2)
     for system in systems:

@@ -1,5 +1,6 @@
 """A system's scores as tables. Their rows and columns are those that the metrics declare."""
 
+import math
 from collections.abc import Iterable, Iterator
 
 from qgbench.base.errors import counted
@@ -21,7 +22,7 @@ def score_blocks(scores: Scores) -> Iterator[Block]:
     yield from several_blocks(scores)
     for kind, parts in scores.breakdowns.items():
         rows = [
-            [name, f"{part['rows']:,}", *(f"{part[key]:.2f}" for key in scores.outputs)]
+            [name, f"{part['rows']:,}", *(number(part[key]) for key in scores.outputs)]
             for name, part in parts.items()
         ]
         yield Table([f"{kind} (row){marks(scores)}", "rows", *labels(scores.outputs)], rows)
@@ -172,4 +173,5 @@ def p_text(p: float) -> str:
 
 
 def number(value: float | None) -> str:
-    return "-" if value is None else f"{value:.2f}"
+    """Write a figure, or a dash where there is none, as for a part with no rated row."""
+    return "-" if value is None or math.isnan(value) else f"{value:.2f}"

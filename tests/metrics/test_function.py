@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,8 @@ import qgbench
 from qgbench import QGBenchError
 from qgbench.metrics.function import FunctionMetric, import_function
 from qgbench.metrics.metric import Segment
+from qgbench.reports.score_tables import score_blocks
+from qgbench.reports.tables import render
 
 SEGMENT = Segment("Who?", ("Who came?", "Why?"), "Ebba came.", "It rained. Ebba came.", "Ebba")
 
@@ -94,6 +97,7 @@ def test_an_unrated_part_has_no_figure_and_is_not_among_the_worst():
     printed = json.loads(json.dumps(scores.to_dict(), allow_nan=False))
     assert printed["breakdowns"]["question-type"]["when"]["size"] is None
     assert [row.score for row in scores.worst] == [12, 9]
+    assert re.search(r"(?m)^when +1 .* -$", render(score_blocks(scores)))
 
 
 def test_it_may_take_rows_in_batches():
