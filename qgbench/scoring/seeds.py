@@ -48,8 +48,8 @@ def require_one_system(seeds: Mapping[str, Predictions], vouched: bool) -> None:
     if len(recorded) > 1:
         one, other, *_ = recorded.values()
         raise QGBenchError(
-            f"{one} and {other} differ in their model or settings, so they aren't seeds of one "
-            "system. Use `qgbench compare` for two systems."
+            f"{one} and {other} differ in their model or settings, or in the weights that they "
+            "began with, so they aren't seeds of one system. Use `qgbench compare` for two systems."
         )
     if vouched or all(each.maker for each in seeds.values()):
         return

@@ -12,6 +12,7 @@ from qgbench.store.format import Format, Table
 RECORD = "run.json"
 TABLES = "vocabulary.json"
 PREDICTIONS = "predictions.jsonl"
+_SHA256_DIGITS = 64
 
 UNTRAINED_MODELS = ("prompted", "server")
 # These change how a run is computed, not what it computes.
@@ -98,6 +99,12 @@ class Origin:
         version = (self.checkpoint or {}).get("version")
         return version if isinstance(version, str) else None
 
+    @property
+    def weights_digest(self) -> str | None:
+        """The SHA-256 of local weights. A hub commit is shorter, and may change only a README."""
+        version = self.weights_version
+        return version if version and len(version) == _SHA256_DIGITS else None
+
 
 @dataclass(frozen=True)
 class Machine:
@@ -157,7 +164,7 @@ class FinishedRun(RunRecord):
         """All that makes it this system. Seeds of one system, and only they, have the same."""
         training_data = self.trained_on or self.data.name
         facts = [self.baseline, self.model, self.deciding_settings, self.code, training_data]
-        return json.dumps([*facts, self.initial_weights], sort_keys=True)
+        return json.dumps([*facts, self.initial_weights, self.weights_digest], sort_keys=True)
 
 
 def _write_out_what_was_implied(table: Table) -> Table:

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 
@@ -63,3 +64,13 @@ def test_seeds_of_one_system_in_either_release_are_one_system():
         for release, name in [(RELEASES[0], "ass2s"), (RELEASES[1], "ass2s"), (RELEASES[1], "t5")]
     )
     assert old == new != other
+
+
+def test_local_weights_that_changed_between_seeds_make_two_systems():
+    run = read_finished(RELEASES[1] / "runs" / "t5")
+
+    def system(version):
+        return replace(run, checkpoint={"version": version}).system
+
+    assert system("a" * 64) != system("b" * 64)
+    assert system("a" * 40) == system("b" * 40)  # two commits on the hub
