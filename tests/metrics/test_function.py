@@ -97,7 +97,7 @@ def test_an_unrated_part_has_no_figure_and_is_not_among_the_worst():
     printed = json.loads(json.dumps(scores.to_dict(), allow_nan=False))
     assert printed["breakdowns"]["question-type"]["when"]["size"] is None
     assert [row.score for row in scores.worst] == [12, 9]
-    assert re.search(r"(?m)^when +1 .* -$", render(score_blocks(scores)))
+    assert re.search(r"(?m)^when +1 .* - +1\.00$", render(score_blocks(scores)))
 
 
 def test_it_may_take_rows_in_batches():
