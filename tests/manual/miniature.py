@@ -99,6 +99,7 @@ def write_the_readers_files():
 
 def save_tiny_models():
     """A folder takes the place of the hub's model of that name."""
+    torch.manual_seed(0)
     for name in ("facebook/bart-base", "my-qg-model", qa_consistency.GENERATIVE):
         save_tiny(Path(name))
     for name in (qa_consistency.EXTRACTIVE, answerability.READER):

@@ -320,6 +320,9 @@ def test_a_damaged_checkpoint_is_reported(train, break_after_a_checkpoint, tmp_p
     ],
 )
 def test_mistakes_leave_no_folder(cli, sample, tmp_path, extra, messages):
-    said = cli(*arguments(sample, tmp_path / "run"), *extra, status=1).stderr
+    usual = arguments(sample, tmp_path / "run")
+    if "--set=steps=0" in extra:  # a second value for a key would make a sweep
+        usual.remove("--set=steps=20")
+    said = cli(*usual, *extra, status=1).stderr
     assert all(message in said for message in messages), said
     assert not (tmp_path / "run").exists()
