@@ -85,7 +85,7 @@ FORMS = {
     "generated.jsonl": renamed("generated_question", question="Gold?"),
     **{f"{field}.jsonl": renamed(field) for field in ("question", "hypothesis", "output")},
     "breaks.jsonl": lines(
-        r | {"prediction": r["prediction"].replace(" the ", "\nthe\u2028")} for r in RECORDS
+        r | {"prediction": r["prediction"].replace(" ", "\n\u2028")} for r in RECORDS
     ),
     "no-ids.jsonl": lines({"prediction": text} for text in TEXTS),
     "lines.jsonl.gz": gzip.compress(lines(RECORDS).encode()),

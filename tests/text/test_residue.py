@@ -1,3 +1,4 @@
+import html
 import json
 
 import pytest
@@ -76,6 +77,8 @@ WRAPPINGS = [
     "Thinking...\nIs it Ebba?\n...done thinking.\n\n{}",
     "$\\boxed{{\\text{{{}}}}}$",
     "<p>{}</p>",
+    "{} <sep> And why? <sep>",
+    "[CLS] Ebba [SEP] {} [SEP]",
     "</s>en_XX {}</s>",
     "eng_Latn {} [END]",
     "Here is a question:\\n\\n**{}**",
@@ -84,6 +87,7 @@ WRAPPINGS = [
 ENCODINGS = [
     json.dumps,
     repr,
+    html.escape,
     lambda text: repr(text.encode()),
     lambda text: '"' + text.replace('"', '""') + '"',
     lambda text: json.dumps([text, "And why?"]),
@@ -125,6 +129,7 @@ CLEAN = [
     "What does \\n stand for?",
     "Fill in the blank:\nEbba mended the ____.",
     "Consider this weir:\nIt is 3 m high.\nHow high is it in feet?",
+    "What does &#39; stand for?",
     "Q. E. D. stands for what?",
     "这是什么问题：水还是电？",
     "  Who mended it? ",

@@ -17,6 +17,7 @@ _IN_A_TEXT: list[tuple[str, Callable[[str], str]]] = [
     ("reasoning", marks.without_reasoning),
     ("special tokens", marks.without_special_tokens),
     ("piece marks", marks.without_piece_marks),
+    ("HTML escapes", marks.without_html_escapes),
     ("a code fence", wrappers.without_fence),
     ("tags", wrappers.without_tags),
     ("JSON or brackets", wrappers.without_embedded_json),

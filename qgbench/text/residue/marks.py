@@ -30,6 +30,7 @@ _SPECIAL_TOKEN = re.compile(
     r"|\A(?-i:[a-z]{2}_XX|__[a-z]{2}__|[a-z]{3}_(?:Latn|Cyrl|Arab|Deva|Han[sgt]|Jpan))(?= )",
     re.IGNORECASE,
 )
+_SEPARATOR = re.compile(r"<sep>|\[sep\]|</s>", re.IGNORECASE)
 # A sentence that goes on after its only token, as in "What does the <s> tag do?".
 _ASKS_ABOUT_A_TOKEN = re.compile(
     r"[A-Z][^<\[?.:\n]*+(?<=[ `\"“'‘])(?!<hl>)(?:<[^<>\s]++>|\[\w++\])[`\"”'’]?(?: [a-z]|(?=\?))"
@@ -38,6 +39,7 @@ _ASKS_ABOUT_A_TOKEN = re.compile(
 _ESCAPED_BREAK = re.compile(r"(?:(?<=[?？:：])|(?<=[?？:：]\*\*)|(?<=\?\")) ?(?:\\n)++(?![a-z ?])")
 
 _BPE_MARK = re.compile(r"(?<=\w)@@(?: |$)")
+_HTML_ESCAPED = re.compile(r"(?<=\w)&(?:#0?39|#x27|apos);|&quot;(?=\w)|(?<=[\w?.!])&quot;")
 _MOSES_JOINER = re.compile(r" @([-.,])@ ")
 _MOSES_ESCAPE = re.compile(r"(?<!\S)(?:&apos;(?=[a-z]{0,2}(?!\S))|&quot;(?!\S))")
 
@@ -69,10 +71,16 @@ def without_reasoning(text: str) -> str:
 
 def without_special_tokens(text: str) -> str:
     """Remove tokens such as </s>. An <unk> stays, because it is the model's own error."""
-    parts = _SPECIAL_TOKEN.split(text)
-    if len(parts) == 1 or _asks_about_a_token(text):
+    if not _SPECIAL_TOKEN.search(text) or _asks_about_a_token(text):
         return text
-    return " ".join(part.strip(" ") for part in parts if part.strip(" "))
+    # A separator parts the question from an answer, a passage or further questions.
+    fields = (_without_tokens(field) for field in _SEPARATOR.split(text))
+    return next(filter(ends_as_question, fields), None) or _without_tokens(text)
+
+
+def without_html_escapes(text: str) -> str:
+    """Undo the escaping of apostrophes and of quotations for a web page."""
+    return _HTML_ESCAPED.sub(lambda escaped: html.unescape(escaped[0]), text)
 
 
 def without_escaped_breaks(text: str) -> str:
@@ -94,3 +102,8 @@ def without_piece_marks(text: str) -> str:
 
 def _asks_about_a_token(text: str) -> bool:
     return bool(_ASKS_ABOUT_A_TOKEN.fullmatch(text)) and ends_as_question(text)
+
+
+def _without_tokens(text: str) -> str:
+    parts = _SPECIAL_TOKEN.split(text)
+    return " ".join(part.strip(" ") for part in parts if part.strip(" "))
