@@ -19,6 +19,8 @@ _ENGLISH_WORD = re.compile(
 )
 # The identifier's varieties that are scored as one of our languages.
 _VARIETIES = {"wuu": "zh", "yue": "zh", "ary": "ar", "arz": "ar", "grc": "el", "pcm": "en"}
+# The identifier divides its confidence among such close kin, none of which qgbench lists.
+_KIN = [{"id", "ms"}, {"bs", "hr", "sr"}, {"da", "nn", "no"}, {"cs", "sk"}]
 _NO_LANGUAGE = "zxx"
 
 
@@ -59,7 +61,10 @@ def _is_in_latin_letters(text: str) -> bool:
 
 
 def _language_of_one(text: str) -> Language | None:
-    code, confidence = _identifier().classify(text)
+    ranked = _identifier().rank(text)
+    code = ranked[0][0]
+    kin = next((codes for codes in _KIN if code in codes), {code})
+    confidence = sum(share for other, share in ranked if other in kin)
     if code == _NO_LANGUAGE or (confidence < _CONFIDENCE and _is_in_latin_letters(text)):
         return ENGLISH if _is_plainly_english(text) else None
     return LANGUAGES.get(_VARIETIES.get(code, code), OTHER)

@@ -32,6 +32,17 @@ def test_one_question_tells_its_language(code, question):
     assert identify_language([question]).code == code
 
 
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["Siapa yang membangun kincir itu?", "Di mana sungai itu?", "Apa yang dijual di sana?"],
+        ["Tko je sagradio mlin?", "Gdje je most?", "Što se tamo prodaje?"],
+    ],
+)
+def test_a_language_with_close_kin_is_not_taken_for_english(texts):
+    assert identify_language(texts).code == "other"
+
+
 @pytest.mark.parametrize("texts", [[], [""], ["a b c ?"], ["ibuprofen dosage", "oslo weather"]])
 def test_text_in_no_plain_language_is_english(texts):
     assert identify_language(texts).is_english
