@@ -65,6 +65,8 @@ class Splits:
 
     def _lots_of(self, split: Split, rows: Rows) -> Lots:
         if split.source not in self._lots:
+            if self.recipe.one_file:
+                _refuse_some_named(rows)
             ranges = sorted({other.documents for other in self._siblings(split) if other.documents})
             language = language_of(self.recipe.language)
             self._lots[split.source] = Lots(rows, ranges, self.recipe.seed, language)
@@ -85,6 +87,17 @@ def _own_split(row: Row | Drop) -> str:
             "validation or test there. To ignore the column and split by lot, pass --column split="
         )
     return name
+
+
+def _refuse_some_named(rows: Rows) -> None:
+    """Refuse to draw lots for a file in which only later rows name their split."""
+    kept = (row for row in rows if isinstance(row, Row))
+    first = next(kept, None)
+    if first and not first.split and (named := next((row for row in kept if row.split), None)):
+        raise QGBenchError(
+            f"{named.place} names its split, but {first.place} doesn't. Name one in every row. "
+            "To ignore the column and split by lot, pass --column split="
+        )
 
 
 def _without_repeats(rows: Rows) -> Iterator[Row | Drop]:

@@ -303,6 +303,9 @@ def test_a_files_own_splits_are_obeyed(tmp_path, cli):
     write_lines(path, [*rows, qa("More.", "More", Split="held")])
     assert "line 5: the split is 'held'" in cli(*command, status=1).stderr
     assert sizes(cli(*command, "--column=split=")) == {"train": 3, "dev": 1, "test": 1}
+    write_lines(path, [qa("More.", "More"), *rows])
+    assert "line 2 names its split, but" in cli(*command, status=1).stderr
+    assert sizes(cli(*command, "--column=split=")) == {"train": 3, "dev": 1, "test": 1}
     write_lines(path, [*rows, qa("Text 0!", "Text", Split="train")])
     assert "the passage of 1 test row in train too" in cli(*command).stderr
 
