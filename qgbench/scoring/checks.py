@@ -12,6 +12,7 @@ from qgbench.scoring.request import Request
 from qgbench.scoring.wording import Questions
 from qgbench.text.identify import identify_language
 from qgbench.text.language import ENGLISH
+from qgbench.text.question_marks import QUESTION_MARKS
 
 # With fewer rows, a good system may match every reference, or fit other rows, by chance.
 _FEWEST_ROWS = 4
@@ -55,7 +56,10 @@ def _faults(questions: Questions, gold: Gold) -> Iterator[tuple[str, str]]:
 
 def _gold_questions(questions: Questions, normalized: Sequence[str], gold: Gold) -> str | None:
     pairs = zip(normalized, gold.normalized, questions.texts, gold.questions, strict=True)
-    equal = sum(tokens in golds or text in written for tokens, golds, text, written in pairs)
+    equal = sum(
+        text in written or _unmarked(tokens) in map(_unmarked, golds)
+        for tokens, golds, text, written in pairs
+    )
     if equal < _SHARE_OF_GOLD * len(normalized):
         return None
     file = questions.file
@@ -72,6 +76,10 @@ def _gold_questions(questions: Questions, normalized: Sequence[str], gold: Gold)
         f"These are the gold questions: {equal:,} of the {len(normalized):,} predictions equal "
         "their reference. Give the file that the model wrote."
     )
+
+
+def _unmarked(question: str) -> str:
+    return question.rstrip(f" .{QUESTION_MARKS}")
 
 
 def _another_language(texts: Sequence[str], gold: Gold) -> str | None:

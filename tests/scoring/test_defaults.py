@@ -129,6 +129,7 @@ def test_a_flag_scores_the_text_as_written(cli, tmp_path):
         (sorted(OURS)[::-1][1:] + sorted(OURS)[-1:], "order", "out of order|shifted"),
         (GOLD, "gold", "These are the gold questions"),
         ([text.lower() for text in GOLD], "gold", "These are the gold questions"),
+        ([text.rstrip("?") for text in GOLD], "gold", "These are the gold questions"),
     ],
 )
 @pytest.mark.parametrize("with_ids", [False, True])
