@@ -151,6 +151,17 @@ def test_a_pdf_gives_its_headings_lists_and_pages(tmp_path):
     ]
 
 
+def test_struck_words_and_soft_hyphens_are_no_part_of_a_passage(tmp_path):
+    document = docx.Document()
+    paragraph = document.add_paragraph("The kiln is ")
+    paragraph.add_run("never ").font.strike = True
+    paragraph.add_run("fired on Mon\xaddays.")
+    document.save(tmp_path / "a.docx")
+    (tmp_path / "b.md").write_text("The kiln is ~~never~~ fired on Mondays.")
+    (tmp_path / "c.html").write_text("<p>The kiln is <del>never</del> fired on Mon&shy;days.")
+    assert [each.paragraph for each in read(tmp_path)] == ["The kiln is fired on Mondays."] * 3
+
+
 def test_a_damaged_word_file_is_named(tmp_path):
     (tmp_path / "a.docx").write_bytes(b"\xd0\xcf\x11\xe0 as one with a password begins")
     with pytest.raises(QGBenchError, match=r"a\.docx can't be read as a Word file"):

@@ -18,7 +18,7 @@ from qgbench.io.streams import read_bytes
 
 _NOT_TEXT = frozenset(
     "head script style template noscript nav footer aside button select svg math pre "
-    "figcaption".split()
+    "figcaption s del strike".split()
 )
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BLOCKS = frozenset(
@@ -134,7 +134,7 @@ def _text_of(tag: Any) -> str:
 
 
 def _plain(text: str) -> str:
-    return " ".join(_EMOJI.sub("", text).split())
+    return " ".join(_EMOJI.sub("", text).replace("\N{SOFT HYPHEN}", "").split())
 
 
 def _heading_or_rows(tag: Any) -> Iterable[Block]:
