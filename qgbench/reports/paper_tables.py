@@ -132,9 +132,10 @@ def _runs_table(tables: Sequence[FilledTable]) -> Table:
     baselines: dict[tuple[str, ...], dict[str, None]] = {}
     for figures in (each for table in tables for row in table.ours.values() for each in row):
         if figures.system and (run := figures.system.first.run_record()):
+            overrides = (f"{key}={value}" for key, value in run.overrides.items())
             facts = (
                 run.data.name,
-                figures.preset,
+                ", ".join([figures.preset, *overrides]),
                 figures.system.first.initial_weights or "",
                 f"{run.hardware.device}, {run.hardware.precision}",
                 f"{run.trained.examples / run.data.splits['train'].rows:.1f}",
