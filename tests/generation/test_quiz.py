@@ -117,6 +117,7 @@ def test_a_page_becomes_a_quiz_with_no_model_named(cli, tmp_path):
     result = cli("generate", page, "--limit=2", "--distractors=2", "--json")
     assert re.search("flan-t5-base.*1 GB.*seen SQuAD", result.stderr)
     first, second = json.loads(result.stdout)["questions"]
+    assert first["context"] != second["context"]
     text = "".join(PAGE)
     assert text.index(first["answer"]) < len(text) / 2 < text.index(second["answer"])
     for each in (first, second):
