@@ -162,6 +162,20 @@ def test_struck_words_and_soft_hyphens_are_no_part_of_a_passage(tmp_path):
     assert [each.paragraph for each in read(tmp_path)] == ["The kiln is fired on Mondays."] * 3
 
 
+def test_a_word_file_keeps_a_fields_text_and_not_hidden_text(tmp_path):
+    document = docx.Document()
+    paragraph = document.add_paragraph("The kiln is ")
+    paragraph.add_run("secretly ").font.hidden = True
+    paragraph.add_run("fired on ").font.hidden = False
+    day = paragraph.add_run("Mondays")
+    field = docx.oxml.OxmlElement("w:fldSimple", {docx.oxml.ns.qn("w:instr"): "REF day"})
+    day.element.addprevious(field)
+    field.append(day.element)
+    paragraph.add_run(".")
+    document.save(tmp_path / "a.docx")
+    assert [each.paragraph for each in read(tmp_path)] == ["The kiln is fired on Mondays."]
+
+
 def test_a_damaged_word_file_is_named(tmp_path):
     (tmp_path / "a.docx").write_bytes(b"\xd0\xcf\x11\xe0 as one with a password begins")
     with pytest.raises(QGBenchError, match=r"a\.docx can't be read as a Word file"):

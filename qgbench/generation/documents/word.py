@@ -1,8 +1,10 @@
 """The blocks of a Word file, with its tracked changes accepted."""
 
 import io
+import re
 from collections.abc import Iterator
 from pathlib import Path
+from zipfile import ZipFile
 
 from qgbench.base import limits
 from qgbench.base.errors import QGBenchError
@@ -27,8 +29,8 @@ def blocks(path: Path) -> Iterator[Block]:
 
     data = read_bytes(path, limits.MAX_PIPED_BYTES)
     if data.startswith(b"PK"):
-        with open_zip(path, io.BytesIO(data)):  # which holds it to the limits of an archive
-            pass
+        with open_zip(path, io.BytesIO(data)) as archive:  # held to the limits of an archive
+            data = _as_word_shows_it(archive)
     try:
         converted = mammoth.convert_to_html(
             io.BytesIO(data),
@@ -44,3 +46,16 @@ def blocks(path: Path) -> Iterator[Block]:
             f"({error!r:.80}). Save it again as .docx, without one."
         ) from None
     return html_blocks(converted.value)
+
+
+def _as_word_shows_it(archive: ZipFile) -> bytes:
+    """Pack the file again for mammoth, which would drop a field's text and keep hidden text."""
+    packed = io.BytesIO()
+    with ZipFile(packed, "w") as copy:
+        for name in dict.fromkeys(archive.namelist()):
+            content = archive.read(name)
+            if name.endswith(".xml"):
+                content = re.sub(rb"</?w:fldSimple\b[^<>]*>", b"", content)
+                content = re.sub(rb"<w:vanish\b", b"<w:strike", content)  # which is left out
+            copy.writestr(name, content)
+    return packed.getvalue()
