@@ -29,6 +29,12 @@ def real_codec(name, rows, **overrides):
     return kind(settings.model, kind.fit(settings.model, rows))
 
 
+def cased_codec(name, rows, **overrides):
+    """UniLM's `cpu` preset starts from an uncased encoder, so this takes that of `best`."""
+    weights = {} if name == "t5" else {"weights": load_baseline(name).preset("best")["weights"]}
+    return real_codec(name, rows, **weights, **overrides)
+
+
 def restored(codec, row):
     example = codec.encode(row)
     if "question" in example:
@@ -42,15 +48,24 @@ def gold_rows(real):
     return annotate([row.columns() for row in rows[::6]], load_tagger("spacy"), NAMES)
 
 
+def bleu_after_encoding(codec, rows):
+    questions = [restored(codec, row) for row in rows]
+    gold = [row["question"] for row in rows]
+    return qgbench.score(questions, gold, metrics="bleu", allow="gold").protocols["row"].bleu4
+
+
 def test_gold_questions_survive_encoding(name, gold_rows):
-    codec = real_codec(name, gold_rows)
-    questions = [restored(codec, row) for row in gold_rows]
-    scores = qgbench.score(questions, [row["question"] for row in gold_rows], metrics="bleu")
-    assert scores.protocols["row"].bleu4 >= 99.5
+    assert bleu_after_encoding(cased_codec(name, gold_rows), gold_rows) >= 99.5
+
+
+@pytest.mark.parametrize("name", ["unilm", "unilm-wt"])
+def test_an_uncased_encoder_loses_what_the_manual_says(name, gold_rows):
+    bleu = bleu_after_encoding(real_codec(name, gold_rows), gold_rows)
+    assert bleu == pytest.approx(99.0, abs=0.1)
 
 
 def test_marks_keep_their_places(name, rows):
-    codec = real_codec(name, rows)
+    codec = cased_codec(name, rows)
     for question in [
         'Didn\'t the "well-known" U.S. firm (Acme) pay $1,000.50 on May 3, 1990?',
         "Who's running O'Neill's 24/7 R&D labs at 10:30, and why?",
@@ -61,7 +76,7 @@ def test_marks_keep_their_places(name, rows):
 
 @pytest.mark.parametrize("given", ["sentence", "paragraph"])
 def test_the_input_is_a_window_around_the_answer(name, rows, given):
-    codec = real_codec(name, rows, input=given, max_source=40)
+    codec = cased_codec(name, rows, input=given, max_source=40)
     filler = "Traders sell wool. " * 200
     row = own_row(f"{filler}Kings ruled. Then Paris fell. Rivers rose. {filler}", "Paris")
     words = [codec.words[index].lstrip("▁") for index in codec.encode(row)["source"]]
