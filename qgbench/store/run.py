@@ -192,8 +192,17 @@ def _use_every_row(table: Table) -> Table:
     return table | {"settings": share | table["settings"], "limit": None}
 
 
+def _show_the_answer(table: Table) -> Table:
+    """Up to version 3, an encoder-decoder always read the answer in its place."""
+    implied = {"mask_answer": False} if table["model"] == "encoder-decoder" else {}
+    return table | {"settings": implied | table["settings"]}
+
+
 # A new setting of a bundled model needs a migration, which writes the value that older runs had.
-RUN = Format("Restore it, or use another folder.", [_write_out_what_was_implied, _use_every_row])
+RUN = Format(
+    "Restore it, or use another folder.",
+    [_write_out_what_was_implied, _use_every_row, _show_the_answer],
+)
 
 
 def read_finished(folder: Path) -> FinishedRun:

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 import torch
@@ -109,3 +110,20 @@ def test_an_encoder_alone_is_refused(make, tmp_path):
     BertConfig().save_pretrained(tmp_path)
     with pytest.raises(QGBenchError, match="'bert' model, not an encoder-decoder"):
         make("t5", weights=str(tmp_path))
+
+
+@pytest.mark.parametrize("kind", ["random", "bart"])
+def test_a_masked_answer_is_given_apart(make, tmp_path, kind):
+    weights = kind if kind == "random" else save_tiny(tmp_path)
+    row = {"passage": "It fell in 1453, in May.", "passage_start": 5, "question": "When?"}
+    row |= {"answer": "1453", "answer_start": 16}
+
+    def read(**settings):
+        codec = make("t5", weights=weights, mask_answer=True, prefix="ask:", **settings).codec
+        source = codec.encode(row)["source"]
+        assert codec.tables["mask"] in codec.banned and len(source) <= codec.settings.max_source
+        return "".join(codec.tokenizer.decode(source, skip_special_tokens=False).split())
+
+    assert "ask:<hl>1453<hl>Itfellin<a>,inMay.</s>" in read()
+    row |= {"passage": "x " * 50 + "y " * 50 + "z " * 50, "answer": "y " * 50, "answer_start": 105}
+    assert re.search("<hl>y+<hl>x+<a>z+</s>", read(max_source=32))

@@ -1,0 +1,1 @@
+"""Reversible changes to a row, which every trained baseline takes."""
