@@ -1,7 +1,6 @@
 """The `sacrebleu` and `rouge-score` packages' default scores, on natural text."""
 
 from collections.abc import Sequence
-from importlib import metadata
 
 import numpy as np
 
@@ -35,7 +34,7 @@ class SacreBleu(Metric):
 
     def signature(self) -> str:
         tokenizer = "" if self.language.is_english else f",tok={self.language.sacrebleu}"
-        return f"sacrebleu:{metadata.version('sacrebleu')}{tokenizer}"
+        return f"sacrebleu:{_version('sacrebleu')}{tokenizer}"
 
 
 class RougeScore(Metric):
@@ -61,4 +60,10 @@ class RougeScore(Metric):
         return mean_counts([best(segment) for segment in segments])
 
     def signature(self) -> str:
-        return f"rouge-score:{metadata.version('rouge-score')}"
+        return f"rouge-score:{_version('rouge-score')}"
+
+
+def _version(package: str) -> str:
+    from importlib import metadata  # which the default metrics need not wait for
+
+    return metadata.version(package)

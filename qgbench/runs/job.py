@@ -259,7 +259,7 @@ def _warn_of_length(ratio: float | None) -> None:
 def _score(test: Test, trained_on: Path | None) -> Scores:
     """Score a finished run, store the scores, and clear away what only a resumption needs."""
     folder = test.folder
-    has_meteor = bool(find_spec("pycocoevalcap") and find_spec("snowballstemmer"))
+    has_meteor = bool(find_spec("pycocoevalcap"))
     if not has_meteor:
         log.warning("METEOR's tables aren't installed here. Run `qgbench score` elsewhere for it.")
     scores = score(

@@ -26,7 +26,8 @@ def misplacement(
     """Say how tokenised predictions are shifted or out of order, if they are."""
     predicted = [set(text.split()) for text in predictions]
     gold = [set(text.split()) for text in references]
-    return _shift(predicted, gold) or _shuffle(predicted, gold, passages)
+    own = _overlaps(predicted, gold)
+    return _shift(predicted, gold, own) or _shuffle(predicted, gold, own, passages)
 
 
 def _overlaps(left: Words, right: Words) -> Array:
@@ -35,9 +36,8 @@ def _overlaps(left: Words, right: Words) -> Array:
     return np.array([len(one & other) / (len(one) + len(other) or 1) for one, other in pairs])
 
 
-def _shift(predicted: Words, gold: Words) -> str | None:
+def _shift(predicted: Words, gold: Words, own: Array) -> str | None:
     """Look for a stretch in which the predictions share more words with a neighbouring row."""
-    own = _overlaps(predicted, gold)
     sides = {
         "next": (_overlaps(predicted, gold[1:]), own[:-1]),
         "previous": (_overlaps(predicted[1:], gold), own[1:]),
@@ -61,11 +61,13 @@ def _shift(predicted: Words, gold: Words) -> str | None:
     return None
 
 
-def _shuffle(predicted: Words, gold: Words, passages: Sequence[str] | None) -> str | None:
+def _shuffle(
+    predicted: Words, gold: Words, own: Array, passages: Sequence[str] | None
+) -> str | None:
     """Look for a stretch whose predictions ask what other rows ask, and not what their own do."""
     size = len(gold)
     # Rows a little way off share a topic, so a shuffle within batches fits them as well as its own.
-    gains = _overlaps(predicted, gold) - _overlaps(predicted, [*gold[5:], *gold[:5]])
+    gains = own - _overlaps(predicted, [*gold[5:], *gold[:5]])
     index = None
     for rows in np.array_split(np.arange(size), max(1, size // _STRETCH)):
         noise = np.sqrt((gains[rows] ** 2).sum())

@@ -8,13 +8,17 @@ class Subsequences:
 
     def __init__(self, tokens: Sequence[str]) -> None:
         self._length = len(tokens)
-        self._places: dict[str, int] = {}
+        self._places = places = dict.fromkeys(tokens, 0)
         for place, token in enumerate(tokens):
-            self._places[token] = self._places.get(token, 0) | 1 << place
+            places[token] |= 1 << place
 
     def longest(self, tokens: Iterable[str]) -> int:
         """Give the length of the longest subsequence that the tokens share with the fixed one."""
-        return max(self.growing(filter(self._places.__contains__, tokens)), default=0)
+        unmatched = everything = (1 << self._length) - 1
+        for places in filter(None, map(self._places.get, tokens)):
+            matched = unmatched & places
+            unmatched = (unmatched + matched) | (unmatched - matched)
+        return self._length - (unmatched & everything).bit_count()
 
     def growing(self, tokens: Iterable[str]) -> Iterator[int]:
         """Yield the longest common subsequence's length after each further token."""

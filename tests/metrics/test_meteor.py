@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from snowballstemmer.english_stemmer import EnglishStemmer
 
 from qgbench.io.streams import read_lines
 from qgbench.metrics.meteor import paraphrases
 from qgbench.metrics.meteor.counts import Meteor
-from qgbench.metrics.meteor.lexicon import meteor_folder
-from qgbench.metrics.meteor.stems import opening, stem
+from qgbench.metrics.meteor.lexicon import _wordnet, meteor_folder
+from qgbench.metrics.meteor.stems import stem
 from qgbench.metrics.meteor.words import meteor_words
 from qgbench.metrics.metric import Segment
 from tests.helpers import missing, python, wait_for
@@ -114,14 +115,21 @@ def test_a_changed_index_is_built_again(private_home, tmp_path, monkeypatch):
     assert np.array_equal(np.load(empty_home / "meteor" / "paraphrases-v1.npy"), sound)
 
 
-ENDINGS = ["", *"s es ed ing ied ies ly edly ingly eed 's ' e y ness ful al er ion".split()]
+ENDINGS = """s es ed ing ied ies ly edly ingly eed 's ' 's' e y l ll ness ful al er ion ative ogi li
+ation ational ize ement sses us at bl ence iti""".split()
 
 
-@settings(max_examples=2000)
-@given(st.text("aeiouybdgklnst'", min_size=1, max_size=3), *[st.sampled_from(ENDINGS)] * 2)
-def test_no_shared_stem_is_ruled_out_by_its_opening(start, middle, end):
-    word = start + middle + end
-    assert opening(word) == stem(word)[:2].replace("y", "i")
+@settings(max_examples=500)
+@given(st.text("aeiouybdglnstwé'", max_size=6), st.lists(st.sampled_from(ENDINGS), max_size=3))
+def test_made_up_words_have_snowballs_stems(start, endings):
+    word = "".join([start, *endings])
+    assert stem(word) == EnglishStemmer().stemWord(word)
+
+
+def test_wordnets_words_have_snowballs_stems():
+    table, irregular = _wordnet()
+    words = [*list(table)[::10], *irregular, "generously", "communism", "skies", "innings", "news"]
+    assert list(map(stem, words)) == EnglishStemmer().stemWords(words)
 
 
 @pytest.mark.slow

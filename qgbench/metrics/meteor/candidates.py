@@ -43,20 +43,20 @@ def _word_matches(corpus: Corpus, hyps: Ints, refs: Ints) -> Iterator[tuple[Ints
     pair, ref, hyp = _crossed(corpus.starts, corpus.sizes, refs, hyps)
     ref_words = corpus.words[ref]
     hyp_words = corpus.words[hyp]
-    same = np.flatnonzero(ref_words == hyp_words)
-    stems = corpus.stems.shared(ref_words, hyp_words)
+    related = np.flatnonzero(corpus.stems[ref] == corpus.stems[hyp])
+    is_same = ref_words[related] == hyp_words[related]
     synonyms = _members(ref_words * corpus.vocabulary_size + hyp_words, corpus.synonyms)
-    for kind, at in ((EXACT, same), (STEM, stems), (SYNONYM, synonyms)):
+    for kind, at in ((EXACT, related[is_same]), (STEM, related[~is_same]), (SYNONYM, synonyms)):
         yield pair[at], kind, ref[at], 1, hyp[at], 1
 
 
 def _members(values: Ints, keys: Ints) -> Ints:
-    """Find which `values` are in the sorted `keys`, after a cheap test on their low bits."""
+    """Find which `values` are in the sorted, distinct `keys`, testing their low bits first."""
     mask = (1 << 20) - 1
     possible = np.zeros(mask + 1, bool)
     possible[keys & mask] = True
     likely = np.flatnonzero(possible[values & mask])
-    return np.unique(likely[lookup(keys, values[likely])[0]])
+    return np.sort(likely[lookup(keys, values[likely])[0]])
 
 
 def _phrase_matches(corpus: Corpus, hyps: Ints, refs: Ints) -> Iterator[tuple[Ints | int, ...]]:

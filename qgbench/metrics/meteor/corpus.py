@@ -14,7 +14,7 @@ from qgbench.metrics.meteor.paraphrases import (
     hash_word,
     tags,
 )
-from qgbench.metrics.meteor.stems import Stems
+from qgbench.metrics.meteor.stems import stem
 from qgbench.metrics.meteor.words import meteor_words
 
 # In quarters, so that all counts are whole numbers.
@@ -33,7 +33,7 @@ class Corpus:
         self.sizes = np.fromiter(map(len, sentences), np.int64)
         self.starts = starts_of(self.sizes)
         self.words, vocabulary = numbered(chain.from_iterable(sentences))
-        self.stems = Stems(vocabulary)
+        self.stems = numbered(map(stem, vocabulary))[0][self.words]
 
         light = function_words()
         weights = [FUNCTION_WORD if word in light else CONTENT_WORD for word in vocabulary]
@@ -78,4 +78,5 @@ def _synonym_pairs(vocabulary: list[str]) -> Ints:
     one, other = lookup(sets[order], sets)
     first = words[one]
     second = words[order[other]]
-    return np.sort((first * len(vocabulary) + second)[first != second])
+    pairs = np.sort((first * len(vocabulary) + second)[first != second])
+    return pairs.compress(np.diff(pairs, prepend=-1) > 0)  # `unique` takes several times as long
