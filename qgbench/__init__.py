@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from qgbench.data.store import load
     from qgbench.generation.annotations import annotate_passage, restore_question
     from qgbench.generation.generate import generate
+    from qgbench.generation.paragraphs import paragraphs
     from qgbench.models.base import Codec, Model
     from qgbench.models.encoder_decoder.network import EncoderDecoder
     from qgbench.models.pointer.network import Pointer
@@ -40,6 +41,7 @@ __all__ = [
     "correlate",
     "generate",
     "load",
+    "paragraphs",
     "prepare",
     "reproduce",
     "restore_question",
@@ -57,6 +59,7 @@ _MODULES = {
     "run_baseline": "runs.job",
     "reproduce": "papers.reproduce",
     "generate": "generation.generate",
+    "paragraphs": "generation.paragraphs",
     "annotate_passage": "generation.annotations",
     "restore_question": "generation.annotations",
     "Model": "models.base",

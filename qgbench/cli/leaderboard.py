@@ -5,7 +5,13 @@ from typing import Any
 import click
 
 from qgbench.base.errors import counted
-from qgbench.cli.options import allow_option, field_option, json_option, source_option
+from qgbench.cli.options import (
+    allow_option,
+    field_option,
+    json_option,
+    sample_option,
+    source_option,
+)
 from qgbench.cli.output import print_json, print_warnings
 
 board_option = click.option(
@@ -41,6 +47,12 @@ def leaderboard() -> None:
 @source_option
 @field_option
 @allow_option
+@click.option(
+    "--sets",
+    is_flag=True,
+    help="The system chose its own answers.  [default: where `generate` chose them]",
+)
+@sample_option
 @click.option(
     "--training-data",
     help="What it was trained on. A data set's name is checked for overlap with the test split.",
@@ -85,9 +97,12 @@ def add(given: tuple[Path, ...], board: Path, as_json: bool, **options: Any) -> 
 @leaderboard.command()
 @source_option
 @own_data_option
+@click.option("--quick", is_flag=True, help="Leave out QAAligned, which runs a model of 1.4 GB.")
 @board_option
 @json_option
-def check(board: Path, source: tuple[str, ...], data: tuple[str, ...], as_json: bool) -> None:
+def check(
+    board: Path, source: tuple[str, ...], data: tuple[str, ...], quick: bool, as_json: bool
+) -> None:
     """Score every entry again, and fail if anything differs.
 
     \b
@@ -98,7 +113,7 @@ def check(board: Path, source: tuple[str, ...], data: tuple[str, ...], as_json: 
     from qgbench.reports.leaderboard_pages import stale_pages
 
     results = {}
-    for folder, fault in check_entries(board, data, source):
+    for folder, fault in check_entries(board, data, source, quick):
         results[str(folder)] = fault
         if not as_json:
             click.echo(f"{folder}: {fault or 'ok'}")

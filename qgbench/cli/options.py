@@ -6,6 +6,8 @@ from typing import Any, TypeVar
 
 import click
 
+import qgbench
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
@@ -40,6 +42,12 @@ def _paths(ctx: click.Context, param: click.Parameter, value: tuple[str, ...]) -
     return list(map(Path, value)) or None
 
 
+def _paragraphs(
+    ctx: click.Context, param: click.Parameter, value: tuple[str, ...]
+) -> list[dict[str, str]] | None:
+    return qgbench.paragraphs(list(map(Path, value))) if value else None
+
+
 def _pairs(ctx: click.Context, param: click.Parameter, items: Iterable[str]) -> dict[str, str]:
     pairs = {}
     for item in items:
@@ -67,6 +75,12 @@ allow_option = click.option(
     type=click.Choice(["order", "gold", "language", "seeds"]),
     help="Score what is otherwise refused: rows that seem shifted or out of order, the gold "
     "questions themselves, predictions in another language, or files as seeds. Repeatable.",
+)
+sample_option = click.option(
+    "--sample",
+    type=click.IntRange(1),
+    metavar="N",
+    help="For sets: score N paragraphs, drawn by a fixed lot from each article in turn.",
 )
 field_option = click.option(
     "--field", metavar="NAME", help="The field or column with the predictions."
@@ -122,9 +136,19 @@ _SCORING_OPTIONS = [
         "protocols",
         multiple=True,
         metavar="NAME",
-        help="row, paragraph-answer, sentence-last, sentence-first or all. Repeatable.  "
-        "[default: row, sentence-last]",
+        help="row, paragraph-answer, sentence-last, sentence-first or all; or set, for "
+        "pairs whose answers the system chose. Repeatable.  [default: row, sentence-last; set "
+        "where `generate` chose the answers]",
     ),
+    click.option(
+        "--text",
+        multiple=True,
+        callback=_paragraphs,
+        metavar="DOCUMENT",
+        help="For sets: the document or folder that the pairs were made from. Repeatable.  "
+        "[default: the pairs' own paragraphs]",
+    ),
+    sample_option,
     click.option(
         "--by",
         multiple=True,
@@ -203,6 +227,7 @@ def _metric_options() -> list[click.Option]:
         metavar="NAME",
         help=f"{', '.join(registry.METRICS)}, FILE.py:FUNCTION, or all that the input allows. "
         "It adds to the defaults, and naming any of those narrows them. Repeatable.  "
+        "For sets: qa-aligned, qa-consistency, or coverage, which needs no model.  "
         f"[default: {', '.join(registry.DEFAULTS)}; outside English, chrf for meteor]",
     )
     declared = [

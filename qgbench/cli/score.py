@@ -32,10 +32,14 @@ def score(files: tuple[str, ...], style: str, as_json: bool, **options: Any) -> 
     The gold questions are those that you name; else the run's own data; else the file's own
     references; else squad. No earlier `prepare` is needed.
 
+    Pairs whose answers the system chose, as `generate` writes them, are scored as a set for each
+    paragraph: against the gold that you name, or else without any.
+
     \b
     Examples:
       qgbench score predictions.jsonl
       qgbench score out.txt --references tgt-test.txt --sources src-test.txt
+      qgbench score pairs.jsonl --text notes.md
     """
     from qgbench.reports.score_tables import score_blocks
 

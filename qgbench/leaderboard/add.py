@@ -11,8 +11,8 @@ from qgbench.base.errors import QGBenchError, some
 from qgbench.data.recipes import WHOLE, is_bundled
 from qgbench.data.source_files import sources_for
 from qgbench.io.files import changed, sha256
-from qgbench.leaderboard.entries import figures_of, write_entry
-from qgbench.leaderboard.measuring import measure_entry
+from qgbench.leaderboard.entries import figures_of, sample_of, write_entry
+from qgbench.leaderboard.measuring import measure_entry, measure_set_entry
 from qgbench.leaderboard.private import without_private
 from qgbench.leaderboard.provenance import provenance_of
 from qgbench.scoring.by_reference import keep_copy
@@ -25,7 +25,7 @@ from qgbench.scoring.predictions import Predictions
 from qgbench.scoring.request import Request
 from qgbench.scoring.seeds import is_joined_by_commas, members
 from qgbench.store import run as runs
-from qgbench.store.entry import Address, Entry, Provenance
+from qgbench.store.entry import Address, Entry, Provenance, sets_task
 from qgbench.store.scores import SCORES_FILE, read_run_scores
 from qgbench.version import __version__
 
@@ -45,6 +45,8 @@ def add_system(
     source: Sequence[str] = (),
     field: str | None = None,
     allow: Sequence[str] = (),
+    sets: bool = False,
+    sample: int | None = None,
     url: str | None = None,
     licence: str | None = None,
     credit: str | None = None,
@@ -53,11 +55,13 @@ def add_system(
     """Score runs or prediction files, and store them. Several become NAME.seedN.
 
     `stated` holds text fields of the entry, which replace what a run's record says. With `url`,
-    the entry refers to the file at that address, and holds no copy.
+    the entry refers to the file at that address, and holds no copy. With `sets` or `sample`, or
+    where the files say so, they are sets of pairs, whose ranking has one sample for all.
     """
     paths = [Path(str(path)) for path in members(list(given)).values()]
     request = Request(field=field, allow=allow)
-    (seeds,) = read_systems([paths], request, vouched=is_joined_by_commas(list(given)))
+    vouched = is_joined_by_commas(list(given))
+    (seeds,) = read_systems([paths], request, vouched, True if sets or sample else None)
     files = list(seeds.values())
     said: dict[str, Any] = {
         key: text.strip() for key, text in stated.items() if text and text.strip()
@@ -80,7 +84,11 @@ def add_system(
     for path, run, file, own in zip(paths, records, files, facts, strict=True):
         if run and not run.checksums:
             _require_stored_scores(path, file, gold)
-        seed, questions = measure_entry(file, gold, allow)
+        if file.holds_sets:
+            size = sample or sample_of(board, sets_task(gold.data or ""))
+            seed, rows = measure_set_entry(file, gold, size, allow)
+        else:
+            seed, rows = measure_entry(file, gold, allow)
         own, unchecked = _with_overlap(own, gold, data_name, training)
         entry = Entry(
             **vars(without_private(own)),
@@ -89,7 +97,7 @@ def add_system(
             qgbench=__version__,
             figures=figures_of(seed),
         )
-        scored.append((entry, questions, seed.resamples))
+        scored.append((entry, rows, seed.resamples))
         warnings += [*seed.warnings, *unchecked]
     if "address" in said:
         keep_copy(said["address"], paths[0])

@@ -16,6 +16,7 @@ from qgbench.scoring.stored import is_outdated, stored_seed
 from qgbench.store.entry import Entry
 
 RANKED_BY = "bleu4"
+SETS_RANKED_BY = "qa_aligned_f1"
 
 
 @dataclass(frozen=True)
@@ -40,13 +41,17 @@ class System:
         """Whether it must be scored again before it can be tested or ranked."""
         return any(map(is_outdated, self.scores.runs.values()))
 
+    @property
+    def ranked_by(self) -> str:
+        return SETS_RANKED_BY if self.first.holds_sets else RANKED_BY
+
     def mean(self, protocol: str) -> float:
         """Give the score that it is ranked by."""
-        return self.scores.estimate(protocol, RANKED_BY).mean
+        return self.scores.estimate(protocol, self.ranked_by).mean
 
     def p_value(self, other: "System", protocol: str) -> float:
         """Test the score that it is ranked by against another's, as `compare` does."""
-        return self.scores.p_value(other.scores, protocol, RANKED_BY)
+        return self.scores.p_value(other.scores, protocol, self.ranked_by)
 
     def beats(self, other: "System", protocol: str) -> bool:
         return self.mean(protocol) > other.mean(protocol) and self.p_value(other, protocol) < LEVEL
@@ -58,12 +63,14 @@ class Board:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.published = read_published(folder)
-        by_data: dict[str, list[Entry]] = {}
+        by_task: dict[str, list[Entry]] = {}
         for entry in map(open_entry, entry_folders(folder)):
-            by_data.setdefault(entry.data, []).append(entry)
-        self.systems = {
-            data: ordered(self._grouped(entries), "row") for data, entries in by_data.items()
-        }
+            by_task.setdefault(entry.task, []).append(entry)
+        self.systems: dict[str, list[System]] = {}
+        self.set_systems: dict[str, list[System]] = {}  # those that choose their own answers
+        for task, entries in by_task.items():
+            kind = self.set_systems if entries[0].holds_sets else self.systems
+            kind[task] = ordered(self._grouped(entries), entries[0].figures.signature.protocol)
 
     @classmethod
     def bundled(cls) -> Self:

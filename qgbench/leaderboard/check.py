@@ -9,6 +9,7 @@ from typing import Any
 
 from qgbench.base.errors import QGBenchError, some
 from qgbench.io.files import locked
+from qgbench.leaderboard.board import RANKED_BY, SETS_RANKED_BY
 from qgbench.leaderboard.entries import (
     LOCK,
     entry_folders,
@@ -23,23 +24,28 @@ from qgbench.scoring.result import Seed, as_plain
 from qgbench.scoring.stored import is_outdated, stored_seed
 from qgbench.store.entry import RESAMPLES_FILE
 from qgbench.store.resamples import DECIMALS
+from qgbench.store.signature import SETS
 
 log = logging.getLogger(__name__)
 
 _TOLERANCE = 1e-6
+_TOLERANCE_OF_MODELS = 1e-3  # sums in float32 differ between machines
 
 
 def check_entries(
-    board: Path, data: Sequence[str] = (), source: Sequence[str] = ()
+    board: Path, data: Sequence[str] = (), source: Sequence[str] = (), quick: bool = False
 ) -> Iterator[tuple[Path, str | None]]:
-    """Give each entry's folder, and what is wrong with it if anything is."""
+    """Give each entry's folder, and what is wrong with it if anything is.
+
+    With `quick`, the scores that need a model are taken on trust.
+    """
     folders = entry_folders(board)
     if not folders:
         raise QGBenchError(f"{board} has no entries. Name the leaderboard's folder with --board.")
     rescorer = Rescorer(board, data, source)
     for folder in folders:
         try:
-            _check(folder, rescorer)
+            _check(folder, rescorer, quick)
         except QGBenchError as error:
             yield folder, str(error)
         else:
@@ -73,25 +79,30 @@ def update_entries(
         updated = replace(without_private(entry), overlap=overlap, figures=figures_of(seed))
         with locked(board / LOCK):
             write_figures(folder, updated, seed.resamples)
-        before, after = (each.figures.protocols["row"]["bleu4"] for each in (entry, updated))
-        log.info("Scored %s again: BLEU-4 was %.2f, and is %.2f.", folder, before, after)
+        protocol, key = (SETS, SETS_RANKED_BY) if entry.holds_sets else ("row", RANKED_BY)
+        before, after = (each.figures.protocols[protocol][key] for each in (entry, updated))
+        label = seed.outputs[key].label
+        log.info("Scored %s again: %s was %.2f, and is %.2f.", folder, label, before, after)
 
 
-def _check(folder: Path, rescorer: Rescorer) -> None:
+def _check(folder: Path, rescorer: Rescorer, quick: bool) -> None:
     entry = open_entry(folder)
     stored = stored_seed(entry, folder)
     _require_known_scorer(stored.signature.scorer)
     # Earlier scorers took every text as it was written.
     is_earlier = stored.signature.scorer < SCORER_VERSION
-    found = rescorer.seed(entry, folder, as_written=is_earlier)
+    found = rescorer.seed(entry, folder, as_written=is_earlier, quick=quick)
     if is_earlier:
         found = _as_far_as(stored, found)
-    changes = list(_changes(asdict(entry.figures), asdict(figures_of(found)), _TOLERANCE))
+    tolerance = _TOLERANCE_OF_MODELS if found.signature.metrics else _TOLERANCE
+    if quick and entry.holds_sets:
+        found = _filled_from(stored, found)
+    changes = list(_changes(asdict(entry.figures), asdict(figures_of(found)), tolerance))
     if changes:
         raise QGBenchError(
             f"{some(changes)} ({len(changes)} in all). Restore the entry, or add it anew."
         )
-    rounding = 10.0**-DECIMALS
+    rounding = max(10.0**-DECIMALS, tolerance)
     if stored.resamples and any(
         _changes(as_plain(stored.resamples), as_plain(found.resamples), rounding)
     ):
@@ -114,6 +125,21 @@ def _as_far_as(stored: Seed, found: Seed) -> Seed:
     same_split = stored.signature.has_split_of(found.signature)
     signature = stored.signature if same_split else found.signature
     return replace(found, values=values, signature=signature, breakdowns={})
+
+
+def _filled_from(stored: Seed, found: Seed) -> Seed:
+    """Complete the scores of sets that need no model with the stored ones that do."""
+    own = found.resamples[SETS]
+    shifts = stored.resamples[SETS].shifts if stored.resamples else {}
+    lower_cased = stored.signature.lower_cased
+    return replace(
+        found,
+        values={SETS: stored.values[SETS] | found.values[SETS]},
+        resamples={SETS: replace(own, shifts=shifts | own.shifts)},
+        signature=replace(
+            found.signature, metrics=stored.signature.metrics, lower_cased=lower_cased
+        ),
+    )
 
 
 def _changes(stored: Any, found: Any, tolerance: float, place: str = "") -> Iterator[str]:

@@ -4,7 +4,7 @@ import gzip
 import json
 import math
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -22,9 +22,21 @@ from qgbench.store.entry import (
 )
 from qgbench.store.resamples import Resamples, write_resamples
 from qgbench.store.scores import Figures
+from qgbench.store.signature import SETS
+
+Rows = Sequence[Mapping[str, object]]  # of an entry's predictions
 
 LOCK = "entries"  # in the board itself, since those who share it needn't share a cache
 RANKED_METRICS = ("bleu4", "meteor", "rouge_l")
+SET_METRICS = (
+    "qa_aligned_f1",
+    "qa_aligned_precision",
+    "qa_aligned_recall",
+    "answers_found",
+    "distinct_pairs",
+    "text_covered",
+    "pairs_per_paragraph",
+)
 
 
 def entry_folders(board: Path) -> list[Path]:
@@ -38,16 +50,23 @@ def open_entry(folder: Path) -> Entry:
     entry = read_entry(folder)
     path = folder / RECORD_FILE
     if entry.folder(folder.parent.parent) != folder:
-        raise QGBenchError(f"{path} describes {entry.data}/{entry.name}. Move it back there.")
+        raise QGBenchError(f"{path} describes {entry.task}/{entry.name}. Move it back there.")
     figures = entry.figures
-    needed = {"bleu4", "rouge_l"}
+    protocols = {SETS} if entry.holds_sets else PROTOCOLS.keys()
+    needed = {*SET_METRICS} if entry.holds_sets else {"bleu4", "rouge_l"}
     if not (
-        figures.protocols.keys() == figures.groups.keys() == PROTOCOLS.keys()
+        figures.protocols.keys() == figures.groups.keys() == protocols
         and all(needed <= scores.keys() for scores in figures.protocols.values())
         and len({frozenset(scores) for scores in figures.protocols.values()}) == 1
     ):
         raise QGBenchError(f"{path} must have every protocol and metric. Restore it.")
     return entry
+
+
+def sample_of(board: Path, task: str) -> int | None:
+    """Give the size of the sample that a ranking of sets has, if it has entries and a sample."""
+    folders = (folder for folder in entry_folders(board) if folder.parent.name == task)
+    return next((open_entry(folder).sample for folder in folders), None)
 
 
 def figures_of(seed: Seed) -> Figures:
@@ -65,14 +84,10 @@ def figures_of(seed: Seed) -> Figures:
     )
 
 
-def write_entry(
-    board: Path, entry: Entry, questions: Mapping[str, str], resamples: dict[str, Resamples]
-) -> Path:
+def write_entry(board: Path, entry: Entry, rows: Rows, resamples: dict[str, Resamples]) -> Path:
     """Store an entry, whose files appear at once. Only the same one may be there already."""
     folder = entry.folder(board)
-    lines = "".join(
-        json.dumps({"id": row_id, "prediction": text}) + "\n" for row_id, text in questions.items()
-    ).encode()
+    lines = "".join(json.dumps(row) + "\n" for row in rows).encode()
 
     def write_files(target: Path, record: Entry) -> None:
         if not record.address:
@@ -108,13 +123,16 @@ def write_figures(folder: Path, entry: Entry, resamples: dict[str, Resamples]) -
 
 def _require_one_split(board: Path, entry: Entry) -> None:
     for folder in entry_folders(board):
-        if folder.parent.name == entry.data:
+        if folder.parent.name == entry.task:
             theirs = open_entry(folder).figures.signature
             if not entry.figures.signature.has_split_of(theirs):
                 raise QGBenchError(
                     f"{folder} was scored on another test split of {entry.data}: its signature is "
                     f"{theirs}. Use another --board, or delete the earlier entries."
                 )
+            if entry.holds_sets and theirs.subset != entry.figures.signature.subset:
+                size = f"--sample {theirs.subset.rows}" if theirs.subset else "no --sample"
+                raise QGBenchError(f"{folder} was scored on other paragraphs. Give {size}.")
 
 
 def _has_same_predictions(earlier: Entry, folder: Path, entry: Entry, lines: bytes) -> bool:
@@ -122,6 +140,7 @@ def _has_same_predictions(earlier: Entry, folder: Path, entry: Entry, lines: byt
     try:
         return gzip.decompress((folder / PREDICTIONS_FILE).read_bytes()) == lines
     except (OSError, EOFError, zlib.error):
-        stored = earlier.figures.protocols["row"]
-        found = entry.figures.protocols["row"]
+        protocol = entry.figures.signature.protocol
+        stored = earlier.figures.protocols[protocol]
+        found = entry.figures.protocols[protocol]
         return all(math.isclose(stored[key], found[key]) for key in stored.keys() & found.keys())

@@ -29,13 +29,17 @@ def stored_samples(entry: Entry, folder: Path) -> list[Sample]:
     try:
         lines = gzip.decompress(path.read_bytes()).splitlines()
         rows = [json.loads(lines[row]) for row in _evenly_spaced(len(lines))]
+        if entry.holds_sets:
+            return [Sample(row["id"], row["question"], answer=row["answer"]) for row in rows]
         return [Sample(str(row["id"]), str(row["prediction"])) for row in rows]
     except (OSError, EOFError, zlib.error, ValueError, KeyError, TypeError):
         raise ENTRY.damaged(path) from None
 
 
 def samples_with_gold(entry: Entry, folder: Path, rescorer: Rescorer) -> list[Sample]:
-    """Take the same rows, each with its gold question and answer."""
+    """Take the same rows, each with its gold question and answer. A chosen pair has none."""
+    if entry.holds_sets:
+        return stored_samples(entry, folder)
     gold = rescorer.gold(entry)
     questions = join(read_predictions(folder), gold, subset=False).questions
     answers = gold.answers or [""] * len(questions)

@@ -34,7 +34,7 @@ _KEPT_NUMBERS = 1 << 28  # 1 GiB of vectors. Past that, a text that comes up aga
 Pair = tuple[str, str]  # a prediction and a reference
 
 
-def embedder_of(model: str, layer: int | None) -> "Embedder":
+def embedder_of(model: str, layer: int | None, spaced: bool = True) -> "Embedder":
     """Give the embedder for a layer of a model, by default the usual one. A process shares it."""
     from transformers import AutoModel
 
@@ -51,18 +51,18 @@ def embedder_of(model: str, layer: int | None) -> "Embedder":
     lacking = [name for name in loaded.untrained if "pooler" not in name]
     if lacking:
         raise QGBenchError(f"{model} lacks {some(lacking)}. Give a whole encoder.")
-    return _shared(loaded)
+    return _shared(loaded, spaced)
 
 
 @lru_cache(maxsize=1)
-def _shared(loaded: Loaded) -> "Embedder":
-    return Embedder(loaded)
+def _shared(loaded: Loaded, spaced: bool) -> "Embedder":
+    return Embedder(loaded, spaced)
 
 
 class Embedder:
     """An encoder cut off at one layer, which remembers the texts and pairs that it has seen."""
 
-    def __init__(self, loaded: Loaded) -> None:
+    def __init__(self, loaded: Loaded, spaced: bool = True) -> None:
         config = loaded.network.config
         self.name = loaded.name
         self.layer = config.num_hidden_layers
@@ -70,7 +70,7 @@ class Embedder:
         self._tokenizer = loaded.tokenizer
         # Published figures come from `bert-score` under `transformers` 4, which put a space before
         # RoBERTa's first word, so that it has the pieces that it would have within a sentence.
-        self._prefix = " " if config.model_type == "roberta" else ""
+        self._prefix = " " if spaced and config.model_type == "roberta" else ""
         self._longest = min(self._tokenizer.model_max_length, config.max_position_embeddings)
         self._vectors: dict[str, Tensor] = {}
         self._scores: dict[Pair, tuple[float, float]] = {}

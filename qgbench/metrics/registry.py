@@ -17,6 +17,7 @@ from qgbench.metrics import (
     qa_consistency,
     rouge,
     sentence_bleu,
+    sets,
 )
 from qgbench.metrics.judge import judge
 from qgbench.metrics.meteor import counts as meteor
@@ -71,7 +72,8 @@ def options() -> dict[str, Option]:
 
 def outputs() -> dict[str, Output]:
     """Every metric's outputs, by their keys."""
-    return {key: each for metric in METRICS.values() for key, each in metric.outputs.items()}
+    of_rows = {key: each for metric in METRICS.values() for key, each in metric.outputs.items()}
+    return of_rows | sets.OUTPUTS
 
 
 def output(key: str) -> Output:

@@ -50,7 +50,8 @@ def write_page(comparison: Comparison, path: Path) -> None:
         *analyses(comparison),
         *charts([(marked(system), system.scores) for system in systems]),
     ]
-    page = standalone_page("Comparison", list(first.protocols), parts, _examples(comparison))
+    examples = None if first.holds_sets else _examples(comparison)
+    page = standalone_page("Comparison", list(first.protocols), parts, examples)
     write_text(path, f"{_GENERATED}\n{page}\n")
 
 

@@ -15,6 +15,7 @@ from qgbench.reports.score_tables import (
     several_blocks,
     shown,
     subset_note,
+    trivial_note,
     with_interval,
     worst_table,
 )
@@ -110,6 +111,7 @@ def footnotes(comparison: Comparison) -> Iterator[str]:
     yield from (f"† {system.name}: {system.overlap}." for system in systems if system.overlap)
     yield from subset_note(systems[0].scores)
     yield from characters_note(systems[0].scores)
+    yield from trivial_note(systems[0].scores)
     yield from (f"{s.name}: {residue_note(s.scores)}" for s in systems if s.scores.cleaned)
     if any(system.scores.seeds for system in systems):
         counts = ", ".join(f"{system.name} {len(system.scores.runs)}" for system in systems)
@@ -152,8 +154,12 @@ def _brief_table(comparison: Comparison, protocol: str, keys: list[str]) -> Tabl
 
 
 def _header(comparison: Comparison, protocol: str) -> list[str]:
-    groups = comparison.systems[0].scores.protocols[protocol].groups
-    return [f"{protocol} ({groups:,} groups)", *labels(_keys(comparison))]
+    scores = comparison.systems[0].scores
+    unit = "paragraphs" if scores.holds_sets else "groups"
+    return [
+        f"{protocol} ({scores.protocols[protocol].groups:,} {unit})",
+        *labels(_keys(comparison)),
+    ]
 
 
 def _keys(comparison: Comparison) -> list[str]:

@@ -31,7 +31,30 @@ def entry_parts(
     board: Board, system: System, entry: Entry, samples: Sequence[Sample]
 ) -> Iterator[Part]:
     """Lay out the page. The scores are those of the entry's system, over all its seeds."""
-    yield Links({"All data sets": "../../index.html", entry.data: "../index.html"})
+    yield from opening_parts(system, entry)
+    yield from _authors_figures(board, system)
+    yield from _seeds(system)
+    yield Heading("By question type, and answer inclusion", 3)
+    yield from _by_question_type(system)
+    yield from diagnostic_tables(system.scores)
+    others = [other for other in board.systems[entry.data] if other is not system]
+    others = [other for other in others if not other.is_outdated]
+    if others and not system.is_outdated:
+        yield Heading("Against the other systems", 3)
+        yield {protocol: [_against(system, others, protocol)] for protocol in PROTOCOLS}
+
+    yield from _samples(samples)
+    if run := entry.run_record():
+        yield Heading("Settings", 2)
+        rows = [
+            [name, Cell(json.dumps(value), is_code=True)] for name, value in run.settings.items()
+        ]
+        yield Table(["setting", "value"], rows, 2)
+
+
+def opening_parts(system: System, entry: Entry) -> Iterator[Part]:
+    """Lay out what every entry's page starts with: its commands, its facts and its scores."""
+    yield Links({"All data sets": "../../index.html", entry.task: "../index.html"})
     yield entry.description
     if entry.command:
         yield "To make its predictions again:"
@@ -48,24 +71,6 @@ def entry_parts(
     yield heading(system.scores)
     yield scores_table(system.scores)
     yield from footnotes(system.scores)
-    yield from _authors_figures(board, system)
-    yield from _seeds(system)
-    yield Heading("By question type, and answer inclusion", 3)
-    yield from _by_question_type(system)
-    yield from diagnostic_tables(system.scores)
-    others = [other for other in board.systems[entry.data] if other is not system]
-    others = [other for other in others if not other.is_outdated]
-    if others and not system.is_outdated:
-        yield Heading("Against the other systems", 3)
-        yield {protocol: [_against(system, others, protocol)] for protocol in PROTOCOLS}
-
-    yield from _samples(samples)
-    if run:
-        yield Heading("Settings", 2)
-        rows = [
-            [name, Cell(json.dumps(value), is_code=True)] for name, value in run.settings.items()
-        ]
-        yield Table(["setting", "value"], rows, 2)
 
 
 def _facts(system: System, entry: Entry, run: FinishedRun | None) -> Iterator[list[str]]:

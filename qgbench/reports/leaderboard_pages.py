@@ -15,6 +15,7 @@ from qgbench.reports.entry_page import about_data, entry_parts
 from qgbench.reports.overview_table import overview_blocks
 from qgbench.reports.paper_tables import papers_page
 from qgbench.reports.ranking_tables import how_to_read, ranking, systems_table, unplaced_figures
+from qgbench.reports.set_pages import set_entry_parts, set_ranking
 from qgbench.reports.tables import Block, Heading, render
 from qgbench.reports.web import SCRIPT, STYLE, Links, Part, asset, site_page
 from qgbench.scoring.protocols import PROTOCOLS
@@ -79,6 +80,8 @@ def pages(board: Board, sampler: Sampler = stored_samples) -> dict[str, str]:
     results = list(board_results(board))
     overviews = {
         protocol: overview_blocks(overview(results, protocol, RANKED_BY), protocol, RANKED_BY)
+        if results
+        else []
         for protocol in PROTOCOLS
     }
     readme: list[Block] = [Heading("Leaderboard", 1), _INTRODUCTION, *overviews["row"]]
@@ -107,6 +110,15 @@ def pages(board: Board, sampler: Sampler = stored_samples) -> dict[str, str]:
         files[links[data]] = site_page(data, parts, "../")
         files.update(_entry_pages(board, systems, sampler))
 
+    for task, systems in board.set_systems.items():
+        blocks = list(set_ranking(task, systems))
+        readme += [Heading(task, 2), *blocks]
+        links[task] = f"{task}/index.html"
+        files[links[task]] = site_page(
+            task, [Links({"All data sets": "../index.html"}), *blocks], "../"
+        )
+        files.update(_entry_pages(board, systems, sampler))
+
     if papers := papers_page(board):
         links[_PAPERS_TITLE] = "papers.html"
         back = Links({"All data sets": "index.html"})
@@ -125,9 +137,12 @@ def _entry_pages(
     for system in systems:
         for entry in system.entries:
             samples = sampler(entry, entry.folder(board.folder))
-            parts = list(entry_parts(board, system, entry, samples))
+            if entry.holds_sets:
+                parts = list(set_entry_parts(system, entry, samples))
+            else:
+                parts = list(entry_parts(board, system, entry, samples))
             title = f"{entry.name} †" if entry.overlap else entry.name
-            yield f"{entry.data}/{entry.name}/index.html", site_page(title, parts, "../../")
+            yield f"{entry.task}/{entry.name}/index.html", site_page(title, parts, "../../")
 
 
 def _figures_on_other_data(board: Board) -> Iterator[Block]:

@@ -16,6 +16,7 @@ from qgbench.reports.tables import Block, Cell, Heading, LowestFirst, Table
 from qgbench.scoring.bundled import Published
 from qgbench.scoring.significance import LEVEL
 from qgbench.store.entry import Entry
+from qgbench.store.signature import SETS
 
 # The scores that follow the ranked ones, by their headings.
 _DIAGNOSTICS = {
@@ -35,12 +36,10 @@ def ranking(
     authors = {figure.entry: figure for figure in published if figure.entry in names}
     quoted = [figure for figure in published if figure.entry not in names]
 
-    rank_cells = _rank_cells([system for system in systems if not system.is_outdated], protocol)
-    unranked = Cell("-", note="It is from an earlier version, and must be scored again.")
+    rank_cell = rank_cells(systems, protocol)
     rows = []
     for system in systems:
-        rank = rank_cells.get(system.name, unranked)
-        row = [linked(system), rank, *_score_cells(system, protocol)]
+        row = [linked(system), rank_cell[system.name], *_score_cells(system, protocol)]
         if authors:
             figure = authors.get(system.name)
             row.insert(3, Cell(number(figure.bleu4), note=figure.source) if figure else "-")
@@ -118,7 +117,8 @@ def facts(entry: Entry) -> dict[str, str]:
 
 
 def rescoring_command(entry: Entry) -> str:
-    return f"qgbench score leaderboard/{entry.data}/{entry.name} --protocol all --intervals"
+    protocol = SETS if entry.holds_sets else "all"
+    return f"qgbench score leaderboard/{entry.task}/{entry.name} --protocol {protocol} --intervals"
 
 
 def linked(system: System, folder: str = "") -> Cell:
@@ -134,9 +134,12 @@ def _score_cells(system: System, protocol: str) -> list[str]:
     return cells + [number(scores.means.get(key)) for key in _DIAGNOSTICS.values()]
 
 
-def _rank_cells(systems: Sequence[System], protocol: str) -> dict[str, Cell]:
+def rank_cells(systems: Sequence[System], protocol: str) -> dict[str, Cell]:
+    """Give each system's rank by its name, with the tests behind it."""
+    unranked = Cell("-", note="It is from an earlier version, and must be scored again.")
+    cells = {system.name: unranked for system in systems}
+    systems = [system for system in systems if not system.is_outdated]
     places = ranks(systems, protocol)
-    cells = {}
     for system, place in zip(systems, places, strict=True):
         rank = f"{place}=" if places.count(place) > 1 else str(place)
         cells[system.name] = Cell(rank, note=_why_this_rank(system, systems, protocol))
@@ -147,7 +150,7 @@ def _why_this_rank(system: System, systems: Sequence[System], protocol: str) -> 
     """Give the tests against the systems above this one."""
     above = [other for other in systems if other.mean(protocol) > system.mean(protocol)]
     if not above:
-        return "No system has a higher BLEU-4."
+        return f"No system has a higher {system.scores.outputs[system.ranked_by].label}."
     lines = []
     for other in reversed(above):
         verdict = "Beaten by" if other.beats(system, protocol) else "Not told apart from"

@@ -6,8 +6,10 @@ from collections.abc import Iterable, Iterator
 from qgbench.base.errors import counted
 from qgbench.data.recipes import WHOLE
 from qgbench.metrics.registry import output
+from qgbench.metrics.sets import TRIVIAL
 from qgbench.reports.tables import Block, LowestFirst, Table
 from qgbench.scoring.result import ProtocolScores, Scores
+from qgbench.store.signature import SETS
 from qgbench.text.language import language_of
 
 
@@ -39,12 +41,16 @@ def heading(scores: Scores) -> str:
     language = language_of(scores.signature.language)
     if not language.is_english:
         what += f", in {language.name}"
-    sentences = [f"{what}, {counted(scores.rows, 'row')}."]
+    sentences = [f"{what}, {counted(scores.rows, _unit(scores))}."]
     if scores.seeds:
         sentences.append(f"Mean ± standard deviation of {len(scores.seeds)} seeds.")
     if units := resampled_units(scores):
         sentences.append(f"Brackets hold 95% intervals, from resampling {units}.")
     return " ".join(sentences)
+
+
+def _unit(scores: Scores) -> str:
+    return "paragraph" if scores.holds_sets else "row"
 
 
 def resampled_units(scores: Scores) -> str | None:
@@ -60,7 +66,8 @@ def scores_table(scores: Scores) -> Table:
         [label, *(with_interval(protocol, key) for protocol in protocols)]
         for key, label in zip(scores.outputs, labels(scores.outputs), strict=True)
     ]
-    rows.append(["predictions used", *(f"{protocol.groups:,}" for protocol in protocols)])
+    if not scores.holds_sets:
+        rows.append(["predictions used", *(f"{protocol.groups:,}" for protocol in protocols)])
     return Table(["protocol", *(name + marks(scores) for name in scores.protocols)], rows)
 
 
@@ -81,12 +88,19 @@ def footnotes(scores: Scores) -> Iterator[str]:
 
 def subset_note(scores: Scores) -> Iterator[str]:
     if subset := scores.subset:
-        yield f"‡ Only a subset is scored: {subset.rows:,} of {subset.of:,} rows."
+        yield f"‡ Only a subset is scored: {subset.rows:,} of {subset.of:,} {_unit(scores)}s."
 
 
 def characters_note(scores: Scores) -> Iterator[str]:
     if scores.signature.tokens == "char-fold":
         yield "Each character is a token, so these figures can't stand beside lmqg's, over words."
+
+
+def trivial_note(scores: Scores) -> Iterator[str]:
+    """Give the floor of QAAligned, which is high for any two pairs."""
+    if "qa_aligned_trivial" in scores.outputs:
+        floor = scores.protocols[SETS].means["qa_aligned_trivial"]
+        yield f"The trivial pair '{TRIVIAL}' for every paragraph has a QAAligned F1 of {floor:.2f}."
 
 
 def residue_note(scores: Scores) -> str:

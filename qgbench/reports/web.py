@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from qgbench.reports.tables import Block
-from qgbench.scoring.protocols import PROTOCOLS
+from qgbench.scoring.protocols import PROTOCOLS, SETS_MEANING
+from qgbench.store.signature import SETS
 
 STYLE = "page.css"
 SCRIPT = "page.js"
@@ -45,14 +46,14 @@ def standalone_page(
     title: str, protocols: Sequence[str], parts: Sequence[Part], examples: Any
 ) -> str:
     """Write a page that needs no other file, with rows that can be searched."""
-    script = asset(SCRIPT) + asset("examples.js")
+    script = asset(SCRIPT) + (asset("examples.js") if examples else "")
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     own = {"style": asset(STYLE), "script": script, "digest": digest}
     return _render(title, protocols, parts, examples=examples, **own)
 
 
 def _render(title: str, protocols: Sequence[str], parts: Sequence[Part], **more: Any) -> str:
-    meanings = {name: PROTOCOLS[name] for name in protocols}
+    meanings = {name: (PROTOCOLS | {SETS: SETS_MEANING})[name] for name in protocols}
     return str(_template().render(title=title, protocols=meanings, parts=parts, **more))
 
 

@@ -62,16 +62,21 @@ def entries_for(gold: Gold, names: Sequence[str]) -> dict[str, list[Path]]:
     if not names:
         return {}
     require_standard(gold, "--entry")
-    folders = [folder for folder in entry_folders() if folder.parent.name == gold.data]
+    return entries_in(gold.data or "", names)
+
+
+def entries_in(task: str, names: Sequence[str]) -> dict[str, list[Path]]:
+    """Find the named systems in one folder of the leaderboard."""
+    folders = [folder for folder in entry_folders() if folder.parent.name == task]
     if not folders:
-        raise QGBenchError(f"No entries are bundled for {gold.data}. Leave out --entry.")
+        raise QGBenchError(f"No entries are bundled for {task}. Leave out --entry.")
     systems: dict[str, list[Path]] = {}
     for folder in folders:
         systems.setdefault(without_seed(folder.name), []).append(folder)
     known = {folder.name: [folder] for folder in folders} | systems
     for name in names:
         if name not in (*known, "all"):
-            raise unknown_name(f"entry for {gold.data}", name, [*systems, "all"])
+            raise unknown_name(f"entry for {task}", name, [*systems, "all"])
     return systems if "all" in names else {name: known[name] for name in names}
 
 

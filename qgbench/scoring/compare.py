@@ -16,13 +16,22 @@ from qgbench.scoring import bundled
 from qgbench.scoring.by_reference import needs_download, without_copies
 from qgbench.scoring.comparison import ComparedSystem, Comparison, Difference
 from qgbench.scoring.evaluation import Evaluation
-from qgbench.scoring.job import MeasuredSystem, find_gold, join_systems, measure, read_systems
+from qgbench.scoring.job import (
+    MeasuredSystem,
+    are_sets,
+    find_gold,
+    join_systems,
+    measure,
+    read_systems,
+)
 from qgbench.scoring.per_row import check_rows_file, write_rows
 from qgbench.scoring.predictions import read_predictions
 from qgbench.scoring.request import Request, read_options
 from qgbench.scoring.result import Scores
 from qgbench.scoring.scorer import Names, Scorer
 from qgbench.scoring.seeds import short_names
+from qgbench.scoring.sets.compare import compare_sets
+from qgbench.scoring.sets.rule import wants_sets
 from qgbench.scoring.stored import narrowed, stored_seed
 from qgbench.store.entry import read_entry
 
@@ -57,7 +66,9 @@ def compare(
 
     if entries:
         request.source = without_copies(listed(request.source), bundled.entry_folders())
-    files = read_systems(given, request, vouched=True)
+    files = read_systems(given, request, vouched=True, sets=wants_sets(request, scorer))
+    if are_sets(files):
+        return compare_sets(names, files, request, scorer, entries, published)
     gold = find_gold(files, request, scorer.needs_references)
     chosen = bundled.entries_for(gold, entries)
     remote = {

@@ -32,7 +32,7 @@ def choose_gold(files: Sequence[Predictions], request: Request, needs_references
         )
     if request.references is not None:
         tables = references.read_references(request.references, request.reference_field)
-        return _in_its_language(
+        return in_its_language(
             references.gold_of_references(tables, request, files[0].ids), request
         )
     if request.reference_field:
@@ -47,7 +47,7 @@ def choose_gold(files: Sequence[Predictions], request: Request, needs_references
         if any(map(references.has_own_references, files)):
             return _own_references(files, request)
         if not needs_references and references.has_own_passages(files[0], request):
-            return _in_its_language(references.gold_of_passages(files[0], request), request)
+            return in_its_language(references.gold_of_passages(files[0], request), request)
     return _of_data_set(DEFAULT_DATA, files, request)
 
 
@@ -70,10 +70,11 @@ def _own_references(files: Sequence[Predictions], request: Request) -> Gold:
                 f"{holders[0].origin} and {other.origin} hold different references, so their "
                 "scores can't stand together. Name the gold questions with --references or --data."
             )
-    return _in_its_language(gold, request)
+    return in_its_language(gold, request)
 
 
-def _in_its_language(gold: Gold, request: Request) -> Gold:
+def in_its_language(gold: Gold, request: Request) -> Gold:
+    """Set the language that was named, or else the one that the text is in."""
     if request.language:
         return replace(gold, language=language_of(request.language))
     return replace(gold, language=_identified(gold))
@@ -115,4 +116,4 @@ def _require_its_language(gold: Gold) -> None:
 def _identified(gold: Gold) -> Language:
     if gold.has_references:
         return identify_language([texts[0] for texts in gold.questions], "gold questions")
-    return identify_language(gold.passages or [], "passages")
+    return identify_language(gold.column("passage") or [], "passages")

@@ -53,18 +53,27 @@ class MeasuredSystem:
         return next(iter(self.seeds.values()))
 
 
-def read_systems(systems: Sequence[TableLike], request: Request, vouched: bool) -> list[Files]:
-    """Read each system's seeds. With `vouched`, the user has said which files belong together."""
+def read_systems(
+    systems: Sequence[TableLike], request: Request, vouched: bool, sets: bool | None = False
+) -> list[Files]:
+    """Read each system's seeds. With `vouched`, the user has said which files belong together.
+
+    `sets` says whether they are sets of pairs. With None, the files do.
+    """
     groups = [members(system) for system in systems]
     given = [seed for group in groups for seed in group.values()]
     folders = [Path(each) for each in given if isinstance(each, str | os.PathLike)]
     request.source = without_copies(listed(request.source), folders)
     own_field = request.reference_field if request.references is None else None
-    files = iter(read_several(given, request.field, own_field))
+    files = iter(read_several(given, request.field, own_field, sets))
     read: list[Files] = [{name: next(files) for name in group} for group in groups]
     for seeds in read:
         require_one_system(seeds, vouched or request.allows("seeds"))
     return read
+
+
+def are_sets(systems: Sequence[Files]) -> bool:
+    return any(file.holds_sets for seeds in systems for file in seeds.values())
 
 
 def find_gold(systems: Sequence[Files], request: Request, needs_references: bool = True) -> Gold:
@@ -113,8 +122,8 @@ def measure(
     for name, questions in system.seeds.items():
         evaluation = Evaluation(gold, questions.texts, metrics, protocols)
         evaluations[name] = evaluation
-        overlap = _overlap(questions.file, gold, request)
-        unchecked = [] if overlap else _unchecked(gold, request)
+        overlap = overlap_of(questions.file, gold, request)
+        unchecked = [] if overlap else unchecked_overlap(gold, request)
         seeds[name] = replace(
             _seed(evaluation, questions, resample),
             breakdowns={kind: breakdown(evaluation, each) for kind, each in parts.items()},
@@ -152,7 +161,8 @@ def _seed(evaluation: Evaluation, questions: Questions, resample: bool) -> Seed:
     )
 
 
-def _overlap(file: Predictions, gold: Gold, request: Request) -> str | None:
+def overlap_of(file: Predictions, gold: Gold, request: Request) -> str | None:
+    """Say how the model behind a file may have seen the gold rows, if it may have."""
     maker = file.maker
     if maker and maker.overlap:
         return maker.overlap
@@ -163,7 +173,7 @@ def _overlap(file: Predictions, gold: Gold, request: Request) -> str | None:
     return TrainingData(None).overlap(gold, maker.training_data if maker else None, weights)
 
 
-def _unchecked(gold: Gold, request: Request) -> list[str]:
+def unchecked_overlap(gold: Gold, request: Request) -> list[str]:
     """Say where the lack of a mark means only that nothing could be compared."""
     warnings = []
     training = str(request.training_data or "")
@@ -181,9 +191,14 @@ def _about_the_data(evaluation: Evaluation, scorer: Scorer) -> list[str]:
     warnings = [gold.difference] if gold.difference else []
     warnings += [*gold.notes, *scorer.left_out(gold), *evaluation.warnings()]
     uses_a_reader = {"answerability_f1", "qa_consistency"} & evaluation.outputs.keys()
-    if uses_a_reader and corpus_holding(gold.data, gold.split) == SQUAD:
-        warnings.append(
-            "These rows come from SQuAD's train set. A reader that was trained on SQuAD, as the "
-            "default one was, has seen their paragraphs, gold questions and answers."
-        )
-    return warnings
+    return warnings + (reader_has_seen(gold) if uses_a_reader else [])
+
+
+def reader_has_seen(gold: Gold) -> list[str]:
+    """Warn if the readers behind a metric were trained on these rows."""
+    if corpus_holding(gold.data, gold.split) != SQUAD:
+        return []
+    return [
+        "These rows come from SQuAD's train set. A reader that was trained on SQuAD, as the "
+        "default one was, has seen their paragraphs, gold questions and answers."
+    ]

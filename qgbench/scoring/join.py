@@ -77,6 +77,8 @@ def _require_matching_ids(predictions: Predictions, gold: Gold, subset: bool) ->
     lines += [f"  {counted(len(ids), kind)}: {some(ids)}" for kind, ids in faults.items() if ids]
     if faults["unknown id"] and gold.data:
         lines.append(_other_gold(predictions))
+        if predictions.table.column("question") and predictions.table.column("answer"):
+            lines.append("For pairs whose answers the system chose, pass --protocol set.")
     elif faults["unknown id"] or faults["repeated id"]:
         lines.append("Give each row one prediction.")
     else:

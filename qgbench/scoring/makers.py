@@ -23,6 +23,8 @@ class Maker:
     fingerprint: str
     spans_only: bool = False  # it leaves out the rows whose answer isn't a span
     is_partial: bool = False  # it was tried on some rows of the split only
+    sets: bool = False  # it chose its own answers
+    sample: int | None = None  # for so many of the split's paragraphs
     training_data: str | None = None
     initial_weights: str | None = None
     overlap: str | None = None  # how it may have seen the split, where that is recorded
@@ -100,6 +102,8 @@ def _entry_maker(entry: Entry) -> Maker:
         data=entry.data,
         split=entry.figures.signature.split or "test",
         fingerprint=entry.fingerprint,
+        sets=entry.holds_sets,
+        sample=entry.sample,
         initial_weights=entry.initial_weights,
         overlap=entry.overlap,
     )

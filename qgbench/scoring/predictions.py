@@ -6,7 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from qgbench.base.errors import QGBenchError
 from qgbench.base.limits import question_too_long
+from qgbench.data.sources import squad
 from qgbench.io.cells import question_text
 from qgbench.io.columns import Columns
 from qgbench.io.fields import Record, as_id, find_field, plain_name
@@ -18,6 +20,7 @@ FLAGS = {"prediction": "--field NAME", "reference": "--reference-field NAME"}
 # Beside a column of one of these names, "question" is the gold question.
 _PLAINLY_PREDICTIONS = ("prediction", "generatedquestion")
 _LIKE_A_PREDICTION = re.compile(r"pred|generat|hyp|output|response|\bgen\b", re.IGNORECASE)
+_CHOSEN_ANSWER = re.compile(r"@[\w-]+(#\d+)?\s*$")
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class Predictions:
     # Where rows have a rank: each id's questions after its first, and the table as it stood.
     further: Mapping[str, list[str]] | None = None
     unranked: "Predictions | None" = None
+    holds_sets: bool = False  # then it has no texts, and `scoring.sets` reads its table
 
     @property
     def origin(self) -> str:
@@ -45,15 +49,31 @@ def read_predictions(given: TableLike, field: str | None = None) -> Predictions:
 
 
 def read_several(
-    several: Sequence[TableLike], field: str | None, reference_field: str | None = None
+    several: Sequence[TableLike],
+    field: str | None,
+    reference_field: str | None = None,
+    sets: bool | None = False,
 ) -> list[Predictions]:
-    """Read each set of predictions. `field` is for those that have it, and one at least must."""
+    """Read each set of predictions. `field` is for those that have it, and one at least must.
+
+    `sets` says whether they are sets of pairs. With None, they are if any says so.
+    """
     chosen = {"prediction": field, "reference": reference_field}
     columns = Columns({role: name for role, name in chosen.items() if name}, FLAGS)
     opened = [_open(given, columns) for given in several]
     if field and not any(table.column("prediction") for table, _ in opened):
         with_fields = [table for table, _ in opened if table.has_fields] or [opened[0][0]]
         with_fields[0].cells("prediction")  # which refuses, and lists the columns that there are
+    if sets or (sets is None and any(_says_sets(*each) for each in opened)):
+        return [
+            Predictions(_with_own_choice(table), [], None, maker=maker, holds_sets=True)
+            for table, maker in opened
+        ]
+    for table, maker in opened:
+        if maker and maker.sets:
+            raise QGBenchError(
+                f"{table.origin} holds sets of pairs. Leave out the options for single questions."
+            )
     return [replace(_from_table(table), maker=maker) for table, maker in opened]
 
 
@@ -61,14 +81,38 @@ def _open(given: TableLike, columns: Columns) -> tuple[Table, Maker | None]:
     maker = None
     if isinstance(given, str | os.PathLike) and Path(given).is_dir():
         given, maker = open_folder(Path(given))
-    return read_table(given, "predictions", columns), maker
+    return with_flat_rows(read_table(given, "predictions", columns)), maker
+
+
+def with_flat_rows(table: Table) -> Table:
+    """Give a table in SQuAD's layout a row for each question."""
+    if not table.has_fields or "paragraphs" not in table.records[0].value:
+        return table
+    return replace(table, records=list(squad.flat_rows(table.records)) or table.records)
+
+
+def _says_sets(table: Table, maker: Maker | None) -> bool:
+    """An entry states it. `generate` marks an answer that it chose with @ in the row's id."""
+    if maker:
+        return maker.sets
+    names = {plain_name(name): name for name in table.names}
+    if not {"id", "context", "question"} <= names.keys() or names.keys() & _PLAINLY_PREDICTIONS:
+        return False
+    rows = (row for _, row in table.records if isinstance(row, Mapping))
+    return any(_CHOSEN_ANSWER.search(str(row.get(names["id"]))) for row in rows)
+
+
+def _with_own_choice(table: Table) -> Table:
+    """Forget the chosen field in a table that lacks it, since it is for another."""
+    if "prediction" in table.columns.chosen and table.column("prediction"):
+        return table
+    others = {role: name for role, name in table.columns.chosen.items() if role != "prediction"}
+    return replace(table, columns=Columns(others, FLAGS))
 
 
 def _from_table(table: Table) -> Predictions:
-    was_chosen = "prediction" in table.columns.chosen and bool(table.column("prediction"))
-    if not was_chosen:
-        others = {role: name for role, name in table.columns.chosen.items() if role != "prediction"}
-        table = replace(table, columns=Columns(others, FLAGS))
+    table = _with_own_choice(table)
+    was_chosen = "prediction" in table.columns.chosen
     if not table.has_fields:
         return Predictions(table, _texts(table), table.ids())
     field = table.column("prediction") if was_chosen else _usual_field(table)

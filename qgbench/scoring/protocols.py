@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from qgbench.base.errors import QGBenchError, unknown_name
 from qgbench.scoring.gold import Gold
+from qgbench.store.signature import SETS
 
 # What each protocol does, and who uses it.
 PROTOCOLS = {
@@ -18,6 +19,11 @@ PROTOCOLS = {
     "sentence-first": "Rows on the same sentence pool their gold questions, and the first "
     "prediction is scored, as in lmqg and QG-Bench.",
 }
+# Of the protocol `set`, which has a package of its own.
+SETS_MEANING = (
+    "The system chooses its own answers, and each paragraph's pairs are scored together, as in "
+    "lmqg. A repeated pair is scored once."
+)
 
 
 class Group(NamedTuple):
@@ -31,7 +37,7 @@ def choose_protocols(names: Sequence[str], gold: Gold) -> list[str]:
         return ["row", "sentence-last"] if gold.passages and gold.has_references else ["row"]
     for name in names:
         if name not in (*PROTOCOLS, "all"):
-            raise unknown_name("protocol", name, (*PROTOCOLS, "all"))
+            raise unknown_name("protocol", name, (*PROTOCOLS, SETS, "all"))
         if obstacle := _obstacle(name, gold):
             raise QGBenchError(f"The protocol {name} {obstacle}.")
     if "all" in names:

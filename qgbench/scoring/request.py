@@ -33,6 +33,9 @@ class Request:
     reference_field: str | None = None
     sources: TableLike | None = None
     answers: TableLike | None = None
+    # For sets of pairs: the paragraphs that they were made from, and how many of them to score.
+    text: Iterable[str | Mapping[str, str]] | None = None
+    sample: int | None = None
 
     # The predictions.
     field: str | None = None

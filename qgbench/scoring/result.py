@@ -17,7 +17,7 @@ from qgbench.metrics.interrogatives import Recall
 from qgbench.metrics.metric import Output
 from qgbench.scoring.significance import Estimate
 from qgbench.store.resamples import Resamples
-from qgbench.store.signature import Signature, Subset
+from qgbench.store.signature import SETS, Signature, Subset
 
 # By the kind of breakdown, then by its part: the number of rows, and each score.
 Breakdowns = dict[str, dict[str, dict[str, float]]]
@@ -158,6 +158,11 @@ class Scores(_Detailed):
     @property
     def rows(self) -> int:
         return self.first.rows
+
+    @property
+    def holds_sets(self) -> bool:
+        """Whether the system chose its own answers. Its rows are then paragraphs."""
+        return SETS in self.first.values
 
     @property
     def subset(self) -> Subset | None:

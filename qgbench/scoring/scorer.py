@@ -3,16 +3,17 @@
 import numbers
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 from qgbench.base.arguments import WrongArgument, listed
 from qgbench.base.errors import QGBenchError, unknown_name
-from qgbench.metrics import registry
+from qgbench.metrics import registry, sets
 from qgbench.metrics.function import Function, FunctionMetric, import_function
 from qgbench.metrics.metric import Metric
 from qgbench.metrics.registry import METRICS
 from qgbench.scoring.gold import REFERENCE_NEEDS, Gold
 
+Made = TypeVar("Made", bound=Metric)
 Names = str | Iterable[str] | None
 Metrics = str | Function | Iterable[str | Function] | None
 
@@ -47,10 +48,17 @@ class Scorer:
         for name, metric in METRICS.items():
             if self._options.keys() & metric.options().keys():
                 self._names.append(name)
-        registry.choose_metrics(self._names)  # refuses a misspelt name before any slow work
+        for name in self._names:  # a misspelt one is refused before any slow work
+            if name not in (known := (*METRICS, *sets.NAMES, "all")):
+                raise unknown_name("metric", name, known)
         _require_free_names(self._functions)
         self._unnamed = ["sentence-bleu"] if per_row else []
         self._made: list[Metric] = []
+
+    @property
+    def named(self) -> list[str]:
+        """The names of the metrics that were asked for."""
+        return [*self._names, *(function.key for function in self._functions)]
 
     @property
     def needs_references(self) -> bool:
@@ -83,7 +91,7 @@ class Scorer:
                 raise QGBenchError(f"{name} needs references, and there are none. {remedy}")
         if not self._made:
             wanted = self._wanted(gold).values()
-            known = [self._make(metric, gold) for metric in wanted if metric.knows(gold.language)]
+            known = [self.make(metric, gold) for metric in wanted if metric.knows(gold.language)]
             self._made = [*known, *self._functions]
         return self._made
 
@@ -97,7 +105,7 @@ class Scorer:
 
     def _named(self) -> dict[str, Metric | type[Metric]]:
         named: dict[str, Metric | type[Metric]] = {
-            name: METRICS[name] for name in self._names if name != "all"
+            name: METRICS[name] for name in self._names if name in METRICS
         }
         return named | {function.key: function for function in self._functions}
 
@@ -105,7 +113,8 @@ class Scorer:
         chosen = registry.choose_metrics([*self._names, *self._unnamed], gold.language)
         return {name: METRICS[name] for name in chosen if gold.offers(METRICS[name].needs)}
 
-    def _make(self, metric: type[Metric], gold: Gold) -> Metric:
+    def make(self, metric: type[Made], gold: Gold) -> Made:
+        """Make one metric, with the options that were given for it."""
         options = {name: self._options.get(name) for name in metric.options()}
         return metric(language=gold.language, keyword_queries=gold.keyword_queries, **options)
 

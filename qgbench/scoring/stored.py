@@ -47,14 +47,15 @@ def seed_of(figures: Figures, path: Path) -> Seed:
         details["interrogative_recall"] = {
             name: build(Recall, recall, origin) for name, recall in types
         }
-    if "row" not in figures.protocols or figures.groups.keys() != figures.protocols.keys():
+    main = figures.signature.protocol
+    if main not in figures.protocols or figures.groups.keys() != figures.protocols.keys():
         raise QGBenchError(f"{origin}: it lacks a protocol. Restore it.")
     return Seed(
         signature=figures.signature,
-        rows=figures.groups["row"],
+        rows=figures.groups[main],
         groups=figures.groups,
         values=figures.protocols,
-        outputs={key: registry.output(key) for key in figures.protocols["row"]},
+        outputs={key: registry.output(key) for key in figures.protocols[main]},
         details=details,
         breakdowns={"question-type": figures.question_types} if figures.question_types else {},
     )

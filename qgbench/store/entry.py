@@ -7,6 +7,7 @@ from typing import Any
 from qgbench.store.format import Format, Table
 from qgbench.store.run import RUN, FinishedRun
 from qgbench.store.scores import Figures, figures_table
+from qgbench.store.signature import SETS
 
 RECORD_FILE = "entry.json"
 PREDICTIONS_FILE = "predictions.jsonl.gz"
@@ -42,21 +43,41 @@ class Provenance:
 
 @dataclass(frozen=True, kw_only=True)
 class Entry(Provenance):
-    """One seed of a system, scored on the whole test split of a data set."""
+    """One seed of a system, scored on a test split, or for sets on a sample of its paragraphs."""
 
     data: str
     fingerprint: str  # of the test split
     qgbench: str
     figures: Figures = field(repr=False)
 
+    @property
+    def holds_sets(self) -> bool:
+        return self.figures.signature.protocol == SETS
+
+    @property
+    def sample(self) -> int | None:
+        """How many paragraphs its sets were scored on, if not on all."""
+        subset = self.figures.signature.subset
+        return subset.rows if subset and self.holds_sets else None
+
+    @property
+    def task(self) -> str:
+        """The name of its ranking, and of that one's folder."""
+        return sets_task(self.data) if self.holds_sets else self.data
+
     def folder(self, board: Path) -> Path:
-        return board / self.data / self.name
+        return board / self.task / self.name
 
     def run_record(self) -> FinishedRun | None:
         """Give the record of the run that made the predictions, if a run did."""
         if self.run is None:
             return None
         return RUN.record(Path(self.data, self.name, RECORD_FILE), self.run, FinishedRun)
+
+
+def sets_task(data: str) -> str:
+    """Name the ranking of sets on a data set."""
+    return f"{data}-sets"
 
 
 def _signature_as_record(table: Table) -> Table:

@@ -5,6 +5,8 @@ from typing import Literal
 
 from qgbench.store.format import Table
 
+SETS = "set"  # the protocol of pairs whose answers the system chose
+
 
 @dataclass(frozen=True)
 class Subset:

@@ -1,6 +1,6 @@
 """An article in the layout of SQuAD 1.1 and 2.0, which QuAC and many others share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from qgbench.base.errors import QGBenchError
@@ -35,6 +35,18 @@ def paragraphs_of(record: Record) -> Iterator[Record]:
     paragraphs = objects(value, "paragraphs", place) if "paragraphs" in value else [value]
     for at, paragraph in enumerate(paragraphs, 1):
         yield Record(f"{place}, paragraph {at}", paragraph)
+
+
+def flat_rows(records: Iterable[Record]) -> Iterator[Record]:
+    """Give each question of an article as a row, with its title and context. Other records pass."""
+    for record in records:
+        if not (isinstance(record.value, Mapping) and "paragraphs" in record.value):
+            yield record
+            continue
+        for place, paragraph in paragraphs_of(record):
+            shared = {"title": record.value.get("title"), "context": paragraph.get("context")}
+            for qa in objects(paragraph, "qas", place):
+                yield Record(place, shared | qa)
 
 
 def given_answers(qa: dict[str, Any]) -> Any:
