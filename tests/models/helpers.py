@@ -8,6 +8,8 @@ from transformers import (
     AutoModelForCausalLM,
     AutoModelForSeq2SeqLM,
     BartConfig,
+    MBartConfig,
+    MT5Config,
     PreTrainedTokenizerFast,
     RobertaConfig,
     RobertaForQuestionAnswering,
@@ -93,8 +95,11 @@ def save_tiny(folder, kind="bart", highlight=True, **changes):
     shared = {"vocab_size": len(tokenizer), "d_model": 16, "decoder_start_token_id": 2}
     if kind == "bart":
         config = BartConfig(**shared, encoder_layers=1, decoder_layers=2, init_std=0.3)
+    elif kind == "mbart":
+        config = MBartConfig(**shared, encoder_layers=1, decoder_layers=2, init_std=0.3)
     else:
-        config = T5Config(**shared, num_layers=1, d_ff=16, d_kv=4, pad_token_id=1, eos_token_id=2)
+        family = MT5Config if kind == "mt5" else T5Config
+        config = family(**shared, num_layers=1, d_ff=16, d_kv=4, pad_token_id=1, eos_token_id=2)
     model = AutoModelForSeq2SeqLM.from_config(config).eval()
     if kind == "untied":  # as in T5 1.1 and Flan-T5
         model.lm_head.weight = torch.nn.Parameter(torch.randn_like(model.lm_head.weight))

@@ -43,6 +43,27 @@ def test_t5_small_agrees_with_transformers(make):
     assert [h.ids for (h,) in found] == [[i for i in ids if i > 1] for ids in greedy.tolist()]
 
 
+@pytest.mark.parametrize("kind", ["t5", "mt5", "bart", "mbart"])
+@torch.no_grad()
+def test_hypotheses_that_share_a_source_get_transformers_probabilities(make, rows, tmp_path, kind):
+    torch.manual_seed(0)
+    system = make("t5", weights=save_tiny(tmp_path, kind), max_source=300)
+    system.model.initialize()
+    theirs = AutoModelForSeq2SeqLM.from_pretrained(tmp_path)
+    some = [rows[0], own_row("It fell in the 1990s.", "1990")]
+    options = {"max_length": 6, "length_penalty": 1, "end": system.codec.end, "banned": ()}
+    found = beam_search(system.model, batch_of(system, some), beam=3, wanted=3, **options)
+    opens = system.model.opens.tolist()
+    for row, hypotheses in zip(some, found, strict=True):
+        assert len(hypotheses) >= 3
+        for ids, log_probability in hypotheses:
+            previous = torch.tensor([opens + ids])
+            logits = theirs(batch_of(system, [row])["source"], decoder_input_ids=previous).logits
+            log_p = logits[0, len(opens) - 1 :].log_softmax(-1)
+            expected = log_p[range(len(log_p)), [*ids, system.codec.end]].sum()
+            assert log_probability == pytest.approx(expected.item(), abs=1e-3)
+
+
 @pytest.mark.parametrize("kind", ["bart", "untied"])
 @pytest.mark.parametrize("highlight", [True, False])
 @torch.no_grad()

@@ -10,28 +10,26 @@ from qgbench.models.base import CPU_PIECES, Searchable, Tensors
 from qgbench.models.layers import log_softmax
 
 _SHARING = "qgbench-sharing"
+# In these, a row's hypotheses attend to one copy of its source's keys and values.
+_CAN_SHARE = ("t5", "mt5", "bart", "mbart")
 _PARTS = ("keys", "values")
 
 
 class EncoderDecoderSteps(Searchable):
-    gpu_decode_rows = 128  # each hypothesis has its own copy of a paragraph's keys and values
+    gpu_decode_rows = 128  # a paragraph's keys and values are large
     opens: Tensor
-    _shares = False
 
     def hold(self, network: Any, opens: Sequence[int]) -> None:
         """Take the network to step. Every question starts from the ids of `opens`."""
-        self.network = network
-        self.register_buffer("opens", torch.tensor(opens), persistent=False)
-
-    def share_source(self) -> None:
-        """Let a row's hypotheses use one copy of its keys and values, where the network allows."""
         from transformers import AttentionInterface, AttentionMaskInterface
 
-        if self.network.config.model_type in ("t5", "bart"):
+        self.network = network
+        self.register_buffer("opens", torch.tensor(opens), persistent=False)
+        self._shares = network.config.model_type in _CAN_SHARE
+        if self._shares:
             AttentionInterface.register(_SHARING, _attend)
             AttentionMaskInterface.register(_SHARING, AttentionMaskInterface()["sdpa"])
-            self.network.get_decoder().set_attn_implementation(_SHARING)
-            self._shares = True
+            network.get_decoder().set_attn_implementation(_SHARING)
 
     def start(self, batch: Tensors) -> tuple[Tensors, Tensors]:
         real = batch["real_source"]

@@ -77,7 +77,6 @@ def _load_encoder_decoder(
     loaded = load_whole(AutoModelForSeq2SeqLM, settings.weights, commit, weights_dtype(device))
     steps = EncoderDecoderSteps()
     steps.hold(loaded.network, target_opening(config, tokenizer))
-    steps.share_source()
     return steps, PromptCodec(settings, examples, tokenizer, runs_on=False)
 
 
