@@ -1,6 +1,6 @@
 """The pieces of two texts, matched by the cosine of their vectors in one layer of an encoder."""
 
-from collections import defaultdict
+from collections import ChainMap, defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import chain
@@ -30,7 +30,8 @@ LAYERS = {
     "xlm-roberta-large": 17,
     "deberta-xlarge-mnli": 40,
 }
-_KEPT_NUMBERS = 1 << 28  # 1 GiB of vectors. Past that, a text that comes up again is encoded again
+# 1 GiB of vectors, which is some 18,000 references in roberta-large. Further ones aren't kept.
+_KEPT_NUMBERS = 1 << 28
 Pair = tuple[str, str]  # a prediction and a reference
 
 
@@ -60,7 +61,7 @@ def _shared(loaded: Loaded, spaced: bool) -> "Embedder":
 
 
 class Embedder:
-    """An encoder cut off at one layer, which remembers the texts and pairs that it has seen."""
+    """An encoder cut off at one layer, which remembers its references and pairs."""
 
     def __init__(self, loaded: Loaded, spaced: bool = True) -> None:
         config = loaded.network.config
@@ -72,19 +73,26 @@ class Embedder:
         # RoBERTa's first word, so that it has the pieces that it would have within a sentence.
         self._prefix = " " if spaced and config.model_type == "roberta" else ""
         self._longest = min(self._tokenizer.model_max_length, config.max_position_embeddings)
-        self._vectors: dict[str, Tensor] = {}
+        self._kept: dict[str, Tensor] = {}
+        self._room = _KEPT_NUMBERS
         self._scores: dict[Pair, tuple[float, float]] = {}
 
     @torch.inference_mode()
     def matched(self, pairs: Sequence[Pair]) -> Array:
         """Compute precision and recall, [pairs, 2]. They are 0 where a text is empty."""
+        references = {reference for _, reference in pairs}
         for part in in_parts("BERTScore", self._unscored(pairs), 1024):
-            if sum(vectors.numel() for vectors in self._vectors.values()) > _KEPT_NUMBERS:
-                self._vectors.clear()
             texts = dict.fromkeys(chain.from_iterable(part))
-            self._encode([text for text in texts if text not in self._vectors])
+            new = self._encode([text for text in texts if text not in self._kept])
+            vectors = ChainMap(new, self._kept)
             for prediction, reference in part:
-                self._scores[prediction, reference] = self._match(prediction, reference)
+                self._scores[prediction, reference] = _match(
+                    vectors[prediction], vectors[reference]
+                )
+            for text in filter(references.__contains__, new):
+                if new[text].numel() <= self._room:
+                    self._kept[text] = new[text].clone()  # a view would keep its whole batch
+                    self._room -= new[text].numel()
         return np.array([self._scores.get(pair, (0, 0)) for pair in pairs], float)
 
     def _unscored(self, pairs: Sequence[Pair]) -> list[Pair]:
@@ -95,18 +103,10 @@ class Embedder:
                 by_reference[reference].append((prediction, reference))
         return list(chain.from_iterable(by_reference.values()))
 
-    def _match(self, prediction: str, reference: str) -> tuple[float, float]:
-        cosines = self._vectors[prediction] @ self._vectors[reference].T
-        # The first and last pieces are special tokens: they may be matched, but don't count.
-        if min(cosines.shape) <= 2:
-            return 0.0, 0.0
-        precision = cosines.amax(1)[1:-1].mean().item()
-        recall = cosines.amax(0)[1:-1].mean().item()
-        return precision, recall
-
-    def _encode(self, texts: Sequence[str]) -> None:
+    def _encode(self, texts: Sequence[str]) -> dict[str, Tensor]:
+        found: dict[str, Tensor] = {}
         if not texts:
-            return
+            return found
         prefixed = [self._prefix + text for text in texts]
         rows = self._tokenizer(prefixed, truncation=True, max_length=self._longest).input_ids
         device = self._network.device
@@ -116,4 +116,15 @@ class Embedder:
             states = self._network(ids, attention_mask=real).last_hidden_state
             unit_vectors = torch.nn.functional.normalize(states, dim=-1).cpu()
             for at, vectors in zip(batch, unit_vectors, strict=True):
-                self._vectors[texts[at]] = vectors[: len(rows[at])]
+                found[texts[at]] = vectors[: len(rows[at])]
+        return found
+
+
+def _match(prediction: Tensor, reference: Tensor) -> tuple[float, float]:
+    cosines = prediction @ reference.T
+    # The first and last pieces are special tokens: they may be matched, but don't count.
+    if min(cosines.shape) <= 2:
+        return 0.0, 0.0
+    precision = cosines.amax(1)[1:-1].mean().item()
+    recall = cosines.amax(0)[1:-1].mean().item()
+    return precision, recall

@@ -35,7 +35,7 @@ def load(kind: Any, model: str, device: torch.device | None = None, **options: i
     """Load a model afresh as one of the Auto classes, in float32, on a GPU if there is one."""
     tokenizer = hub.load_tokenizer(model)
     network, missing, _ = hub.load_network(kind, model, None, "float32", **options)
-    network.to(device or ("cuda" if torch.cuda.is_available() else "cpu"))
+    network.to(device or _usual_device())
     version = hub.weights_version(model)
     name = hub.short_name(model) + (f"@{version[:8]}" if version else "")
     return Loaded(name, network, tokenizer, missing)
@@ -46,13 +46,15 @@ def load_once(kind: Any, model: str, device: torch.device | None = None, **optio
     folder = Path(model).resolve()
     files = sorted(folder.iterdir()) if folder.is_dir() else []
     saved = tuple((file, file.stat().st_mtime_ns) for file in files)
-    return _kept(kind, model, saved, device, **options)
+    return _kept(kind, model, saved, device or _usual_device(), **options)
+
+
+def _usual_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
 @lru_cache(maxsize=_MODELS_KEPT)
-def _kept(
-    kind: Any, model: str, saved: object, device: torch.device | None, **options: int
-) -> Loaded:
+def _kept(kind: Any, model: str, saved: object, device: torch.device, **options: int) -> Loaded:
     """`saved` only keys the cache, so that a folder that was saved again is read again."""
     loaded = load(kind, model, device, **options)
     if loaded.network.device.type == "cpu":

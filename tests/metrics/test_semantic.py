@@ -47,12 +47,25 @@ def test_bertscore_encodes_each_text_once_and_scores_nothing_as_zero(
     tiny, gold, tmp_path, monkeypatch
 ):
     encoded, encode = [], Embedder._encode
-    monkeypatch.setattr(Embedder, "_encode", lambda self, t: (encoded.extend(t), encode(self, t)))
+    monkeypatch.setattr(Embedder, "_encode", lambda self, t: encoded.extend(t) or encode(self, t))
     options = {"bertscore_model": save_encoder(tmp_path / "own"), "bertscore_layer": 1}
     found = qgbench.compare([gold, gold | {"a": " "}], data=tiny, protocols="all", **options)
     assert sorted(encoded) == sorted(gold.values())
     scores = [system.scores.protocols["row"].values()["bertscore_f1"] for system in found.systems]
     assert scores == pytest.approx([100, 200 / 3], abs=1e-3)
+
+
+@pytest.mark.parametrize(("room", "times"), [(1 << 28, 1), (0, 2)])
+def test_bertscore_keeps_the_references_that_fit(tmp_path, monkeypatch, room, times):
+    encoded, encode = [], Embedder._encode
+    monkeypatch.setattr(Embedder, "_encode", lambda self, t: encoded.extend(t) or encode(self, t))
+    monkeypatch.setattr("qgbench.metrics.embeddings._KEPT_NUMBERS", room)
+    embedder = embedder_of(str(save_encoder(tmp_path / "own")), 1)
+    embedder.matched([("who sank it?", "where did it sink?")])
+    later = embedder.matched([("where did it sink?", "where did it sink?")])
+    assert encoded.count("where did it sink?") == times
+    assert "who sank it?" not in embedder._kept
+    assert later == pytest.approx(1, abs=1e-5)
 
 
 def test_bertscore_says_what_is_wrong_with_a_model(tmp_path):

@@ -10,6 +10,7 @@ import qgbench
 from qgbench import QGBenchError
 from qgbench.base import cpu
 from qgbench.generation.passages import Passage
+from qgbench.metrics.generative_qa import GenerativeReader
 from qgbench.models.hardware import Hardware
 from qgbench.models.prompted import weights
 from qgbench.models.prompted.endings import Endings
@@ -79,6 +80,17 @@ def test_only_a_cpu_widens_the_weights(tmp_path, monkeypatch, save):
     monkeypatch.setattr(weights, "weights_dtype", lambda device: on_a_gpu)
     monkeypatch.setattr(weights, "arrange_for_cpu", lambda model: None)
     assert loaded() == torch.bfloat16
+
+
+def test_a_writer_and_a_reader_share_one_network(tmp_path):
+    name = save_tiny(tmp_path, "t5")
+    reader = GenerativeReader(name, CPU)
+    triples = [("Where did it sink?", SHIP, "ship"), ("What?", SHIP[:20], "the old ship")]
+    alone = reader.log_probabilities(triples)
+    writer = load_generator(name, PLAIN | {"beam": 2}, Hardware(CPU))
+    assert writer.model.network is reader.network
+    assert len(best_questions(writer, [ROW])) == 1
+    assert reader.log_probabilities(triples) == pytest.approx(alone)
 
 
 class Pieces(list):

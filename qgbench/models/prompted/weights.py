@@ -9,7 +9,8 @@ import torch
 
 from qgbench.base.cpu import arrange_for_cpu
 from qgbench.base.errors import QGBenchError
-from qgbench.io.hub import load_config, load_tokenizer, load_whole, reading
+from qgbench.io.hub import load_config, load_tokenizer, load_whole, reading, wrong_shape
+from qgbench.metrics.neural import load_once
 from qgbench.models.base import Row, Searchable, collate
 from qgbench.models.encoder_decoder.steps import EncoderDecoderSteps
 from qgbench.models.encoder_decoder.weights import describe_encoder_decoder, target_opening
@@ -71,13 +72,23 @@ def _within_window(settings: PromptSettings, config: Any, reserved: int) -> Prom
 def _load_encoder_decoder(
     settings: PromptSettings, examples: Sequence[Row], device: torch.device, commit: str | None
 ) -> tuple[Searchable, PromptCodec]:
+    config, tokenizer = describe_encoder_decoder(settings.weights, commit)
+    steps = EncoderDecoderSteps()
+    steps.hold(_network(settings.weights, device, commit), target_opening(config, tokenizer))
+    return steps, PromptCodec(settings, examples, tokenizer, runs_on=False)
+
+
+def _network(name: str, device: torch.device, commit: str | None) -> Any:
+    """Load an encoder-decoder. In float32 it is the copy that a metric of this process uses too."""
     from transformers import AutoModelForSeq2SeqLM
 
-    config, tokenizer = describe_encoder_decoder(settings.weights, commit)
-    loaded = load_whole(AutoModelForSeq2SeqLM, settings.weights, commit, weights_dtype(device))
-    steps = EncoderDecoderSteps()
-    steps.hold(loaded.network, target_opening(config, tokenizer))
-    return steps, PromptCodec(settings, examples, tokenizer, runs_on=False)
+    dtype = weights_dtype(device)
+    if commit or dtype != "float32":
+        return load_whole(AutoModelForSeq2SeqLM, name, commit, dtype).network
+    loaded = load_once(AutoModelForSeq2SeqLM, name, device)
+    if loaded.untrained:
+        raise wrong_shape(name, [f"{key} is missing" for key in loaded.untrained])
+    return loaded.network
 
 
 def _load_decoder_only(
