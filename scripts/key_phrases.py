@@ -23,10 +23,14 @@ def paragraphs(split, size):
     return random.Random(0).sample(list(every.items()), size)
 
 
+def key_phrases(text, tagger):
+    return [phrase for phrase in find_phrases(text, tagger) if phrase.answer_kind == "fact"]
+
+
 def fit(tagger):
     rows, hits = [], []
     for text, answers in paragraphs("train", 1500):
-        phrases = find_phrases(text, tagger)
+        phrases = key_phrases(text, tagger)
         times = Counter(phrase.key for phrase in phrases)
         rows += [features(text, phrase, times[phrase.key]) for phrase in phrases]
         hits += [answer_scores(phrase.text, answers)[0] / 100 for phrase in phrases]
@@ -41,7 +45,7 @@ def fit(tagger):
 def check(tagger):
     matched, total = Counter(), 0
     for text, answers in paragraphs("dev", 200):
-        phrases = find_phrases(text, tagger)
+        phrases = key_phrases(text, tagger)
         best = ranked(text, phrases, Counter(phrase.key for phrase in phrases))
         entities = dict.fromkeys(text[start:end] for start, end in entity_spans(text, tagger))
         total += len(answers)

@@ -17,6 +17,7 @@ from qgbench.cli.options import (
 )
 from qgbench.cli.output import print_json, recorded_warnings
 from qgbench.cli.settings import set_option
+from qgbench.generation.kinds import KINDS
 from qgbench.generation.writers import WRITERS, format_for
 from qgbench.io.files import claiming, replacing
 
@@ -31,19 +32,31 @@ from qgbench.io.files import claiming, replacing
 @click.option("--split", help="Of prepared data.  [default: test]")
 @click.option(
     "--answers",
-    type=click.Choice(["given", "entities", "new-entities", "key-phrases"]),
+    type=click.Choice(["given", "mixed", "key-phrases", "entities", "new-entities", "model"]),
     default="given",
-    help="The input's answers, and key phrases where it has none; named entities everywhere; only "
-    "entities that aren't among its answers; or key phrases everywhere.  [default: given]",
+    help="The input's answers, and mixed ones where it has none; key phrases and clauses; key "
+    "phrases alone; named entities; only entities that aren't among its answers; or what a "
+    "prompted or served model chooses.  [default: given]",
+)
+@click.option(
+    "--kind",
+    type=click.Choice(KINDS),
+    multiple=True,
+    help="A kind of answer to choose. Repeat it for a mix, and name a kind twice for twice as "
+    "many.  [default: six facts to one of each other kind]",
 )
 @click.option(
     "--limit",
     type=int,
     metavar="N",
-    help="Keep the N best questions by qa-consistency, which downloads 1.5 GB of models.",
+    help="Keep N good questions by qa-consistency, which downloads 1.5 GB of models.",
 )
 @click.option(
-    "--distractors", type=int, default=0, metavar="N", help="Add N wrong options to each."
+    "--distractors",
+    type=int,
+    default=0,
+    metavar="N",
+    help="Add N wrong options to each, checked by 0.6 GB of models.",
 )
 @click.option("--seed", type=int, default=1, show_default=True, help="For sampling and examples.")
 @click.option("--questions", type=int, default=1, show_default=True, help="At most, per answer.")

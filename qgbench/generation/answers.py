@@ -1,11 +1,13 @@
-"""Named entities or key phrases as answers."""
+"""Named entities, key phrases or clauses as answers."""
 
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from operator import attrgetter
 
 from qgbench.annotate.tagger import Tagger, Tokenized
 from qgbench.base.errors import counted, some
+from qgbench.generation.kinds import Mix
 from qgbench.generation.passages import Passage
 from qgbench.generation.phrases import Phrase, ranked
 from qgbench.text.sentences import sentence_spans
@@ -56,27 +58,17 @@ class Entities:
             log.info("No entity to ask about in %s: %s", paragraphs, some(self._barren))
 
 
-def key_phrases(phrases: Mapping[str, Sequence[Phrase]], most: int | None) -> dict[str, list[Span]]:
-    """Choose among the phrases of each paragraph of a document, the best first.
-
-    With `most`, the paragraphs share about so many by their length, and none comes up twice.
-    """
+def chosen_answers(
+    phrases: Mapping[str, Sequence[Phrase]], mix: Mix, every: bool
+) -> dict[str, dict[Phrase, float]]:
+    """Give each paragraph's answers with their merits: a few in the mix, or `every` one of it."""
     spread = Counter(phrase.key for each in phrases.values() for phrase in each)
-    total = sum(len(text.split()) for text in phrases)
-    words_so_far = 0
-    used: set[str] = set()
     chosen = {}
     for text, candidates in phrases.items():
-        words = len(text.split())
-        best = ranked(text, candidates, spread)
-        if most:
-            share = most * (words_so_far + words) // total - most * words_so_far // total
-            best = [phrase for phrase in best if phrase.key not in used][:share]
-            used.update(phrase.key for phrase in best)
-        else:
-            best = best[: _usual_count(words)]
-        words_so_far += words
-        chosen[text] = [phrase.span for phrase in best]
+        merits = ranked(text, [each for each in candidates if each.answer_kind in mix], spread)
+        best = mix.interleaved(merits, attrgetter("answer_kind"))
+        count = len(best) if every else _usual_count(len(text.split()))
+        chosen[text] = {phrase: merits[phrase] for phrase in best[:count]}
     return chosen
 
 

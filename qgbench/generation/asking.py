@@ -1,7 +1,7 @@
 """Rows through the predict loop, some at a time, and out as questions."""
 
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from itertools import islice, tee
 
 from qgbench.annotate.tagger import Tagger
 from qgbench.base.errors import QGBenchError
@@ -9,7 +9,9 @@ from qgbench.base.progress import progress_bar
 from qgbench.decoding.generator import Generator
 from qgbench.decoding.predictor import Journal, Predictor
 from qgbench.generation.annotating import Annotator
+from qgbench.generation.filters import FaultFilter, ReaderFilter
 from qgbench.generation.question import Question
+from qgbench.generation.targets import Target
 from qgbench.models.base import Row
 from qgbench.text.language import Language
 
@@ -19,15 +21,22 @@ OF_A_SPLIT = 16_384
 
 
 class Asking:
-    """Annotates rows as a generator needs them, and asks it about them."""
+    """Annotates rows as a generator needs them, asks it about them, and filters its questions."""
 
     def __init__(
-        self, generator: Generator, language: Language, wanted: int, journal: Journal | None
+        self,
+        generator: Generator,
+        language: Language,
+        wanted: int,
+        journal: Journal | None,
+        check: ReaderFilter | None,
     ) -> None:
         self.language = language
         self._annotator = Annotator(generator)
         self._predictor = Predictor(generator, journal, wanted)
         self._questions = 0
+        self._faults = FaultFilter()
+        self._check = check
 
     def tagger(self) -> Tagger:
         if not self.language.is_english:
@@ -36,7 +45,32 @@ class Asking:
             )
         return self._annotator.tagger
 
-    def ask(self, rows: Iterator[Row], at_once: int) -> Iterator[list[Question]]:
+    def about_split(self, rows: Iterator[Row]) -> Iterator[Question]:
+        made = ((None, each) for questions in self._ask(rows, OF_A_SPLIT) for each in questions)
+        yield from (question for _, question in (self._check.kept(made) if self._check else made))
+        self.finish()
+
+    def about(self, targets: Iterable[Target]) -> Iterator[tuple[Target, Question]]:
+        """Yield the questions that pass the filters, each with its target. Then call `finish`."""
+        made = self._about(targets)
+        return self._check.kept(made) if self._check else made
+
+    def _about(self, targets: Iterable[Target]) -> Iterator[tuple[Target, Question]]:
+        targets, ahead = tee(targets)
+        rows = (target.passage.restated().columns(self.language) for target in ahead)
+        for questions, target in zip(self._ask(rows, OF_TEXT), targets, strict=True):
+            passage = target.passage
+            for question in questions:
+                question["context"] = passage.paragraph  # and not its restatement
+                question["answer_start"] = passage.answer and passage.answer[0]
+                if target.is_screened and not self._faults.keeps(question):
+                    continue
+                if target.kind:
+                    question["answer_kind"] = target.kind
+                origin = passage.origin
+                yield target, question | {key: origin[key] for key in origin if key not in question}
+
+    def _ask(self, rows: Iterator[Row], at_once: int) -> Iterator[list[Question]]:
         """Yield each row's questions, in the rows' order."""
         with progress_bar("Generating", None, " answers") as bar:
             while part := list(islice(rows, at_once)):
@@ -49,13 +83,16 @@ class Asking:
         """Report the rows that were cut or got no question. If none got one, that is an error."""
         if self._questions:
             self._predictor.report()
+            self._faults.report()
+            if self._check:
+                self._check.report()
         elif self._predictor.unanswered:
             raise QGBenchError(f"{self._predictor.describe_unanswered()} Check the model.")
         else:
             raise QGBenchError(
-                "There is nothing to ask about: the text has no name, date or number, or no key "
-                "phrase, of the kind that --answers takes. Choose another kind, or give a table "
-                "with the columns context and answer."
+                "There is nothing to ask about: the text has no answer of the kind that --answers "
+                "and --kind take. Choose another kind, or give a table with the columns context "
+                "and answer."
             )
 
 

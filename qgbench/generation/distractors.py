@@ -1,23 +1,25 @@
-"""Wrong options for a question: other phrases of the document that are of its answer's kind."""
+"""Candidates for wrong options: the phrases of a document that have an answer's kind and form."""
 
 import heapq
-import logging
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
-from itertools import chain
+from itertools import chain, islice
 from operator import itemgetter
 from typing import NamedTuple
 
-from qgbench.base.errors import counted
+from qgbench.annotate.entities import NAMES
+from qgbench.generation.evidence import Evidence
+from qgbench.generation.kinds import FACT
+from qgbench.generation.numbers import YEAR, pattern_of
 from qgbench.generation.phrases import Phrase
-from qgbench.generation.question import Question, gives_away
+from qgbench.generation.question import Question
 
-log = logging.getLogger(__name__)
-
-_YEAR = re.compile(r"(?:1\d|20)\d\d")
+SHORTLIST = 40  # phrases from the whole document, and as many from the paragraphs nearby
+_NEARBY = 4  # paragraphs on either side
 _KINDS = {"GPE": "place", "LOC": "place", "FAC": "place", "CARDINAL": "QUANTITY"}
+_ASKS_FOR_A_PERSON = re.compile(r"(?i)\b(?:who|whom|whose|person|man|woman)\b")
 _SAME_ENDING = 2  # in points of likeness: as for glucose and sucrose, or for a shared noun
 
 
@@ -40,13 +42,16 @@ class OptionPool:
     """
 
     def __init__(self, phrases: Mapping[str, Sequence[Phrase]]) -> None:
-        self._phrases = phrases
-        every = list(chain.from_iterable(phrases.values()))
+        self.evidence = Evidence(phrases)
+        common = {each.key for each in chain(*phrases.values()) if each.text.islower()}
+        self._phrases = [[_unnamed(each, common) for each in own] for own in phrases.values()]
+        self._places = {paragraph: at for at, paragraph in enumerate(phrases)}
+        every = list(chain.from_iterable(self._phrases))
         mentions = Counter(phrase.key for phrase in every)
         distinct: dict[tuple[str, str], Phrase] = {}
         for phrase in every:
             key = _kind(phrase), phrase.key
-            if key not in distinct or _opens(distinct[key]):  # its capital may be no name's
+            if key not in distinct or distinct[key].opens:
                 distinct[key] = phrase
         # By kind and ending, and by kind and None for any ending.
         self._groups: dict[tuple[str, str | None], dict[Form, list[Phrase]]] = defaultdict(dict)
@@ -56,21 +61,43 @@ class OptionPool:
                 self._groups[kind, ending].setdefault(form, []).append(phrase)
         self._ranked_forms = cache(self._rank_forms)
 
-    def options(self, question: Question, wanted: int) -> list[str]:
-        """Choose up to so many wrong options, those most like the answer first."""
-        near = self._phrases.get(question["context"], ())
-        answer = _answer_phrase(question, near)
-        # What stands in the answer's sentence is too often right as well.
-        barred = {phrase.key for phrase in near if phrase.sentence == answer.sentence}
-        options: list[str] = []
-        for phrase in self._most_alike(answer):
-            if phrase.key in barred or gives_away(question["question"], phrase.text):
-                continue
-            if not any(_overlap(phrase.text, other) for other in (answer.text, *options)):
-                options.append(_cased_like(answer, phrase))
-            if len(options) == wanted:
-                break
-        return options
+    def answer_phrase(self, question: Question) -> Phrase:
+        """Describe an answer as a phrase, with the kind of the one that it is most nearly."""
+        text = question["answer"]
+        start = question["answer_start"]
+        if start is None:
+            return Phrase((0, len(text)), text, "term", False, (-1, -1))
+        span = start, start + len(text)
+
+        def shared(phrase: Phrase) -> float:
+            starts, ends = zip(phrase.span, span, strict=True)
+            return float((min(ends) - max(starts)) / (max(ends) - min(starts)))
+
+        near = self._phrases[self._places[question["context"]]]
+        touched = (phrase for phrase in near if not phrase.is_spare and shared(phrase) > 0)
+        nearest = max(touched, key=shared, default=Phrase(span, text, "term", False, (-1, -1)))
+        answer = nearest._replace(span=span, text=text)
+        if _kind(answer) not in ("name", "PERSON"):
+            return answer
+        # The tagger misses many people, and takes many a product for one.
+        is_person = _ASKS_FOR_A_PERSON.search(question["question"]) or (
+            answer.kind == "PERSON" and " " in text and text.istitle()
+        )
+        return answer._replace(kind="PERSON" if is_person else "ORG")
+
+    def alike(self, answer: Phrase, question: Question) -> list[str]:
+        """List phrases that wouldn't stand out beside the answer, in its case."""
+        here = self._places[question["context"]]
+        nearby = chain.from_iterable(self._phrases[max(0, here - _NEARBY) : here + _NEARBY + 1])
+        kind = _kind(answer)
+        form = _form(answer, 0)
+        of_kind = (phrase for phrase in nearby if _kind(phrase) == kind)
+        shortlist = [
+            *heapq.nlargest(SHORTLIST, of_kind, key=lambda each: _likeness(form, _form(each, 0))),
+            *islice(self._most_alike(answer), SHORTLIST),
+        ]
+        fitting = (_cased_like(answer, each) for each in shortlist if _fits(answer, each))
+        return list(dict.fromkeys(fitting))
 
     def _most_alike(self, answer: Phrase) -> Iterator[Phrase]:
         """Yield the phrases of the answer's kind. One with its ending comes again further on."""
@@ -78,7 +105,7 @@ class OptionPool:
         form = _form(answer, 0)
         rankings = [
             self._ranked_forms(each, ending, form)
-            for each in (("name", "PERSON", "ORG") if kind == "name" else (kind,))
+            for each in ((kind, "name") if kind in ("PERSON", "ORG") else (kind,))
             for ending in (_ending(answer), None)
         ]
         for _, phrases in heapq.merge(*rankings, key=itemgetter(0), reverse=True):
@@ -93,37 +120,41 @@ class OptionPool:
         return sorted(scored, key=itemgetter(0), reverse=True)
 
 
-def warn_of_lacking(questions: Iterable[Question], wanted: int) -> Iterator[Question]:
-    lacking = 0
-    for question in questions:
-        if len(question["distractors"]) < wanted:
-            lacking += 1
-        yield question
-    if lacking:
-        log.warning(
-            "For %s, the text has fewer than %s of the answer's kind.",
-            counted(lacking, "question"),
-            counted(wanted, "other phrase"),
-        )
-
-
-def _answer_phrase(question: Question, phrases: Sequence[Phrase]) -> Phrase:
-    """Describe an answer as a phrase, with the kind of the longest one that it overlaps."""
-    text = question["answer"]
-    start = question["answer_start"]
-    span = start, start + len(text)
-    touched = (phrase for phrase in phrases if phrase.span[0] < span[1] and start < phrase.span[1])
-    lone = Phrase(span, text, "term", False, span)
-    longest = max(touched, key=lambda phrase: len(phrase.text), default=lone)
-    return longest._replace(span=span, text=text)
+def _unnamed(phrase: Phrase, common: set[str]) -> Phrase:
+    """Undo the tagger's taking a word for a name, if the document also has it in lower case."""
+    is_common = phrase.kind in NAMES and phrase.text[1:].islower() and phrase.key in common
+    return phrase._replace(kind="term", opens=True) if is_common else phrase
 
 
 def _kind(phrase: Phrase) -> str:
     """Say what an option must be to stand beside a phrase. A "name" has no label of the tagger."""
+    if phrase.column:
+        return f"column {phrase.column}"
+    if phrase.answer_kind != FACT:
+        return phrase.kind
     if phrase.kind == "term":
-        telling = phrase.text[1:] if _opens(phrase) else phrase.text
+        telling = phrase.text[1:] if phrase.opens else phrase.text
         return "name" if re.search(r"\b[A-Z]", telling) else "term"
-    return "year" if _YEAR.fullmatch(phrase.text) else _KINDS.get(phrase.kind, phrase.kind)
+    if YEAR.fullmatch(phrase.text):
+        return "year"
+    return _KINDS.get(phrase.kind, phrase.kind)
+
+
+def _fits(answer: Phrase, other: Phrase) -> bool:
+    """Tell whether an option has the answer's number, its unit and about its length."""
+    if answer.column:
+        return True
+    if answer.answer_kind != FACT:
+        return 0.4 < len(other.text) / len(answer.text) < 2.5
+    if answer.kind not in ("term", *NAMES):
+        return pattern_of(answer.text) == pattern_of(other.text)
+    if answer.text.lower().split()[0] == other.text.lower().split()[0]:
+        return False  # "pump" and "pump unit" are too often one thing
+    if answer.kind == "PERSON" != other.kind and not other.text.istitle():
+        return False
+    ours, theirs = _form(answer, 0), _form(other, 0)
+    has_its_form = (ours.plural, ours.has_digit) == (theirs.plural, theirs.has_digit)
+    return has_its_form and abs(ours.words - theirs.words) <= 1 + ours.words // 3
 
 
 def _form(phrase: Phrase, mentions: int) -> Form:
@@ -149,19 +180,13 @@ def _likeness(answer: Form, other: Form) -> float:
     )
 
 
-def _overlap(one: str, other: str) -> bool:
-    return gives_away(one, other) or gives_away(other, one)
-
-
-def _opens(phrase: Phrase) -> bool:
-    return phrase.span[0] == phrase.sentence[0]
-
-
 def _cased_like(answer: Phrase, other: Phrase) -> str:
     """Give a term the answer's case, since a capital that opened a sentence would mark it out."""
     text = other.text
-    if other.kind != "term" or not text[1:].islower():
+    if answer.answer_kind != FACT:
+        return text[0].upper() + text[1:] if answer.opens else text[0].lower() + text[1:]
+    if other.column or other.kind != "term" or not text[1:].islower():
         return text
-    if _opens(answer):
+    if answer.text[0].isupper() and answer.opens:
         return text[0].upper() + text[1:]
-    return text.lower() if _opens(other) else text
+    return text.lower() if other.opens else text

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from typing import TypeVar
 
 from qgbench.base.errors import QGBenchError, counted
 from qgbench.generation.question import Question, are_alike, is_usable
@@ -13,22 +14,33 @@ log = logging.getLogger(__name__)
 
 _READ_AT_ONCE = 256
 
+Tag = TypeVar("Tag")  # whatever travels with a question
 
-def answerable(questions: Iterator[Question], reader: Reader, min_f1: float) -> Iterator[Question]:
-    """Keep the questions whose answer the reader finds with at least this F1."""
-    asked = 0
-    kept = 0
-    while part := list(islice(questions, _READ_AT_ONCE)):
-        asked += len(part)
-        found = reader.answer(
-            [each["question"] for each in part], [each["context"] for each in part]
-        )
-        for question, answer in zip(part, found, strict=True):
-            _, f1 = answer_scores(answer, [question["answer"]])
-            if f1 >= min_f1:
-                kept += 1
-                yield question | {"f1": f1}
-    log.info("The reader's check kept %s of %s.", f"{kept:,}", counted(asked, "question"))
+
+class ReaderFilter:
+    """Keeps the questions whose answer a reader finds with at least a certain F1."""
+
+    def __init__(self, reader: Reader, min_f1: float) -> None:
+        self._reader = reader
+        self._min_f1 = min_f1
+        self._asked = 0
+        self._kept = 0
+
+    def kept(self, questions: Iterator[tuple[Tag, Question]]) -> Iterator[tuple[Tag, Question]]:
+        while part := list(islice(questions, _READ_AT_ONCE)):
+            self._asked += len(part)
+            found = self._reader.answer(
+                [each["question"] for _, each in part], [each["context"] for _, each in part]
+            )
+            for (tag, question), answer in zip(part, found, strict=True):
+                _, f1 = answer_scores(answer, [question["answer"]])
+                if f1 >= self._min_f1:
+                    self._kept += 1
+                    yield tag, question | {"f1": f1}
+
+    def report(self) -> None:
+        asked = counted(self._asked, "question")
+        log.info("The reader's check kept %s of %s.", f"{self._kept:,}", asked)
 
 
 class FaultFilter:
@@ -51,7 +63,7 @@ class FaultFilter:
     def report(self) -> None:
         if self._dropped:
             dropped = counted(self._dropped, "question")
-            log.info("Left out: %s that gave a key phrase away or repeated another.", dropped)
+            log.info("Left out: %s that gave their answer away or repeated another.", dropped)
 
 
 def required(questions: Iterable[Question]) -> Iterator[Question]:

@@ -3,8 +3,8 @@
 import logging
 import os
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain, islice, tee
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TypeGuard, get_args
 
@@ -16,10 +16,11 @@ from qgbench.data.store import Prepared, not_prepared
 from qgbench.decoding.function import Asker
 from qgbench.decoding.generator import Generator
 from qgbench.decoding.predictor import Journal
-from qgbench.generation.asking import OF_A_SPLIT, OF_TEXT, Asking
+from qgbench.generation.asking import Asking
 from qgbench.generation.corrected import holds_questions, read_questions
-from qgbench.generation.distractors import warn_of_lacking
-from qgbench.generation.filters import FaultFilter, answerable, required
+from qgbench.generation.filters import ReaderFilter, required
+from qgbench.generation.instructing import Instructor
+from qgbench.generation.kinds import FACT, USUAL_MIX, Kind, Mix
 from qgbench.generation.passages import (
     Passage,
     PassagesLike,
@@ -28,8 +29,9 @@ from qgbench.generation.passages import (
     with_spans,
 )
 from qgbench.generation.question import Question
-from qgbench.generation.quiz import best
-from qgbench.generation.targets import DOCUMENT, Answers, Target, find_targets
+from qgbench.generation.quiz import Quiz
+from qgbench.generation.targets import DOCUMENT, Answers, Choice, Target, find_targets
+from qgbench.generation.wrong_options import WrongOptions, warn_of_lacking
 from qgbench.io.files import StrPath
 from qgbench.io.spool import Spool
 from qgbench.metrics.answerability import READER
@@ -45,7 +47,6 @@ from qgbench.text.language import Language, language_of
 log = logging.getLogger(__name__)
 
 DEFAULT_MODEL = "flan-t5"
-CANDIDATES = 5  # key phrases that are asked about, for each question that --limit keeps
 _PASSAGES_FOR_LANGUAGE = 50
 _SOURCE_COLUMNS = "id title paragraph question answer answer_start passage passage_start".split()
 
@@ -57,6 +58,7 @@ def generate(
     *,
     split: str | None = None,
     answers: Answers = "given",
+    kind: Kind | Sequence[Kind] = (),
     questions: int = 1,
     min_f1: float | None = None,
     reader: StrPath | None = None,
@@ -81,12 +83,21 @@ def generate(
     `qgbench generate`.
     """
     _check_options(answers, questions, distractors, limit, seed, min_f1, reader)
+    mix = _mix(kind, answers)
     data = _prepared(passages, split)
     split = split or "test"
     columns = dict(columns or {})
     asks_anew = columns.pop("question", None) == ""
     if _is_file(passages) and not asks_anew and holds_questions(Path(passages)):
-        asking_options = model, settings, answers != "given", questions > 1, limit, distractors
+        asking_options = (
+            model,
+            settings,
+            answers != "given",
+            kind,
+            questions > 1,
+            limit,
+            distractors,
+        )
         return _kept(Path(passages), columns, any(asking_options) or min_f1 is not None)
     if is_list_of_files(passages) and not asks_anew:
         _refuse_own_files(passages)
@@ -99,12 +110,14 @@ def generate(
         text_language = data.language
     else:
         given, text_language = _with_language(_checked_passages(passages, columns), language)
-    needs_english = model is None or answers != "given" or limit or distractors
+    needs_english = (
+        model is None or answers not in ("given", "model") or kind or limit or distractors
+    )
     if not text_language.is_english and (needs_english or min_f1 is not None):
         raise QGBenchError(
             f"For {text_language.name}, give --model a multilingual one. The default model, "
-            "--answers, --limit, --distractors and --min-f1 exist only in English. If the text is "
-            "English, say so with --language en."
+            "--kind, --limit, --distractors, --min-f1 and any --answers but `model` exist only in "
+            "English. If the text is English, say so with --language en."
         )
 
     if model is None:
@@ -119,22 +132,44 @@ def generate(
     if resume:
         asker = digest([identity(model, settings or {}, hardware, int(seed)), str(questions)])
         journal = Journal(Path(resume), asker, _journal_key)
-    asking = Asking(generator, text_language, questions, journal)
-
-    if data and answers == "given" and not distractors:
-        made = _of_rows(_split_rows(data, split, generator), asking)
-    else:
-        if answers == "given" and (generator.needs_spans or distractors):
-            given = with_spans(given)
-        most = CANDIDATES * limit if limit else None
-        targets = find_targets(given, answers, asking.tagger, most, with_options=distractors > 0)
-        made = _of_targets(targets, asking, distractors)
+    check = None
     if min_f1 is not None:
-        made = answerable(made, Reader.trained(str(reader or READER), hardware.device), min_f1)
+        check = ReaderFilter(Reader.trained(str(reader or READER), hardware.device), min_f1)
+    asking = Asking(generator, text_language, questions, journal, check)
+    if data and answers == "given" and not (distractors or limit or kind):
+        return required(asking.about_split(_split_rows(data, split, generator)))
+
+    instructor = None
+    if (answers == "model" or distractors) and Instructor.suits(generator):
+        instructor = Instructor(generator, journal, text_language)
+    elif answers == "model":
+        raise QGBenchError(
+            "Only a prompted or served model can choose its answers. Give --model one, or choose "
+            "other --answers."
+        )
+    if answers == "given" and generator.needs_spans:
+        given = with_spans(given)
+    choice = Choice(answers, mix, bool(limit), asking.tagger, instructor)
+    targets = find_targets(given, choice, with_options=distractors > 0)
+    options = None
+    if distractors:
+        options = WrongOptions(distractors, hardware.device, instructor, answers == "model")
+    if kind:
+        targets = _of_kinds(targets, mix)
     if limit:
-        del generator, asking  # so that the writer is freed before the checkers load
-        made = iter(best(made, limit, distractors, hardware.device))
+        made = iter(Quiz(limit, mix, options, hardware.device).best(list(targets), asking.about))
+        asking.finish()
+    else:
+        made = _every_question(targets, asking, options)
     return required(warn_of_lacking(made, distractors) if distractors else made)
+
+
+def _mix(kind: str | Sequence[str], answers: Answers) -> Mix:
+    if not kind:
+        return Mix([FACT]) if answers == "key-phrases" else USUAL_MIX
+    if answers not in ("given", "mixed"):
+        raise QGBenchError(f"--kind goes with --answers mixed, not {answers}. Leave one out.")
+    return Mix([kind] if isinstance(kind, str) else kind)
 
 
 def _check_options(
@@ -180,26 +215,26 @@ def _refuse_own_files(files: Iterable[StrPath]) -> None:
             )
 
 
-def _of_rows(rows: Iterator[Row], asking: Asking) -> Iterator[Question]:
-    yield from chain.from_iterable(asking.ask(rows, OF_A_SPLIT))
-    asking.finish()
+def _of_kinds(targets: Iterator[Target], mix: Mix) -> Iterator[Target]:
+    """Pass the targets on, and tell of the kinds that were asked for in vain."""
+    found = set()
+    for target in targets:
+        found.add(target.kind)
+        yield target
+    if None in found:
+        log.warning("--kind has no say in the answers that the input gives. Add --answers mixed.")
+    elif missing := [kind for kind in mix if kind not in found]:
+        log.warning("The text has no answer of the kind %s.", " or ".join(missing))
 
 
-def _of_targets(targets: Iterator[Target], asking: Asking, distractors: int) -> Iterator[Question]:
-    """A given answer or an entity keeps any question. A key phrase keeps only a sound one."""
-    faults = FaultFilter()
-    targets, ahead = tee(targets)
-    rows = (target.passage.columns(asking.language) for target in ahead)
-    for questions, target in zip(asking.ask(rows, OF_TEXT), targets, strict=True):
-        for question in questions:
-            if target.is_key_phrase and not faults.keeps(question):
-                continue
-            if target.options:
-                question["distractors"] = target.options.options(question, distractors)
-            origin = target.passage.origin
-            yield question | {name: origin[name] for name in origin if name not in question}
+def _every_question(
+    targets: Iterator[Target], asking: Asking, options: WrongOptions | None
+) -> Iterator[Question]:
+    for target, question in asking.about(targets):
+        if options:
+            question["distractors"] = options.of(question, target.options)
+        yield question
     asking.finish()
-    faults.report()
 
 
 def _journal_key(row: Row) -> str:

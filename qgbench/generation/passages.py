@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import count, pairwise
+from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple, TypeGuard
 
@@ -50,6 +50,10 @@ class Passage(NamedTuple):
     def has_answer(self) -> bool:
         return bool(self.answer or self.free_answer)
 
+    @property
+    def answer_text(self) -> str:
+        return self.paragraph[slice(*self.answer)] if self.answer else self.free_answer
+
     def unframed(self, span: Span) -> Span | None:
         """Give the part of a span that follows any frame in it, as "1904" in "Year: 1904"."""
         start, end = span
@@ -58,14 +62,36 @@ class Passage(NamedTuple):
                 start = frame_end
         return (start, end) if start < end else None
 
-    def cells(self) -> list[Span]:
-        """Find the cells of a table's row that stand between two headers."""
-        gaps = [(before[1], after[0]) for before, after in pairwise(self.framing)]
-        return [(start, end - len(CELL_END)) for start, end in gaps if start < end]
+    def cells(self) -> list[tuple[str, Span]]:
+        """Find each header and its cell, if this is a table's row."""
+        text = self.paragraph
+        ends = [start - len(CELL_END) for start, _ in self.framing[1:]]
+        cells = [
+            (text[slice(*frame)].rstrip(": "), (frame[1], end))
+            for frame, end in zip(self.framing, [*ends, len(text.rstrip("."))], strict=False)
+            if frame[1] < end
+        ]
+        return cells if len(cells) > 1 else []
+
+    def restated(self) -> "Passage":
+        """Put a cell that is the answer into a sentence, which a model reads better than a row."""
+        cells = self.cells()
+        own = next((header for header, span in cells if span == self.answer), None)
+        if own is None or self.answer is None:
+            return self
+        others = [(name, self.paragraph[slice(*at)]) for name, at in cells if at != self.answer]
+        if self.answer == cells[0][1]:
+            header, cell = max(others, key=lambda other: len(other[1]))
+            opening = f'The {own} whose {header} is "{cell}" is '
+        else:
+            header, cell = others[0]
+            opening = f'The {own} of the {header} "{cell}" is '
+        text = opening + self.answer_text
+        return self._replace(paragraph=f"{text}.", answer=(len(opening), len(text)), framing=())
 
     def columns(self, language: Language = ENGLISH) -> dict[str, Any]:
         """Give the columns that a prepared row has before it is annotated."""
-        text = self.paragraph[slice(*self.answer)] if self.answer else self.free_answer
+        text = self.answer_text
         start = self.answer[0] if self.answer else None
         return Row(self.id, self.title, self.paragraph, "?", text, start).columns(language)
 
@@ -106,8 +132,8 @@ def with_spans(passages: Iterable[Passage]) -> Iterator[Passage]:
             yield passage
     if left_out:
         log.warning(
-            "Left out: %s without an answer that is a span, which a trained model and "
-            "--distractors need. A prompted model asks about any answer.",
+            "Left out: %s without an answer that is a span, which a trained model needs. A "
+            "prompted model asks about any answer.",
             counted(left_out, "row"),
         )
 

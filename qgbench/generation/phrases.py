@@ -1,4 +1,4 @@
-"""A paragraph's names, numbers and terms, and how well each would serve as an answer."""
+"""A paragraph's names, numbers, terms and clauses, and how well each would serve as an answer."""
 
 import math
 import re
@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from qgbench.annotate.entities import NAMES
 from qgbench.annotate.tagger import Tagger, Tags, Tokenized
+from qgbench.generation.clauses import find_clauses
+from qgbench.generation.kinds import CLAUSE_KINDS, FACT
 from qgbench.text.sentences import sentence_spans
 from qgbench.text.stop_words import STOP_WORDS
 from qgbench.text.tokens import Span
@@ -33,6 +35,7 @@ WEIGHTS = {
 }
 # Crowdworkers put a text's topic into their questions, so its weight in answers is set by hand.
 TOPIC = 0.8
+WHOLE = 1.0  # the merit of a clause or a table's cell, which is that of a good phrase
 
 _VAGUE = frozenset(
     """amount area aspect case certain different end enough example fact first form group kind last
@@ -52,9 +55,16 @@ _TAG_LETTERS = {"NN": "N", "NNS": "N", "NNP": "N", "NNPS": "N", "JJ": "A", "FW":
 class Phrase(NamedTuple):
     span: Span
     text: str
-    kind: str  # an entity's label, or "term"
+    kind: str  # an entity's label, "term", or a kind of clause
     plural: bool
     sentence: Span
+    opens: bool = False  # its sentence, so that its capital may be no name's
+    column: str = ""  # the header of a table's cell
+    is_spare: bool = False  # a clause with an opening word of ours, which can only be an option
+
+    @property
+    def answer_kind(self) -> str:
+        return self.kind if self.kind in CLAUSE_KINDS else FACT
 
     @property
     def key(self) -> str:
@@ -63,7 +73,7 @@ class Phrase(NamedTuple):
 
 
 def find_phrases(paragraph: str, tagger: Tagger) -> list[Phrase]:
-    """Find all that could serve as an answer, in the paragraph's order."""
+    """Find all that could serve as an answer or an option, in the paragraph's order."""
     sentences = sentence_spans(paragraph)
     found = []
     texts = [Tokenized.of(paragraph[start:end]) for start, end in sentences]
@@ -72,8 +82,25 @@ def find_phrases(paragraph: str, tagger: Tagger) -> list[Phrase]:
             span = sentence[0] + text.spans[first][0], sentence[0] + text.spans[last - 1][1]
             written = paragraph[slice(*span)]
             if _is_answer(written, kind):
-                found.append(Phrase(span, written, kind, tags.pos[last - 1] == "NNS", sentence))
+                plural = tags.pos[last - 1] == "NNS"
+                found.append(Phrase(span, written, kind, plural, sentence, _opens(text, first)))
+        for first, last, kind, opening in find_clauses(text.tokens, tags.pos):
+            span = sentence[0] + text.spans[first][0], sentence[0] + text.spans[last - 1][1]
+            written = paragraph[slice(*span)]
+            if paragraph.startswith("(", span[1]):  # it was cut inside a name such as "open()"
+                continue
+            if opening and not tags.pos[first].startswith("NNP"):
+                written = written[0].lower() + written[1:]
+            written = (opening or "") + written
+            is_spare = opening is not None
+            found.append(
+                Phrase(span, written, kind, False, sentence, _opens(text, first), is_spare=is_spare)
+            )
     return sorted(found)
+
+
+def _opens(text: Tokenized, token: int) -> bool:
+    return not token or text.tokens[token - 1] == ":"
 
 
 def _candidates(tokens: Sequence[str], tags: Tags) -> Iterator[tuple[int, int, str]]:
@@ -149,16 +176,24 @@ def features(paragraph: str, phrase: Phrase, times: int) -> dict[str, float]:
     }
 
 
-def ranked(paragraph: str, phrases: Sequence[Phrase], spread: Mapping[str, int]) -> list[Phrase]:
-    """Rank the distinct phrases, each at its best place. `spread` counts them in the document."""
+def ranked(
+    paragraph: str, phrases: Sequence[Phrase], spread: Mapping[str, int]
+) -> dict[Phrase, float]:
+    """Give the distinct phrases with their merits, the best first and each at its best place.
+
+    `spread` counts them in the document.
+    """
     times = Counter(phrase.key for phrase in phrases)
 
     def merit(phrase: Phrase) -> float:
+        if phrase.column or phrase.answer_kind != FACT:
+            return WHOLE
         own = features(paragraph, phrase, times[phrase.key])
         topic = math.log(min(spread.get(phrase.key, 1), 4)) if phrase.kind == "term" else 0
         return sum(WEIGHTS[name] * value for name, value in own.items()) + TOPIC * topic
 
+    merits = {phrase: merit(phrase) for phrase in phrases if not phrase.is_spare}
     best: dict[str, Phrase] = {}
-    for phrase in sorted(phrases, key=merit, reverse=True):
+    for phrase in sorted(merits, key=merits.__getitem__, reverse=True):
         best.setdefault(phrase.key, phrase)
-    return list(best.values())
+    return {phrase: merits[phrase] for phrase in best.values()}

@@ -1,83 +1,204 @@
-"""From all the questions about a document to a few good ones."""
+"""A few good questions about a document, for as little asking and checking as they need."""
 
+import heapq
 import logging
+import math
 import re
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
 
 import torch
 
 from qgbench.base.errors import counted
-from qgbench.generation.question import Question, are_alike, content_words, is_usable
+from qgbench.generation.flaws import flaws
+from qgbench.generation.kinds import Mix
+from qgbench.generation.question import Question, are_alike, is_usable
+from qgbench.generation.sameness import stems
+from qgbench.generation.targets import Target
+from qgbench.generation.wrong_options import WrongOptions
 from qgbench.metrics.metric import Segment
 from qgbench.metrics.qa_consistency import QAConsistency
+from qgbench.text.stop_words import STOP_WORDS
 
 log = logging.getLogger(__name__)
 
-# What a question loses, in points of qa-consistency.
-CROWDING = 10  # for each question already kept from the same part of the document
+TRIES = 5  # chosen answers that may be asked about, for each question that is wanted
+_SURPLUS = 1.4  # answers that a round asks about, for each question that is lacking
+_SHORTLISTED = 8  # answers of each kind in each part of the document
+
+# In points of qa-consistency.
+GOOD = 72  # what a question needs, after its flaws, for the search to end with it
+FAIR = 50  # after the last round, those that can't come to this are checked only if need be
+CROWDING = 10  # lost for each question already kept from the same part of the document
 SAME_PARAGRAPH = 5  # for each one already kept from its paragraph, which may span two parts
-LACKING = 10  # for each wrong option that it lacks
-POINTING = 25  # for a word that points to a text that it doesn't show
-_POINTER = re.compile(r"(?i)\b(?:it|they|them|he|she|this|these|the (?:text|passage|article))\b")
+SAME_SENTENCE = 25  # for each one from its sentence, since either may give the other away
+SURFEIT = 20  # if its kind has had its share
+LACKING = 15  # for each wrong option that it lacks
+PROMISE = 15  # what a unit of an answer's promise is worth, before there is a question
+
+Ask = Callable[[Sequence[Target]], Iterable[tuple[Target, Question]]]
 
 
-def best(
-    questions: Iterable[Question], limit: int, distractors: int, device: torch.device
-) -> list[Question]:
-    """Choose the best, in the document's order, each with its score and with its own answer."""
-    usable = list(filter(is_usable, questions))
-    scores = _consistency(usable, device)
-    merits = [
-        score - _faults(question, distractors)
-        for question, score in zip(usable, scores, strict=True)
-    ]
-    parts = _parts(usable, limit)
-    kept: list[int] = []
-    left = list(range(len(usable)))
-    while left and len(kept) < limit:
-        chosen = max(left, key=merits.__getitem__)
-        kept.append(chosen)
-        left = [at for at in left if not _overlap(usable[at], usable[chosen])]
-        for at in left:
-            if parts[at] == parts[chosen]:
-                merits[at] -= CROWDING
-            if usable[at]["context"] == usable[chosen]["context"]:
-                merits[at] -= SAME_PARAGRAPH
-    if 0 < len(kept) < limit:
-        log.warning("The text gave only %s for --limit %d.", counted(len(kept), "question"), limit)
-    kept.sort(key=lambda at: (parts[at], at))
-    return [_finished(usable[at], scores[at]) for at in kept]
+@dataclass(eq=False)
+class _Candidate:
+    target: Target
+    question: Question
+    lost: float  # for its flaws
+    consistency: float | None = None
+    lacking: int | None = None  # wrong options, once they have been sought
+    options_for: float = math.inf  # the least merit that was asked for then
+
+    @property
+    def merit(self) -> float:
+        """Until it is checked, the most that it can come to."""
+        consistency = 100 if self.consistency is None else self.consistency
+        return consistency - self.lost - LACKING * (self.lacking or 0)
 
 
-def _consistency(questions: Sequence[Question], device: torch.device) -> list[float]:
-    if not questions:
-        return []
-    segments = [Segment(q["question"], (), "", q["context"], q["answer"]) for q in questions]
-    metric = QAConsistency()
-    metric.device = device
-    return list(metric.formula(metric.count(segments))["qa_consistency"].tolist())
+class Quiz:
+    """Asks about the most promising answers in rounds, until it has enough good questions."""
+
+    def __init__(
+        self, limit: int, mix: Mix, options: WrongOptions | None, device: torch.device
+    ) -> None:
+        self._limit = limit
+        self._mix = mix
+        self._options = options
+        self._metric = QAConsistency()
+        self._metric.device = device
+        self._left: list[_Candidate] = []
+        self._kept: list[_Candidate] = []
+        self._starts: dict[str, int] = {}  # of the paragraphs, in characters
+        self._size = 0
+
+    def best(self, targets: Sequence[Target], ask: Ask) -> list[Question]:
+        """Choose the questions, in the document's order, each with its score and its own answer."""
+        for paragraph in dict.fromkeys(target.passage.paragraph for target in targets):
+            self._starts[paragraph] = self._size
+            self._size += len(paragraph)
+        waiting = self._shortlist(target for target in targets if target.is_screened)
+        tries = TRIES * self._limit
+        self._add(ask([target for target in targets if not target.is_screened]))
+        self._keep(GOOD)
+        while waiting and tries and (lacking := self._limit - len(self._kept)):
+            chosen = self._take(waiting, min(tries, math.ceil(_SURPLUS * lacking)))
+            tries -= len(chosen)
+            self._add(ask(chosen))
+            self._keep(GOOD)
+        self._keep(FAIR)
+        self._keep(-math.inf)
+        if 0 < len(self._kept) < self._limit:
+            found = counted(len(self._kept), "question")
+            log.warning("The text gave only %s for --limit %d.", found, self._limit)
+        return list(map(_finished, sorted(self._kept, key=lambda each: self._place(each.target))))
+
+    def _shortlist(self, targets: Iterable[Target]) -> list[Target]:
+        groups = defaultdict(list)
+        for target in targets:
+            groups[self._part(target), target.kind].append(target)
+        return [
+            target
+            for group in groups.values()
+            for target in heapq.nlargest(_SHORTLISTED, group, key=lambda each: each.promise)
+        ]
+
+    def _take(self, waiting: list[Target], count: int) -> list[Target]:
+        """Remove the next answers to ask about: promising ones that complete those kept."""
+        planned = [each.target for each in self._kept]
+        while waiting and len(planned) < len(self._kept) + count:
+            crowding = self._crowding(planned, max(self._limit, len(self._kept) + count))
+            hopes = [PROMISE * target.promise - crowding(target) for target in waiting]
+            planned.append(waiting.pop(hopes.index(max(hopes))))
+        return planned[len(self._kept) :]
+
+    def _add(self, asked: Iterable[tuple[Target, Question]]) -> None:
+        for target, question in asked:
+            if is_usable(question) and not any(_overlap(question, k.question) for k in self._kept):
+                self._left.append(_Candidate(target, question, flaws(question, target.kind)))
+
+    def _keep(self, least: float) -> None:
+        """Keep the best questions of at least this merit. Only the next to be kept gets options."""
+        if len(self._kept) == self._limit:
+            return
+        self._check(
+            [each for each in self._left if each.consistency is None and each.merit >= least]
+        )
+        while len(self._kept) < self._limit:
+            eligible = [each for each in self._left if each.merit >= least]
+            if not eligible:
+                return
+            crowding = self._crowding([each.target for each in self._kept], self._limit)
+            chosen = max(eligible, key=lambda each: each.merit - crowding(each.target))
+            question = chosen.question
+            if self._options and chosen.options_for > least and chosen.lacking != 0:
+                chosen.options_for = least
+                options = self._options.of(question, chosen.target.options, guesses=least < GOOD)
+                question["distractors"] = options
+                chosen.lacking = self._options.wanted - len(options)
+            else:
+                self._kept.append(chosen)
+                self._left = [each for each in self._left if not _overlap(each.question, question)]
+
+    def _check(self, candidates: Sequence[_Candidate]) -> None:
+        if not candidates:
+            return
+        asked = [each.question for each in candidates]
+        segments = [Segment(q["question"], (), "", q["context"], q["answer"]) for q in asked]
+        scores = self._metric.formula(self._metric.count(segments))["qa_consistency"].tolist()
+        for candidate, score in zip(candidates, scores, strict=True):
+            candidate.consistency = score
+
+    def _crowding(self, others: Sequence[Target], size: int) -> Callable[[Target], float]:
+        """Give what a target loses beside these others, in a set of this size."""
+        parts = Counter(map(self._part, others))
+        paragraphs = Counter(each.passage.paragraph for each in others)
+        sentences = Counter(filter(None, map(_sentence, others)))
+        kinds = Counter(each.kind for each in others)
+        answers = {each.passage.answer_text.lower() for each in others}
+        surfeits = {
+            kind: kinds[kind] >= size * weight / self._mix.total()
+            for kind, weight in self._mix.items()
+        }
+
+        def loss(target: Target) -> float:
+            passage = target.passage
+            return (
+                CROWDING * parts[self._part(target)]
+                + SAME_PARAGRAPH * paragraphs[passage.paragraph]
+                + SAME_SENTENCE * sentences.get(_sentence(target), 0)
+                + SURFEIT * surfeits.get(target.kind or "", 0)
+                + 100 * (passage.answer_text.lower() in answers)
+            )
+
+        return loss
+
+    def _place(self, target: Target) -> int:
+        passage = target.passage
+        return self._starts[passage.paragraph] + (passage.answer[0] if passage.answer else 0)
+
+    def _part(self, target: Target) -> int:
+        """Tell in which part of the document an answer stands, with a part for each question."""
+        return self._limit * self._place(target) // self._size
 
 
-def _faults(question: Question, distractors: int) -> float:
-    lost = LACKING * (distractors - len(question.get("distractors", ())))
-    return lost + POINTING if _POINTER.search(question["question"]) else lost
+def _sentence(target: Target) -> Hashable:
+    return target.phrase and (target.passage.paragraph, target.phrase.sentence)
 
 
 def _overlap(one: Question, other: Question) -> bool:
-    return are_alike(one, other) or content_words(one["answer"]) == content_words(other["answer"])
+    return are_alike(one, other) or stems(one["answer"]) == stems(other["answer"])
 
 
-def _parts(questions: Sequence[Question], count: int) -> list[int]:
-    """Tell in which of so many equal parts of the document each answer stands."""
-    starts = {}
-    size = 0
-    for paragraph in dict.fromkeys(each["context"] for each in questions):
-        starts[paragraph] = size
-        size += len(paragraph)
-    places = (starts[each["context"]] + (each["answer_start"] or 0) for each in questions)
-    return [count * place // size for place in places]
+def _with_capitals(question: str, context: str) -> str:
+    """Give the names their capitals back, which a model may have dropped."""
+    common = STOP_WORDS.union(re.findall(r"\w+", context))
+    inner = re.findall(r"(?<=[\w,] )[A-Z]\w+|\b[A-Z]{2,}\b|\b[A-Z]\w+(?= [A-Z])", context)
+    names = {word.lower(): word for word in inner if word.lower() not in common}
+    return re.sub(r"\w+", lambda found: names.get(found[0], found[0]), question)
 
 
-def _finished(question: Question, score: float) -> Question:
-    text = question["question"]
-    return question | {"question": text[0].upper() + text[1:], "qa_consistency": score}
+def _finished(candidate: _Candidate) -> Question:
+    text = _with_capitals(candidate.question["question"], candidate.question["context"])
+    finish = {"question": text[0].upper() + text[1:], "qa_consistency": candidate.consistency}
+    return candidate.question | finish

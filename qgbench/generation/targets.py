@@ -1,66 +1,83 @@
 """What to ask about: each passage with its answer, given or chosen, a document at a time."""
 
-import math
+import logging
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby, islice
 from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from qgbench.annotate.tagger import Tagger
-from qgbench.generation.answers import Entities, key_phrases
+from qgbench.base.errors import counted, some
+from qgbench.generation.answers import Entities, chosen_answers
+from qgbench.generation.clauses import LONGEST
 from qgbench.generation.distractors import OptionPool
+from qgbench.generation.instructing import Instructor
+from qgbench.generation.kinds import Mix
 from qgbench.generation.passages import Passage
 from qgbench.generation.phrases import Phrase, find_phrases
+from qgbench.generation.promise import promise
 from qgbench.text.tokens import Span
 
-Answers = Literal["given", "entities", "new-entities", "key-phrases"]
+log = logging.getLogger(__name__)
+
+Answers = Literal["given", "mixed", "key-phrases", "entities", "new-entities", "model"]
 
 DOCUMENT = 1000  # passages with one title count as a document, so many at most
-_CELL_WORDS = 4
 
 
 class Target(NamedTuple):
     passage: Passage  # which has an answer
-    is_key_phrase: bool
     options: OptionPool | None  # its document's, if wrong options are wanted
+    is_screened: bool = False  # it keeps only a sound question, unlike a given answer or an entity
+    phrase: Phrase | None = None  # the answer, if it is a phrase or a clause that we chose
+    promise: float = 0  # of a good question about such a one
+
+    @property
+    def kind(self) -> str | None:
+        return self.phrase.answer_kind if self.phrase else None
 
 
-def find_targets(
-    given: Iterable[Passage],
-    answers: Answers,
-    tagger: Callable[[], Tagger],
-    most: int | None,
-    with_options: bool,
-) -> Iterator[Target]:
-    """With `most`, the documents share about so many key phrases by their length.
+class Choice(NamedTuple):
+    """How answers are chosen."""
 
-    The tagger is loaded only if an answer or an option must be chosen.
-    """
-    if most or answers == "new-entities":  # both depend on the whole input
+    answers: Answers
+    mix: Mix
+    every: bool  # all phrases and clauses, for a quiz to choose among, and not a few a paragraph
+    tagger: Callable[[], Tagger]  # which is loaded only if an answer or an option must be chosen
+    instructor: Instructor | None
+
+
+def find_targets(given: Iterable[Passage], choice: Choice, with_options: bool) -> Iterator[Target]:
+    answers = choice.answers
+    if answers == "new-entities":  # which depend on the whole input
         given = list(given)
-    total = sum(len(passage.paragraph) for passage in given) if most else 0
-    entities = Entities(tagger, known=given if answers == "new-entities" else ())
+    entities = Entities(choice.tagger, known=given if answers == "new-entities" else ())
     for document in _documents(given):
-        if answers == "key-phrases":
+        if answers != "given":
             document = [passage._replace(answer=None, free_answer="") for passage in document]
-        takes_entities = answers in ("entities", "new-entities")
-        takes_phrases = not takes_entities and not all(each.has_answer for each in document)
-        phrases = _phrases(document, tagger()) if takes_phrases or with_options else {}
+        takes_phrases = answers in ("given", "mixed", "key-phrases") and not all(
+            each.has_answer for each in document
+        )
+        phrases = _phrases(document, choice.tagger()) if takes_phrases or with_options else {}
         options = OptionPool(phrases) if with_options else None
-        if takes_entities:
+        if answers in ("entities", "new-entities"):
             for passage in document:
                 spans = list(filter(None, map(passage.unframed, entities.of(passage))))
-                yield from (Target(_about(passage, span), False, options) for span in spans)
-            continue
-        size = sum(len(passage.paragraph) for passage in document)
-        share = math.ceil(most * size / total) if most else None
-        chosen = key_phrases(phrases, share) if takes_phrases else {}
-        for passage in document:
-            if passage.has_answer:
-                yield Target(passage, False, options)
-            else:
-                spans = chosen.pop(passage.paragraph, [])  # rows share their paragraphs
-                yield from (Target(_about(passage, span), True, options) for span in spans)
+                yield from (Target(_about(passage, span), options) for span in spans)
+        elif answers == "model" and choice.instructor:
+            for passage in _with_models_answers(document, choice.instructor):
+                yield Target(passage, options, True)
+        else:
+            chosen = chosen_answers(phrases, choice.mix, choice.every) if takes_phrases else {}
+            for passage in document:
+                if passage.has_answer:
+                    yield Target(passage, options)
+                    continue
+                for phrase, merit in chosen.pop(passage.paragraph, {}).items():  # rows share them
+                    hope = promise(passage, phrase, merit)
+                    about = _about(passage, phrase.span)
+                    yield Target(about, options, True, phrase, hope)
     entities.report()
 
 
@@ -70,24 +87,53 @@ def _documents(passages: Iterable[Passage]) -> Iterator[list[Passage]]:
             yield document
 
 
+def _distinct(document: Sequence[Passage]) -> list[Passage]:
+    firsts: dict[str, Passage] = {}
+    for passage in document:
+        firsts.setdefault(passage.paragraph, passage)
+    return list(firsts.values())
+
+
 def _phrases(document: Sequence[Passage], tagger: Tagger) -> dict[str, list[Phrase]]:
-    distinct = {passage.paragraph: passage for passage in document}
-    return {text: _phrases_in(passage, tagger) for text, passage in distinct.items()}
+    return {passage.paragraph: _phrases_in(passage, tagger) for passage in _distinct(document)}
 
 
 def _phrases_in(passage: Passage, tagger: Tagger) -> list[Phrase]:
-    """Find the phrases outside the frames. A short cell without any, such as a code, is one."""
+    """Find the phrases outside the frames. A table's cell is one phrase, unless it is long."""
     text = passage.paragraph
+    cells = [
+        Phrase(span, text[slice(*span)], "term", False, (0, len(text)), column=header)
+        for header, span in passage.cells()
+        if len(text[slice(*span)].split()) <= LONGEST
+    ]
     phrases = []
     for phrase in find_phrases(text, tagger):
-        if span := passage.unframed(phrase.span):
+        span = passage.unframed(phrase.span)
+        if not span or any(cell.span[0] < span[1] and span[0] < cell.span[1] for cell in cells):
+            continue
+        if span == phrase.span:
+            phrases.append(phrase)
+        elif not phrase.is_spare:
             phrases.append(phrase._replace(span=span, text=text[slice(*span)]))
-    for start, end in passage.cells():
-        cell = text[start:end]
-        has_phrase = any(start <= phrase.span[0] < end for phrase in phrases)
-        if not has_phrase and 0 < len(cell.split()) <= _CELL_WORDS:
-            phrases.append(Phrase((start, end), cell, "term", False, (0, len(text))))
-    return phrases
+    return [*phrases, *cells]
+
+
+def _with_models_answers(document: Sequence[Passage], instructor: Instructor) -> Iterator[Passage]:
+    passages = _distinct(document)
+    barren = []
+    for passage, answers in zip(passages, instructor.answers(passages), strict=True):
+        if not answers:
+            barren.append(passage.id)
+        for number, answer in enumerate(answers, 1):
+            pattern = rf"(?i)(?<!\w){re.escape(answer)}(?!\w)"
+            spans = (found.span() for found in re.finditer(pattern, passage.paragraph))
+            if span := next((span for span in spans if passage.unframed(span) == span), None):
+                yield _about(passage, span)._replace(id=f"{passage.id}@a{number}")
+            else:
+                yield passage._replace(id=f"{passage.id}@a{number}", free_answer=answer)
+    if barren:
+        paragraphs = counted(len(barren), "paragraph")
+        log.warning("The model listed no answer for %s: %s", paragraphs, some(barren))
 
 
 def _about(passage: Passage, span: Span) -> Passage:

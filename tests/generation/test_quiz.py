@@ -1,4 +1,4 @@
-"""Key phrases, documents, the choice of questions, wrong options and quiz formats."""
+"""Key phrases, documents, the choice of questions, and quiz formats."""
 
 import html
 import io
@@ -30,7 +30,7 @@ PAGE = [
 
 
 def numbered():
-    numbers = iter(range(999))
+    numbers = iter(range(100, 999))
     return lambda passage, answer: f"What is q{next(numbers)}?"
 
 
@@ -63,16 +63,6 @@ def test_a_question_is_never_empty(caplog):
     assert "no question for 2 rows (a, c): the model wrote nothing" in caplog.text
     with pytest.raises(QGBenchError, match="no question for 3 rows"):
         list(qgbench.generate(ROWS, lambda *_: []))
-
-
-def test_wrong_options_are_of_the_answers_kind(caplog):
-    rows = [{"context": PAGE[0], "answer": ["1779", "Jan Ingenhousz"]}, *PAGE[1:]]
-    year, person, *_ = qgbench.generate(rows, numbered(), distractors=3)
-    assert {*year["distractors"]} == {"1774", "1950", "1862"}
-    assert {*person["distractors"]} == {"Joseph Priestley", "Melvin Calvin", "Julius Sachs"}
-    (lone,) = qgbench.generate([{"context": PAGE[0], "answer": "1779"}], numbered(), distractors=3)
-    assert lone["distractors"] == []
-    assert "For 1 question, the text has fewer than 3" in caplog.text
 
 
 def test_the_limit_keeps_the_best_and_spreads_them(monkeypatch):

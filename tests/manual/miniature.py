@@ -12,6 +12,7 @@ from transformers import BertConfig, BertForPreTraining
 
 import qgbench
 from qgbench.data import recipes, vectors
+from qgbench.generation import meanings
 from qgbench.metrics import answerability, bertscore, qa_consistency
 from qgbench.training import baselines
 from tests.models.helpers import save_encoder, save_tiny
@@ -102,7 +103,7 @@ def save_tiny_models():
     torch.manual_seed(0)
     for name in ("facebook/bart-base", "my-qg-model", qa_consistency.GENERATIVE):
         save_tiny(Path(name))
-    for name in (qa_consistency.EXTRACTIVE, answerability.READER):
+    for name in (qa_consistency.EXTRACTIVE, answerability.READER, meanings.ENCODER):
         save_encoder(Path(name))
     save_encoder(Path(bertscore.MODEL), layers=17)
     shape = {"hidden_size": 64, "num_attention_heads": 1, "intermediate_size": 8}

@@ -1,0 +1,93 @@
+"""Whether a wrong option is wrong: neither the answer by another name, nor another right answer."""
+
+import math
+import re
+from collections.abc import Sequence
+from functools import cached_property
+
+import torch
+
+from qgbench.generation.evidence import Evidence, answer_sentence
+from qgbench.generation.meanings import Meanings
+from qgbench.generation.question import Question
+from qgbench.generation.sameness import is_same, stems
+from qgbench.metrics.extractive_qa import Belief, Reader
+from qgbench.metrics.qa_consistency import EXTRACTIVE
+
+# Chosen with `scripts/wrong_options.py --tuning`.
+SUPPORTED = 0.02  # the reader's belief in an option, above which it may be right
+SUPPORTED_ELSEWHERE = 0.2  # outside the question's paragraph, where few right answers stand
+SYNONYMOUS = 0.85  # the cosine with the answer
+
+
+def is_plainly_right(question: Question, option: str) -> bool:
+    """Tell whether an option is spelt like the answer, or stands in its sentence, as in a list."""
+    return is_same(option, question["answer"]) or stems(option) <= stems(answer_sentence(question))
+
+
+class OptionCheck:
+    """Its models are loaded when an option first needs them."""
+
+    def __init__(self, device: torch.device) -> None:
+        self._device = device
+
+    @cached_property
+    def meanings(self) -> Meanings:
+        return Meanings(self._device)
+
+    @cached_property
+    def _reader(self) -> Reader:
+        return Reader.trained(EXTRACTIVE, self._device)
+
+    def wrong(
+        self, question: Question, options: Sequence[str], evidence: Evidence, in_table: bool = False
+    ) -> list[str]:
+        """Keep the options that nothing shows to be right."""
+        options = [option for option in options if not is_plainly_right(question, option)]
+        if not in_table:  # whose rows are distinct, however alike their cells
+            options = self._unlike(question["answer"], options)
+        # Each sentence is read alone, or the answer would outshine a second right one.
+        readings = [
+            (option, mention)
+            for option in options
+            for mention in evidence.about(_telling(option, question), question, in_table)
+        ]
+        if not readings:
+            return options
+        sentences = [mention.sentence for _, mention in readings]
+        beliefs = self._reader.beliefs([question["question"]] * len(sentences), sentences)
+        supported = {
+            option
+            for (option, mention), belief in zip(readings, beliefs, strict=True)
+            if support(_telling(option, question), belief)
+            > (SUPPORTED if mention.is_near else SUPPORTED_ELSEWHERE)
+        }
+        return [option for option in options if option not in supported]
+
+    def _unlike(self, answer: str, options: Sequence[str]) -> list[str]:
+        """Leave out synonyms. Numbers that differ are near in meaning, and yet not the same."""
+        cosines = self.meanings.cosines(answer, options) if options else []
+        return [
+            option
+            for option, cosine in zip(options, cosines, strict=True)
+            if cosine < SYNONYMOUS or _numbers(option) != _numbers(answer)
+        ]
+
+
+def _numbers(text: str) -> set[str]:
+    return {stem for stem in stems(text) if re.match(r"\d", stem)}
+
+
+def _telling(option: str, question: Question) -> frozenset[str]:
+    """Give the stems that set an option apart from the answer and the question."""
+    own = stems(option) - stems(question["answer"])
+    return own - stems(question["question"]) or own
+
+
+def support(ours: frozenset[str], belief: Belief) -> float:
+    """Weigh the reader's spans by how far each lies within these stems, or they within it."""
+    found = sum(
+        share * len(ours & stems(span)) / max(1, min(len(ours), len(stems(span))))
+        for span, share in belief.spans
+    )
+    return found * (1 + math.tanh(belief.log_odds / 8)) / 2  # as qa-consistency tempers the odds
