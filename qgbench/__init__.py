@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from qgbench.data.prepare import prepare
     from qgbench.data.store import load
     from qgbench.generation.annotations import annotate_passage, restore_question
+    from qgbench.generation.export import export
     from qgbench.generation.generate import generate
     from qgbench.generation.paragraphs import paragraphs
     from qgbench.models.base import Codec, Model
@@ -39,6 +40,7 @@ __all__ = [
     "annotate_passage",
     "compare",
     "correlate",
+    "export",
     "generate",
     "load",
     "paragraphs",
@@ -59,6 +61,7 @@ _MODULES = {
     "run_baseline": "runs.job",
     "reproduce": "papers.reproduce",
     "generate": "generation.generate",
+    "export": "generation.export",
     "paragraphs": "generation.paragraphs",
     "annotate_passage": "generation.annotations",
     "restore_question": "generation.annotations",

@@ -18,8 +18,8 @@ from qgbench.cli.options import (
 from qgbench.cli.output import print_json, recorded_warnings
 from qgbench.cli.settings import set_option
 from qgbench.generation.kinds import KINDS
-from qgbench.generation.writers import WRITERS, format_for
-from qgbench.io.files import claiming, replacing
+from qgbench.generation.writers import WRITERS, format_for, write_file
+from qgbench.io.files import claiming
 
 
 @click.command()
@@ -74,7 +74,7 @@ from qgbench.io.files import claiming, replacing
     "--format",
     "style",
     type=click.Choice(list(WRITERS)),
-    help="[default: jsonl, or by the suffix of --out: .csv, .gift, or .json for squad]",
+    help="[default: jsonl, or by the suffix of --out: .xlsx, .csv, .gift, or .json for squad]",
 )
 @click.option("--out", type=click.Path(path_type=Path), help="[default: standard output]")
 @json_option
@@ -119,7 +119,7 @@ def _to_file(
     with claiming(out):
         questions = qgbench.generate(passages, **options, resume=journal)
         kept = list(questions) if keep else []
-        _write(kept if keep else questions, style, out)
+        write_file(kept if keep else questions, style, out)
         journal.unlink(missing_ok=True)
     click.echo(f"The questions are in {out}", err=True)
     return kept
@@ -129,10 +129,3 @@ def _print(questions: Iterable[Any], style: str) -> None:
     if reconfigure := getattr(sys.stdout, "reconfigure", None):
         reconfigure(encoding="utf-8", newline="")  # data, whatever the terminal's code page
     WRITERS[style](questions, sys.stdout)
-
-
-def _write(questions: Iterable[Any], style: str, out: Path) -> None:
-    # With a byte-order mark, Excel reads CSV as UTF-8.
-    encoding = "utf-8-sig" if style == "csv" else "utf-8"
-    with replacing(out) as temporary, temporary.open("w", encoding=encoding, newline="") as file:
-        WRITERS[style](questions, file)

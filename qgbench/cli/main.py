@@ -15,6 +15,7 @@ from qgbench.cli.attention import attention
 from qgbench.cli.compare import compare
 from qgbench.cli.correlate import correlate
 from qgbench.cli.demo import demo
+from qgbench.cli.export import export
 from qgbench.cli.generate import generate
 from qgbench.cli.leaderboard import leaderboard
 from qgbench.cli.prepare import prepare
@@ -93,6 +94,7 @@ class _Group(click.Group):
         table,
         leaderboard,
         generate,
+        export,
         attention,
         study,
     ],
