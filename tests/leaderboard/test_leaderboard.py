@@ -34,7 +34,7 @@ def test_the_projects_own_leaderboard(cli, real):
     sources = [
         f"--source={real / folder}" for folder in ("squad", "zhou", "domains", "marco", "outputs")
     ]
-    printed = cli("leaderboard", "check", "--board", board, *sources).stdout
+    printed = cli("leaderboard", "check", "--quick", "--board", board, *sources).stdout
     assert printed.count(": ok") == len(entry_folders(board)) > 0
 
 

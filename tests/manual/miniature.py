@@ -92,6 +92,9 @@ def write_the_readers_files():
         Path(f"{name}.txt").write_text("\n".join(map(tokenised, lines)))
     Path("page.txt").write_text(test.paragraph[0])
     Path("notes.md").write_text(test.paragraph[0])
+    pairs = test[["answer"]].assign(id=test.id + "@0", context=test.paragraph, question=out)
+    pairs.to_json("squad-pairs.jsonl", orient="records", lines=True)
+    pairs[pairs.context == test.paragraph[0]].to_json("pairs.jsonl", orient="records", lines=True)
     rated = test.assign(reference=test.question[0], answer_consistency=test.index % 3)[1:10]
     rated = rated[["paragraph", "answer", "question", "reference", "answer_consistency"]]
     rated.to_csv("ratings.csv")

@@ -92,7 +92,23 @@ def assert_scores(line, printed, systems):
             assert_shows(printed, seeds_score(line, seeds))
 
 
+def rows_of(name):
+    if name.endswith(".xlsx"):
+        return pd.read_excel(name, dtype=str, engine="openpyxl")
+    return pd.read_json(name, lines=True, dtype=str)
+
+
+def score_sets(line, printed):
+    pairs = rows_of(line.arguments[0])
+    texts = Path(line.value("--text")).read_text() if line.value("--text") else None
+    paragraphs = len(texts.split("\n\n")) if texts else pairs.context.nunique()
+    assert_shows(printed, len(pairs) / paragraphs)
+    assert ("consistency" if texts else "QAAligned F1") in printed
+
+
 def score(line, printed):
+    if re.search("pairs|quiz", line.arguments[0]):
+        return score_sets(line, printed)
     assert_scores(line, printed, [line.arguments])
 
 
@@ -179,10 +195,12 @@ def assert_tested(line, run):
 def generate(line, printed):
     source = line.arguments[0]
     out = line.value("--out", "")
-    written = Path(out).read_text() if out else printed
+    written = Path(out).read_text(errors="replace") if out else printed
     text = Path(source).read_text() if Path(source).is_file() else SAMPLE
     if out.endswith(".gift"):
         answers = re.findall(r"[{\s]=(.*?)\s*(?:[~}]|$)", written, re.MULTILINE)
+    elif out.endswith(".xlsx"):
+        answers = list(rows_of(out).answer)
     elif out.endswith(".csv"):
         answers = list(pd.read_csv(out, dtype=str).answer)
     elif out.endswith(".json"):
@@ -192,6 +210,13 @@ def generate(line, printed):
         answers = [json.loads(item)["answer"] for item in written.splitlines()]
     assert 0 < len(answers) <= float(line.value("--limit", "inf"))
     assert all(answer in text for answer in answers)
+
+
+def export(line, printed):
+    answers = list(rows_of(line.arguments[0]).answer)
+    out = line.value("--out")
+    written = list(rows_of(out).answer) if out.endswith(".xlsx") else Path(out).read_text()
+    assert answers and all(answer in written for answer in answers)
 
 
 def table(line, printed):
@@ -265,7 +290,7 @@ def demo(line, printed):
 CHECKS = {
     check.__name__.replace("_", "-"): check
     for check in (
-        *(prepare, stats, show, trim_vectors, run_baseline, generate, attention, demo),
+        *(prepare, stats, show, trim_vectors, run_baseline, generate, export, attention, demo),
         *(score, compare, correlate, table, leaderboard, study, reproduce),
     )
 }

@@ -86,6 +86,8 @@ def measure_sets(
     sides.append([pair.question for each in joined[0].sets for pair in each.gold])
     lost_case = request.strip_residue and any(map(has_lost_case, sides))
     chosen, notes = _choose_metrics(gold, scorer, lost_case)
+    if not gold.has_references and request.text is None:
+        notes.append("Only paragraphs that have a pair count as the text. Give all with --text.")
     signature = Signature(
         data=gold.data or ("references" if gold.has_references else "passages"),
         nonstandard=bool(gold.difference),
