@@ -4,6 +4,7 @@ Nothing is written before the first question, so that an early error leaves no s
 """
 
 import csv
+import glob
 import html
 import json
 import re
@@ -15,7 +16,7 @@ from typing import IO, Any
 
 from qgbench.base.errors import QGBenchError
 from qgbench.io.cells import as_text
-from qgbench.io.files import replacing
+from qgbench.io.files import remove_leftovers, replacing
 from qgbench.io.spool import Spool
 
 Questions = Iterable[Mapping[str, Any]]
@@ -234,7 +235,8 @@ def format_for(out: Path, chosen: str | None) -> str:
 
 
 def write_file(questions: Questions, style: str, out: Path) -> None:
-    """Write in a style that `format_for` gave. The file appears whole, or not at all."""
+    """Write a file that the caller is `claiming`, whole or not at all."""
+    remove_leftovers(out.parent, glob.escape(out.name))
     with replacing(out) as temporary:
         if style == "xlsx":
             _workbook(questions, temporary)

@@ -225,3 +225,8 @@ main(["export", {paths[0]!r}, "--out", {paths[1]!r}], standalone_mode=False)
 print(sorted({{"torch", "spacy", "transformers"}} & sys.modules.keys()))
 """
     assert python(code).stdout == "[]\n"
+
+
+def test_what_a_killed_try_left_is_cleared_away(tmp_path):
+    (tmp_path / ".out.jsonl.0a1b2c3d.tmp").write_text("half a quiz")
+    assert [exported(tmp_path, [QUESTION])] == list(tmp_path.iterdir())
