@@ -1,17 +1,17 @@
 """`qgbench correlate` beside SciPy's bootstrap of the same coefficients, and at ten times the size.
 
-python benchmarks/correlate_speed.py
+python benchmarks/correlate_speed.py [--passages N]
 """
 
+import argparse
 import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from measure import measure
+from measure import measure, show
 
-QUESTIONS = 3000
 PER_PASSAGE = 6
 SCORES = ["bleu", "meteor", "rouge"]
 RATINGS = ["fluency", "answerability"]
@@ -48,22 +48,23 @@ def with_scipy(path: str) -> None:
             stats.bootstrap([numbers], coefficients, n_resamples=1000, method="percentile")
 
 
-def main() -> None:
+def main(rows: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "ratings.csv")
-        for size in (QUESTIONS, 10 * QUESTIONS):
-            write_table(path, size)
-            ours = measure(sys.executable, "-m", "qgbench", "correlate", path)
-            peer = measure(sys.executable, __file__, path)
-            print(
-                f"{size:,} rows: qgbench {ours.seconds:.1f} s and {ours.megabytes:.0f} MB, SciPy "
-                f"{peer.seconds:.1f} s and {peer.megabytes:.0f} MB: "
-                f"{peer.seconds / ours.seconds:.1f} times as fast"
-            )
+        small, large = Path(folder, "small.csv"), Path(folder, "large.csv")
+        write_table(small, rows)
+        write_table(large, 10 * rows)
+        ours = [sys.executable, "-m", "qgbench", "correlate"]
+        sides = {"SciPy": measure(sys.executable, __file__, "--peer", small)}
+        sides["qgbench"] = measure(*ours, small)
+        show(f"Correlating {rows:,} rows", sides, measure(*ours, large))
 
 
 if __name__ == "__main__":
-    if sys.argv[1:]:
-        with_scipy(sys.argv[1])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--passages", type=int, default=500)
+    parser.add_argument("--peer", help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if options.peer:
+        with_scipy(options.peer)
     else:
-        main()
+        main(options.passages * PER_PASSAGE)

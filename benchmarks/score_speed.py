@@ -1,20 +1,19 @@
 """BLEU, METEOR and ROUGE-L from qgbench and from pycocoevalcap, each as a whole process.
 
-python benchmarks/score_speed.py PREDICTIONS.txt REFERENCES.txt
+python benchmarks/score_speed.py PREDICTIONS.txt REFERENCES.txt [--rounds N]
 """
 
+import argparse
 import compileall
 import json
 import sys
 import tempfile
 from pathlib import Path
-from statistics import median
 
-from measure import Measured, measure
+from measure import Measured, measure, show
 
 import qgbench
 
-ROUNDS = 3
 PEER = """
 import json, sys
 from pycocoevalcap.bleu.bleu import Bleu
@@ -40,28 +39,30 @@ def tenfold(path: Path, target: Path) -> Path:
     return target
 
 
-def main(predictions: Path, references: Path) -> None:
+def middle(runs: list[Measured]) -> Measured:
+    return sorted(runs)[len(runs) // 2]
+
+
+def main(predictions: Path, references: Path, rounds: int) -> None:
     compileall.compile_dir(Path(qgbench.__file__).parent, quiet=1)  # as pip did for the peer
     expected = json.loads(ours(predictions, references).output)  # also builds METEOR's index
-    runs: dict[str, list[Measured]] = {"pycocoevalcap": [], "qgbench": [], "qgbench, 10× rows": []}
+    theirs, own = [], []
+    for _ in range(rounds):
+        theirs.append(measure(sys.executable, "-c", PEER, predictions, references))
+        own.append(ours(predictions, references))
     with tempfile.TemporaryDirectory() as folder:
-        large = (
-            tenfold(predictions, Path(folder, "hyps")),
-            tenfold(references, Path(folder, "refs")),
+        large = ours(
+            tenfold(predictions, Path(folder, "hyps")), tenfold(references, Path(folder, "refs"))
         )
-        for _ in range(ROUNDS):
-            runs["pycocoevalcap"].append(
-                measure(sys.executable, "-c", PEER, predictions, references)
-            )
-            runs["qgbench"].append(ours(predictions, references))
-            runs["qgbench, 10× rows"].append(ours(*large))
-    for name, value in json.loads(runs["pycocoevalcap"][0].output).items():
-        print(f"{name}: {expected['protocols']['row'][name]:.4f}, pycocoevalcap {value:.4f}")
-    peer, own, large = seconds = [median(run.seconds for run in each) for each in runs.values()]
-    for (name, each), middle in zip(runs.items(), seconds, strict=True):
-        print(f"{name:18} {middle:6.2f} s {max(run.megabytes for run in each):6.0f} MB")
-    print(f"{expected['rows']:,} rows: {peer / own:.1f}× as fast; 10× rows take {large / own:.1f}×")
+    sides = {"pycocoevalcap": middle(theirs), "qgbench": middle(own)}
+    show(f"Scoring {expected['rows']:,} rows", sides, large)
+    for name, value in json.loads(theirs[0].output).items():
+        print(f"  {name}: {expected['protocols']['row'][name]:.4f}, pycocoevalcap {value:.4f}")
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("predictions", type=Path)
+    parser.add_argument("references", type=Path)
+    parser.add_argument("--rounds", type=int, default=3)
+    main(**vars(parser.parse_args()))
