@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from qgbench.generation.generate import generate
     from qgbench.generation.paragraphs import paragraphs
     from qgbench.models.base import Codec, Model
+    from qgbench.models.changes.words import Word, Words
     from qgbench.models.encoder_decoder.network import EncoderDecoder
     from qgbench.models.pointer.network import Pointer
     from qgbench.models.seq2seq.network import Seq2seq
@@ -36,6 +37,8 @@ __all__ = [
     "QGBenchError",
     "Seq2seq",
     "UniLM",
+    "Word",
+    "Words",
     "__version__",
     "annotate_passage",
     "compare",
@@ -67,6 +70,8 @@ _MODULES = {
     "restore_question": "generation.annotations",
     "Model": "models.base",
     "Codec": "models.base",
+    "Word": "models.changes.words",
+    "Words": "models.changes.words",
     "EncoderDecoder": "models.encoder_decoder.network",
     "Pointer": "models.pointer.network",
     "Seq2seq": "models.seq2seq.network",

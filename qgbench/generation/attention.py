@@ -11,7 +11,8 @@ from qgbench.decoding.beam_generator import BeamGenerator
 from qgbench.decoding.generator import Generator
 from qgbench.generation.annotating import Annotator
 from qgbench.generation.passages import Passage, answer_span
-from qgbench.models.base import Row, WordCodec, collate
+from qgbench.models.base import Row, collate
+from qgbench.models.changes.codec import WordCodec
 
 _REMEDY = "Give --answer a part of the passage, and --answer-start if it occurs twice."
 
@@ -44,7 +45,7 @@ def attention_maps(
     maps = []
     for index, row in enumerate(rows):
         ids = hypotheses[index][0].ids
-        source, generated = generator.codec.tokens(row, ids)
+        source, generated = generator.codec.tokens(generator.codec.changed(row), ids)
         question = generator.codec.decode(row, ids)
         weights = _weights(generator, row, ids)
         maps.append(AttentionMap(row["answer"], question, source, generated, weights))

@@ -2,8 +2,11 @@
 
 import json
 import shlex
+from typing import Any
 
 from qgbench.leaderboard.private import public_value
+from qgbench.models.changes.settings import SWITCHES, TAGS
+from qgbench.runs.naming import label_of
 from qgbench.scoring.makers import training_data_of
 from qgbench.store.entry import Provenance
 from qgbench.store.run import RUN, FinishedRun
@@ -15,9 +18,12 @@ def provenance_of(run: FinishedRun) -> Provenance:
     weights = public_value(run.initial_weights)
     if run.vectors:
         weights += f", with the vectors of {public_value(run.vectors.origin)}"
+    description = run.description or run.file or load_baseline(run.baseline).description
+    label = label_of(_switched(run))
+    short = label.replace("=true", "").replace("=", "-")
     return Provenance(
-        name=f"{run.baseline}.{run.preset}.seed{run.seed}",
-        description=run.description or run.file or load_baseline(run.baseline).description,
+        name=".".join(filter(None, [run.baseline, run.preset, short, f"seed{run.seed}"])),
+        description=f"{description} ({label})" if label else description,
         training_data=training_data_of(run),
         initial_weights=weights,
         budget=_budget(run),
@@ -25,6 +31,16 @@ def provenance_of(run: FinishedRun) -> Provenance:
         command=_command(run),
         run=RUN.table(run),
     )
+
+
+def _switched(run: FinishedRun) -> dict[str, Any]:
+    """Give the overrides that change what the model reads, and so make it another system."""
+    switches = {key: run.settings[key] for key in SWITCHES if key in run.overrides}
+    if run.file or not switches:
+        return switches
+    usual = {"changes": [], "features": list(TAGS) if run.model == "pointer" else []}
+    usual |= load_baseline(run.baseline).preset(run.preset)
+    return {key: value for key, value in switches.items() if value != usual.get(key, False)}
 
 
 def _command(run: FinishedRun) -> str:

@@ -135,12 +135,6 @@ class Codec(SearchCodec):
         """Learn the tables that the constructor takes from the training rows."""
 
 
-class WordCodec(Codec, ABC):
-    @abstractmethod
-    def tokens(self, row: Row, ids: Sequence[int]) -> tuple[list[str], list[str]]:
-        """The source's tokens and the generated ones, as the model has them."""
-
-
 class Searchable(nn.Module, ABC):
     """A network that the beam search can drive.
 

@@ -8,19 +8,24 @@ from annotated_types import Ge
 
 from qgbench.base.errors import QGBenchError
 from qgbench.base.validation import Share
+from qgbench.models.changes.settings import Changes
 
 RANDOM = "random"  # a tiny model with a vocabulary from the training rows
 _FEWEST_ORDINARY_PIECES = 20
 
 
 @dataclass(frozen=True)
-class PretrainedSettings:
+class PretrainedSettings(Changes):
     weights: str
     input: Literal["sentence", "paragraph"]
     max_source: Annotated[int, Ge(16)]
     max_target: Annotated[int, Ge(2)]
     dropout: Share
     label_smoothing: Share
+
+    @property
+    def reads_paragraph(self) -> bool:
+        return self.input == "paragraph"
 
 
 def stored_tokenizer(tokenizer: Any, name: str) -> dict[str, Any]:

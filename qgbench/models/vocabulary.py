@@ -34,6 +34,11 @@ def first_distinct(words: Iterable[str], size: int) -> list[str]:
     return list(dict.fromkeys(words))[:size]
 
 
+def answer_places(before: int, inside: int, after: int) -> list[int]:
+    """Mark so many tokens before, in and after the answer."""
+    return [*[OUTSIDE] * before, BEGINS, *[INSIDE] * (inside - 1), *[OUTSIDE] * after]
+
+
 def window(length: int, start: int, end: int, limit: int) -> slice:
     """At most `limit` of `length` tokens, centred on `start:end` and never losing its start."""
     first = min(start, max(0, min((start + end - limit) // 2, length - limit)))

@@ -4,7 +4,7 @@ import ast
 import hashlib
 import inspect
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,12 +15,14 @@ _NOT_THE_USERS = {"qgbench", "torch", "transformers", *sys.stdlib_module_names}
 _INSTALLED = ("site-packages", "dist-packages")
 
 
-def model_code(model: type[Model]) -> str | None:
-    """Digest the files that define a model, and the user's files that those import.
+def model_code(model: type[Model], function_files: Iterable[Path] = ()) -> str | None:
+    """Digest the files that define a model and its changes, and the user's files that they import.
 
-    Comments and layout don't count. A bundled model has None.
+    Comments and layout don't count. A bundled model with bundled changes has None.
     """
     sources: dict[Path, str] = {}
+    for path in map(Path.absolute, function_files):
+        _gather(path, path.parent, path.stem, sources)
     for kind in (*model.__mro__, *model.Codec.__mro__, *model.Settings.__mro__):
         package = kind.__module__.partition(".")[0]
         file = getattr(sys.modules.get(kind.__module__), "__file__", None)

@@ -11,6 +11,7 @@ from typing import Any
 
 from qgbench.base.arguments import checked, listed
 from qgbench.base.errors import QGBenchError, unknown_name
+from qgbench.base.user_code import is_in_a_file
 from qgbench.data.recipes import SPLITS, is_bundled, load_recipe
 from qgbench.data.store import Prepared
 from qgbench.decoding.settings import Untrained
@@ -37,7 +38,7 @@ from qgbench.runs.untrained import run_untrained
 from qgbench.scoring.result import Scores
 from qgbench.scoring.score import score
 from qgbench.store.run import FREE_SETTINGS, RUN, Plan, RunRecord
-from qgbench.training.baselines import DEFAULT, Baseline, is_in_a_file, load_baseline
+from qgbench.training.baselines import DEFAULT, Baseline, load_baseline, with_files
 from qgbench.training.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -84,6 +85,9 @@ def run_baseline(
     split = _choose_split(split, limit, bool(other_data))
     prepared = _open(data, SPLITS if baseline.trains else [split])
 
+    code = None
+    if isinstance(resolved, Settings):
+        code = model_code(resolved.model_class, resolved.function_files)
     plan = Plan(
         baseline=baseline.name,
         model=Path(baseline.model).name,  # without the folders above a user's file
@@ -94,14 +98,14 @@ def run_baseline(
         data=data_used(prepared),
         description=baseline.description,
         file=baseline.file,
-        code=model_code(resolved.model_class) if isinstance(resolved, Settings) else None,
+        code=code,
     )
-    folder = RunFolder(Path(out) if out else _default_folder(plan, baseline))
+    folder = RunFolder(Path(out) if out else _default_folder(plan, baseline, resolved))
     earlier = folder.earlier()
     if earlier:
         require_same(earlier, plan, folder.path)
     test = _own_test(folder, prepared, split, limit)
-    for_loading = _loading_overrides(baseline, settings or {})
+    for_loading = _loading_overrides(baseline, preset, settings or {})
 
     with ExitStack() as cleanup:
         others = [open_evaluation_data(each, prepared, cleanup) for each in other_data]
@@ -157,12 +161,14 @@ def _choose_split(split: str | None, limit: int | None, has_eval_data: bool) -> 
     return split
 
 
-def _default_folder(plan: Plan, baseline: Baseline) -> Path:
+def _default_folder(plan: Plan, baseline: Baseline, settings: Settings | Untrained) -> Path:
     """Name a folder after the overrides too, unless the plain name already holds this run."""
     plain = RunFolder(usual_folder(plan))
     if plain.record.exists() and is_same(RUN.read(plain.record, RunRecord), plan):
         return plain.path
-    return usual_folder(plan, label_of(changes_to(baseline.preset(plan.preset), plan.overrides)))
+    usual = settings.usual_switches if isinstance(settings, Settings) else {}
+    usual |= baseline.preset(plan.preset)
+    return usual_folder(plan, label_of(changes_to(usual, plan.overrides)))
 
 
 def _own_test(folder: RunFolder, data: Prepared, split: str, limit: int | None) -> Test:
@@ -173,9 +179,12 @@ def _own_test(folder: RunFolder, data: Prepared, split: str, limit: int | None) 
     return Test(RunFolder(folder.trials / f"{split}-{limit}"), data, split, limit)
 
 
-def _loading_overrides(baseline: Baseline, settings: Mapping[str, Any]) -> dict[str, Any]:
+def _loading_overrides(
+    baseline: Baseline, preset: str, settings: Mapping[str, Any]
+) -> dict[str, Any]:
     """Give what loading the finished run again needs from the user. None changes a result."""
     kept = {key: value for key, value in settings.items() if key in (*FREE_SETTINGS, KEY_VARIABLE)}
+    kept |= with_files({**baseline.preset(preset), **settings})
     return kept | {MODEL_FILE: baseline.model} if is_in_a_file(baseline.model) else kept
 
 

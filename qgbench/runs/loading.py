@@ -5,7 +5,7 @@ import logging
 import random
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ import torch
 
 from qgbench.annotate.taggers import Annotation
 from qgbench.base.errors import QGBenchError
+from qgbench.base.user_code import file_of, is_in_a_file
 from qgbench.base.validation import build
 from qgbench.data.store import Prepared
 from qgbench.decoding.function import Asker, FunctionGenerator
@@ -22,16 +23,17 @@ from qgbench.decoding.untrained import untrained_generator
 from qgbench.io.files import StrPath, changed
 from qgbench.io.hub import load_config
 from qgbench.models.base import Row
+from qgbench.models.changes.settings import Changes
 from qgbench.models.hardware import Hardware
 from qgbench.models.prompted.prompts import COLUMNS
 from qgbench.models.prompted.weights import is_decoder_only
 from qgbench.runs.code import function_code, model_code
 from qgbench.runs.folder import RunFolder
-from qgbench.runs.plan import require_same_weights
+from qgbench.runs.plan import as_options, own_code, require_same_weights
 from qgbench.store.checkpoint import stored_checksum
 from qgbench.store.run import FREE_SETTINGS, FinishedRun, RunRecord
 from qgbench.text.language import Language
-from qgbench.training.baselines import Baseline, baseline_names, is_in_a_file, load_baseline
+from qgbench.training.baselines import Baseline, baseline_names, load_baseline, with_files
 from qgbench.training.checkpoints import load_checkpoint
 from qgbench.training.settings import Settings, resolve
 from qgbench.training.system import System, assemble, new_system
@@ -114,7 +116,9 @@ def identity(
     else:
         name = str(model)
         model_file = str(overrides.get(MODEL_FILE, "")).rpartition(":")[0]
-        paths = filter(None, [name, overrides.get("weights"), model_file])
+        functions = [each for names in with_files(overrides).values() for each in names]
+        files = [file_of(each) for each in functions if is_in_a_file(str(each))]
+        paths = filter(None, [name, overrides.get("weights"), model_file, *files])
         made_of = [_stamps(Path(path)) for path in paths]
     free = (*FREE_SETTINGS, KEY_VARIABLE)
     settings = {key: value for key, value in overrides.items() if key not in free}
@@ -184,10 +188,17 @@ def _of_run(
                 f"The model of {folder.path} is {record.model}, and a run's folder can't choose "
                 f"which code is run. Name its file with --set {MODEL_FILE}=FILE.py:CLASS."
             )
+    functions = with_files(record.settings)
+    if unnamed := {key: names for key, names in functions.items() if key not in overrides}:
+        raise QGBenchError(
+            f"{folder.path} was trained with functions in a file, and a run's folder can't choose "
+            f"which code is run. Name them, each with its path: {as_options(unnamed)}"
+        )
     uncompiled = {"compile": False} if record.trains else {}
     values = record.settings | uncompiled | overrides
     settings = configure(model, values, f"The settings of {folder.path}")
     if isinstance(settings, Settings):
+        _require_same_changes(record, settings, folder)
         own_penalty = "length_penalties" not in overrides
         return _of_trained_run(folder, record, settings, own_penalty, hardware, seed)
     examples = folder.read_tables(record).get("examples", [])
@@ -201,6 +212,18 @@ def _of_run(
     return untrained_generator(settings, examples, hardware, seed, key_variable, version)
 
 
+def _require_same_changes(record: FinishedRun, settings: Settings, folder: RunFolder) -> None:
+    if not isinstance(settings.model, Changes):
+        return
+    wanted = json.loads(json.dumps(settings.flat()))
+    keys = [field.name for field in fields(Changes) if field.name in record.settings]
+    if other := {key: record.settings[key] for key in keys if record.settings[key] != wanted[key]}:
+        raise QGBenchError(
+            f"{folder.path} was trained with {as_options(other)}, and can't read rows in another "
+            "way. Keep that, or train again."
+        )
+
+
 def _of_trained_run(
     folder: RunFolder,
     record: FinishedRun,
@@ -209,11 +232,11 @@ def _of_trained_run(
     hardware: Hardware,
     seed: int,
 ) -> Generator:
-    if record.code and record.code != model_code(settings.model_class):
+    if record.code and record.code != model_code(settings.model_class, settings.function_files):
         log.warning(
-            "The code of the model %s has changed since %s was trained, so these may not be that "
-            "run's questions.",
-            record.model,
+            "The code of %s has changed since %s was trained, so these may not be that run's "
+            "questions.",
+            own_code(record),
             folder.path,
         )
     system = stored_system(settings, folder, record)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from qgbench.store.run import FREE_SETTINGS, Plan
+from qgbench.training.baselines import FUNCTION_SETTINGS
 
 _PLAIN_VALUE = re.compile(r"[\w.+-]{1,24}", re.ASCII)
 _LONGEST_LABEL = 80
@@ -30,8 +31,16 @@ def changes_to(preset: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[
 
 def label_of(settings: Mapping[str, Any]) -> str:
     """Write settings as part of a file's name. What wouldn't fit there becomes a digest."""
-    label = ".".join(f"{key}={_short(settings[key])}" for key in sorted(settings))
+    label = ".".join(f"{key}={_short(_joined(key, settings[key]))}" for key in sorted(settings))
     return label if len(label) <= _LONGEST_LABEL else f"set={_digest(label)}"
+
+
+def _joined(key: str, value: Any) -> Any:
+    """Write a list of features or changes as pos+idea-overlap."""
+    if key not in FUNCTION_SETTINGS or not isinstance(value, str | list | tuple):
+        return value
+    names = [value] if isinstance(value, str) else value
+    return "+".join(Path(str(name)).name.replace(".py:", "-") for name in names) or "none"
 
 
 def _short(value: Any) -> str:

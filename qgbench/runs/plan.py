@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from qgbench.base.errors import QGBenchError, some
+from qgbench.base.user_code import is_in_a_file
 from qgbench.data.store import Prepared
 from qgbench.io.hub import weights_version
 from qgbench.store.run import DataUsed, Plan, RunRecord, SourceUsed, SplitUsed
+from qgbench.training.baselines import with_files
 
 
 def data_used(data: Prepared) -> DataUsed:
@@ -54,10 +56,17 @@ def require_same(earlier: RunRecord, wanted: Plan, folder: Path) -> None:
         raise QGBenchError(message)
     if earlier.code and earlier.code != wanted.code:
         raise QGBenchError(
-            f"The code of the model {wanted.model} has changed since the run in {folder} began. "
+            f"The code of {own_code(wanted)} has changed since the run in {folder} began. "
             f"{elsewhere}"
         )
     require_same_weights(earlier, folder)
+
+
+def own_code(plan: Plan) -> str:
+    """Name the user's code that a run's digest covers."""
+    functions = [name for names in with_files(plan.settings).values() for name in names]
+    own = list(filter(is_in_a_file, [plan.model, *functions]))
+    return " or ".join(own) if functions else f"the model {plan.model}"
 
 
 def require_same_weights(record: RunRecord, folder: Path) -> None:

@@ -198,10 +198,21 @@ def _show_the_answer(table: Table) -> Table:
     return table | {"settings": implied | table["settings"]}
 
 
+def _change_no_row(table: Table) -> Table:
+    """Up to version 4, each family had only its own paper's changes and features."""
+    if table["model"] not in ("pointer", "seq2seq", "unilm", "encoder-decoder"):
+        return table
+    implied: Table = {"placeholders": False, "entity_unit": "word", "word_transformation": False}
+    implied |= {"changes": [], "mask_answer": False, "features": []}
+    if table["model"] == "pointer":
+        implied |= {"answer_position": True, "features": ["pos", "ner"]}
+    return table | {"settings": implied | table["settings"]}
+
+
 # A new setting of a bundled model needs a migration, which writes the value that older runs had.
 RUN = Format(
     "Restore it, or use another folder.",
-    [_write_out_what_was_implied, _use_every_row, _show_the_answer],
+    [_write_out_what_was_implied, _use_every_row, _show_the_answer, _change_no_row],
 )
 
 

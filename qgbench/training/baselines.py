@@ -3,11 +3,13 @@
 Free of torch, so that listing baselines is instant.
 """
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from qgbench.base.errors import QGBenchError, unknown_name
+from qgbench.base.user_code import is_in_a_file
 from qgbench.base.validation import build
 from qgbench.io.files import StrPath, bundled
 from qgbench.io.toml import read_toml
@@ -15,6 +17,7 @@ from qgbench.store.run import UNTRAINED_MODELS
 
 PRESETS = ("paper", "cpu", "smoke", "best")
 DEFAULT = "pointer-wt"
+FUNCTION_SETTINGS = ("changes", "features")  # lists that may hold FILE.py:FUNCTION
 
 
 @dataclass(frozen=True)
@@ -69,11 +72,19 @@ def _load_own(path: Path) -> Baseline:
     baseline = build(Baseline, values | {"name": path.stem, "file": path.name}, str(path))
     for preset in PRESETS:  # the user's settings beat that baseline's presets
         getattr(baseline, preset).update(own.get("settings", {}) | own.get(preset, {}))
+    for table in (baseline.settings, *(getattr(baseline, preset) for preset in PRESETS)):
+        table |= with_files(table, lambda name: str(path.parent / name))
     if is_in_a_file(baseline.model):
         return replace(baseline, model=str(path.parent / baseline.model))
     return baseline
 
 
-def is_in_a_file(model: str) -> bool:
-    """Tell whether a model is named as FILE.py:CLASS."""
-    return ".py:" in model
+def with_files(settings: Mapping[str, Any], move: Callable[[str], str] = str) -> dict[str, Any]:
+    """Give those of the settings that name functions in files, with `move` applied to each name."""
+    found = {}
+    for key in FUNCTION_SETTINGS:
+        value = settings.get(key)
+        names = value if isinstance(value, list | tuple) else [value]
+        if any(is_in_a_file(str(name)) for name in names):
+            found[key] = [move(str(name)) if is_in_a_file(str(name)) else name for name in names]
+    return found

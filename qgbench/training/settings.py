@@ -2,18 +2,23 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from annotated_types import Ge, Gt, Le
 
 from qgbench.base.errors import unknown_name
+from qgbench.base.user_code import file_of
 from qgbench.base.validation import Invalid, Natural, Positive, build
 from qgbench.decoding.settings import UNTRAINED, SearchSettings
 from qgbench.models.base import Model, Recurrent
+from qgbench.models.changes.own import OwnFunctions
+from qgbench.models.changes.settings import SWITCHES, Changes
 from qgbench.models.encoder_decoder.network import EncoderDecoder
 from qgbench.models.pointer.network import Pointer
 from qgbench.models.seq2seq.network import Seq2seq
 from qgbench.models.unilm.network import UniLM
+from qgbench.training.baselines import FUNCTION_SETTINGS, with_files
 from qgbench.training.user_models import load_user_model
 
 MODELS: dict[str, type[Model]] = {
@@ -52,12 +57,30 @@ class Settings:
     training: TrainingSettings
 
     def flat(self) -> dict[str, Any]:
-        return asdict(self.model) | asdict(self.training)
+        """Give one table to store, without the folders above a user's files."""
+        values = asdict(self.model) | asdict(self.training)
+        return values | with_files(values, lambda name: Path(name).name)
+
+    @property
+    def usual_switches(self) -> dict[str, Any]:
+        """The model's changes and features where nothing sets them, as a table spells them."""
+        usual = {each.name: each.default for each in fields(self.model) if each.name in SWITCHES}
+        return {key: list(it) if isinstance(it, tuple) else it for key, it in usual.items()}
+
+    @property
+    def function_files(self) -> list[Path]:
+        """The files of the user's own changes and features."""
+        if not isinstance(self.model, Changes):
+            return []
+        return [file_of(name) for name in (*self.model.changes, *self.model.own_features)]
 
 
 def resolve(model: str, values: Mapping[str, Any], origin: str) -> Settings:
     """Share out a flat table between the model and the loop, with every mistake in one error."""
     model_class = MODELS.get(model) or load_user_model(model, origin, [*MODELS, *UNTRAINED])
+    if issubclass(model_class.Settings, Changes):  # one name stands for a list of it
+        lone = [key for key in FUNCTION_SETTINGS if isinstance(values.get(key), str)]
+        values = {**values, **{key: [values[key]] for key in lone}}
     kinds = model_class.Settings, TrainingSettings
     known = [field.name for kind in kinds for field in fields(kind)]
     problems = [str(unknown_name("setting", key, known)) for key in values if key not in known]
@@ -73,4 +96,6 @@ def resolve(model: str, values: Mapping[str, Any], origin: str) -> Settings:
         problems += [f"{key} is only for the recurrent models." for key in asked]
     if problems:
         raise Invalid(origin, problems)
+    if isinstance(built[0], Changes):
+        OwnFunctions(built[0])  # a fault in a file needn't wait for the data
     return Settings(model_class, *built)

@@ -83,6 +83,7 @@ class Reader:
 
     def __init__(self, cli):
         self.cli = cli
+        self.printed = {}  # by each command's latest call
 
     def follow(self, language, code):
         if language == "sh":
@@ -119,6 +120,7 @@ class Reader:
         redirected = words[-2:-1] == [">"]
         arguments = words[:-2] if redirected else words
         result = self.cli(*arguments)
+        self.printed[words[0]] = result.stdout
         if redirected:
             Path(words[-1]).write_text(result.stdout)
         for option, value in pairwise(words):

@@ -163,7 +163,8 @@ def find_run(line, seed, settings):
     """The folder of the run with this line's baseline, and this seed and these settings."""
     name = Path(line.arguments[0]).stem if line.arguments else "pointer-wt"
     start = f"runs/{line.value('--data', 'squad')}/{name}.{line.value('--preset', 'cpu')}"
-    for run in sorted(Path().glob(line.value("--out", f"{start}*.seed{seed}"))):
+    runs = Path().glob(line.value("--out", f"{start}*.seed{seed}"))
+    for run in sorted(runs, key=lambda run: len(run.name)):  # with the fewest other settings
         record = json.loads((run / "run.json").read_text())
         if all(is_spelt(record["settings"][key], text) for key, text in settings.items()):
             assert (record["baseline"], record["seed"]) == (name, seed)
@@ -172,6 +173,8 @@ def find_run(line, seed, settings):
 
 
 def is_spelt(value, text):
+    if ".py:" in text:
+        return value == [text]
     return value == (text if isinstance(value, str) else json.loads(text))
 
 

@@ -41,6 +41,10 @@ def test_a_page_runs(page, reader):
     assert text(page).count("```") == 2 * len(blocks(text(page))), "a block has no language"
     for language, code in blocks(text(page)):
         reader.follow(language, code)
+    if page == "idea.md":
+        assert re.search(r"(?m)^Distance .*\d ± \d.*\n +p [=<] \d", reader.printed["compare"])
+        assert "of which there are: T5 3, Distance 3" in reader.printed["compare"]
+        assert not list(Path("runs/squad").glob("t5.cpu.features=none*"))  # it is the plain run
     if "table.tex" in text(page):
         assert re.search(r"(?s)begin\{tabular\}.*Pointer\+WT.*Rule", Path("table.tex").read_text())
 

@@ -93,8 +93,8 @@ def test_wt_never_scores_the_whole_vocabulary(make, rows):
             system.model.step(*system.model.start(batch), batch["target"][:, :1])
         return len(system.codec.words), counter.get_total_flops()
 
-    many = rows[0] | {"passage_roots": [chr(0x4E00 + n) for n in range(300)]}
-    (small, work), (large, same) = products(rows[0]), products(many | {"passage_types": [""] * 300})
+    many = own_row(" ".join(chr(0x4E00 + n) for n in range(300)), chr(0x4E00))
+    (small, work), (large, same) = products(rows[0]), products(many)
     assert large > small + 500
     assert work == same
 

@@ -1,14 +1,17 @@
 """A user's model in a file, and what a run knows of its code."""
 
 import sys
+from dataclasses import replace
 
 import pytest
 
 import qgbench
 from qgbench import QGBenchError
+from qgbench.leaderboard.provenance import provenance_of
 from qgbench.runs.code import model_code
+from qgbench.store.run import read_finished
 from qgbench.training.user_models import load_user_model
-from tests.helpers import ROWS, read_lines
+from tests.helpers import RELEASES, ROWS, read_lines
 
 MODEL = """
 import qgbench
@@ -130,3 +133,55 @@ def test_a_journal_notices_an_edit_of_a_function(tmp_path):
 
     after = list(qgbench.generate(ROWS, ask, resume=tmp_path / "journal"))
     assert (before[0]["question"], after[0]["question"]) == ("Who?", "Why?")
+
+
+FUNCTIONS = """
+def backwards(words):
+    return words.replace(question=words.question[::-1]).with_undo(lambda tokens: tokens[::-1])
+
+def length(words):
+    return [len(word.text) for word in words.passage]
+"""
+
+
+@pytest.mark.slow
+def test_a_run_with_own_functions(idea, sample, monkeypatch, tmp_path):
+    (idea / "my.py").write_text(FUNCTIONS)
+    (idea / "own.toml").write_text('extends = "pointer"\nsettings.changes = "my.py:backwards"')
+    monkeypatch.chdir(tmp_path)
+    settings = SETTINGS | {"features": ["pos", f"{idea}/my.py:length"]}
+
+    def train(**options):
+        options |= {"data": sample, "preset": "smoke", "settings": settings, "out": "run"}
+        return qgbench.run_baseline("idea/own.toml", **options)
+
+    run = train(eval_data=sample)
+    assert read_finished(run.folder).settings["features"] == ["pos", "my.py:length"]
+    monkeypatch.chdir(idea)  # where the stored names would find the file
+    with pytest.raises(QGBenchError, match=r"can't choose which code is run.*my\.py:backwards"):
+        qgbench.generate(ROWS, tmp_path / "run")
+    named = {"changes": "my.py:backwards", "features": ["pos", "my.py:length"]}
+    made = qgbench.generate(sample, tmp_path / "run", settings=named)
+    predictions = read_lines(tmp_path / "run/predictions.jsonl")
+    assert [each["question"] for each in made] == [row["prediction"] for row in predictions]
+    with pytest.raises(QGBenchError, match="trained with --set mask_answer=false"):
+        qgbench.generate(ROWS, tmp_path / "run", settings=named | {"mask_answer": True})
+
+    monkeypatch.chdir(tmp_path)
+    (idea / "my.py").write_text(FUNCTIONS.replace("len(word.text)", "word.pos"))
+    with pytest.raises(QGBenchError, match=r"code of my\.py:backwards or my\.py:length has"):
+        train()
+
+
+@pytest.mark.parametrize(
+    ("overrides", "name"),
+    [
+        ({"mask_answer": True, "beam": 2}, "t5.smoke.mask_answer.seed1"),
+        ({"mask_answer": False, "features": []}, "t5.smoke.seed1"),
+        ({"changes": ["my.py:mark"]}, "t5.smoke.changes-my-mark.seed1"),
+    ],
+)
+def test_a_switch_gives_an_entry_a_name_of_its_own(overrides, name):
+    run = read_finished(RELEASES[1] / "runs/t5")
+    run = replace(run, overrides=overrides, settings=run.settings | overrides)
+    assert provenance_of(run).name == name

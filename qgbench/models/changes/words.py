@@ -1,12 +1,12 @@
 """A row as words: what a change takes and gives, and what a codec encodes."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from types import MappingProxyType
 from typing import NamedTuple
 
-from qgbench.models.base import Row
-
 Undo = Callable[[list[str]], list[str]]  # from a generated question's words to plain ones
+PARTS = ("before", "inside", "after", "answer", "question")
 
 
 class Word(NamedTuple):
@@ -14,6 +14,7 @@ class Word(NamedTuple):
     pos: str = ""  # only the answer's sentence and the question are tagged
     ner: str = "O"
     is_symbol: bool = False  # such as PERSON_1, which a model must keep as it is written
+    features: Mapping[str, str] = MappingProxyType({})  # the user's own, by their keys
 
 
 @dataclass(frozen=True)
@@ -25,12 +26,19 @@ class Words:
     after: list[Word]
     answer: list[Word]  # for a model that reads it apart from the passage
     question: list[Word]
-    row: Row  # the prepared columns, unchanged
-    undo: Undo = list
+    undo: Undo = lambda tokens: tokens
 
     @property
     def passage(self) -> list[Word]:
         return [*self.before, *self.inside, *self.after]
+
+    def replace(self, **parts: list[Word]) -> "Words":
+        """Give the row with other words in some parts."""
+        return replace(self, **parts)  # type: ignore[arg-type]
+
+    def map(self, change: Callable[[list[Word]], Iterable[Word]]) -> "Words":
+        """Change every part in the same way."""
+        return self.replace(**{part: list(change(getattr(self, part))) for part in PARTS})
 
     def with_undo(self, undo: Undo) -> "Words":
         """Add the way back from the latest change. It runs before those of earlier ones."""
@@ -42,12 +50,5 @@ def texts(words: Iterable[Word]) -> list[str]:
     return [word.text for word in words]
 
 
-def untokenized(row: Row, whole_paragraph: bool) -> Words:
-    """Give each part's text as one word, which needs no annotation and loses no space."""
-    if whole_paragraph:
-        text, start = row["paragraph"], row["answer_start"]
-    else:
-        text, start = row["passage"], row["answer_start"] - row["passage_start"]
-    parts = text[:start], row["answer"], text[start + len(row["answer"]) :], row["question"]
-    before, answer, after, question = ([Word(part.strip())] for part in parts)
-    return Words(before, answer, after, answer, question, row)
+def lowered(words: Iterable[Word]) -> list[str]:
+    return [word.text if word.is_symbol else word.text.lower() for word in words]

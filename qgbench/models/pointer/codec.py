@@ -1,35 +1,35 @@
 """Rows as the pointer models see them: lower-cased words or roots, features and copy slots.
 
-The output vocabulary is the start of the input vocabulary, so the two share ids.
+The output vocabulary is the start of the input vocabulary, so the two share ids. With the answer
+mask, the answer follows the passage, and is never copied from there.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 
-from qgbench.annotate.transform import TAG_OF_TYPE, interleave, restore_words
+from qgbench.annotate.masking import MASK
+from qgbench.annotate.transform import TAG_OF_TYPE
 from qgbench.base.validation import Positive, Share, require
-from qgbench.models.base import END, SPECIALS, UNK, Example, Row, Tables, WordCodec
+from qgbench.models.base import END, PAD, SPECIALS, UNK, Example, Row, Tables
+from qgbench.models.changes.codec import Changer, WordCodec, fit_features
+from qgbench.models.changes.settings import TAGS, Changes
+from qgbench.models.changes.switches import without_types
+from qgbench.models.changes.words import Word, Words, lowered, texts
 from qgbench.models.copying import copy_slots
 from qgbench.models.vocabulary import (
-    BEGINS,
-    INSIDE,
     OUTSIDE,
     Vocabulary,
+    answer_places,
     by_frequency,
-    capitalize,
     first_distinct,
-    recase,
     usual_capitals,
     window,
 )
-from qgbench.text.detokenize import detokenize
-from qgbench.text.tokens import lower
 
 
-@dataclass(frozen=True)
-class PointerSettings:
-    word_transformation: bool
+@dataclass(frozen=True, kw_only=True)
+class PointerSettings(Changes):
     max_source: Positive
     vocabulary: Positive
     output_words: Positive
@@ -37,6 +37,8 @@ class PointerSettings:
     feature: Positive
     hidden: Positive
     dropout: Share
+    answer_position: bool = True  # each source token is marked as in or out of the answer
+    features: tuple[str, ...] = TAGS
 
     def __post_init__(self) -> None:
         require((self.output_words <= self.vocabulary, "output_words can't exceed vocabulary."))
@@ -44,87 +46,66 @@ class PointerSettings:
 
 class PointerCodec(WordCodec):
     def __init__(self, settings: PointerSettings, tables: Tables) -> None:
-        self.settings = settings
-        self.words = tables["words"]
-        self.vocabulary = Vocabulary(self.words)
-        self.pos = Vocabulary(tables["pos"])
-        self.ner = Vocabulary(tables["ner"])
-        self.capitals = {word.lower(): word for word in tables["capitals"]}
+        super().__init__(settings, tables)
         self.types = len(_types(settings))
         self.outputs = len(tables["output_words"]) + self.types
         self._generated = Vocabulary(self.words[: self.outputs]).ids
 
     @classmethod
-    def columns_for(cls, settings: PointerSettings) -> list[str]:
-        kinds = ("roots", "types") if settings.word_transformation else ("tokens",)
-        words = [f"{side}_{kind}" for side in ("passage", "question") for kind in kinds]
-        return [*words, "passage_pos", "passage_ner", "answer_token_start", "answer_token_end"]
-
-    @classmethod
     def fit(cls, settings: PointerSettings, rows: Sequence[Row]) -> Tables:
-        questions = [row[_column(settings, "question")] for row in rows]
-        passages = dict.fromkeys(tuple(row[_column(settings, "passage")]) for row in rows)
-        frequent = by_frequency(map(lower, chain(passages, questions)))
-        asked = by_frequency(map(lower, questions)) if settings.word_transformation else frequent
+        changed = list(map(Changer(settings).unmasked, rows))
+        questions = [without_types(words.question) for words in changed]
+        passages = (without_types(words.passage) for words in changed)
+        distinct = {tuple(texts(passage)): passage for passage in passages}.values()
+        frequent = by_frequency(map(lowered, chain(distinct, questions)))
+        asked = by_frequency(map(lowered, questions)) if settings.word_transformation else frequent
         generated = [*SPECIALS, *asked[: settings.output_words]]
-        start = [*generated, *_types(settings)]
-        size = len(SPECIALS) + len(_types(settings)) + settings.vocabulary
+        symbols = [*_types(settings), *[MASK] * settings.mask_answer]
+        size = len(SPECIALS) + len(symbols) + settings.vocabulary
         return {
             "output_words": generated,
-            "words": first_distinct([*start, *frequent], size),
-            "pos": [*SPECIALS, *by_frequency(row["passage_pos"] for row in rows)],
-            "ner": [*SPECIALS, *by_frequency(row["passage_ner"] for row in rows)],
-            "capitals": usual_capitals(questions, generated),
+            "words": first_distinct([*generated, *symbols, *frequent], size),
+            **fit_features(settings, changed),
+            "capitals": usual_capitals(map(texts, questions), generated),
         }
 
     def encode(self, row: Row) -> Example:
-        pieces, owners = self._source(row)
-        start, end = row["answer_token_start"], row["answer_token_end"]
-        answer = [INSIDE if start <= owner < end else OUTSIDE for owner in owners]
-        answer[answer.index(INSIDE)] = BEGINS
-        slots = copy_slots(pieces, self._generated)
+        words = self.changed(row)
+        passage, apart, places = self._source(words)
+        pieces = lowered(passage)
+        slots = copy_slots(pieces, self._generated) | {MASK: PAD}
 
         def output_id(piece: str) -> int:
             return self._generated.get(piece, slots.get(piece, UNK))
 
         return {
-            "source": self.vocabulary.encode(pieces),
-            "answer": answer,
-            "pos": self.pos.encode(row["passage_pos"][owner] for owner in owners),
-            "ner": self.ner.encode(row["passage_ner"][owner] for owner in owners),
-            "copies": [output_id(piece) for piece in pieces],
-            "target": [*map(output_id, self._pieces(row, "question")), END],
+            "source": self.vocabulary.encode(pieces + lowered(apart)),
+            "answer": places,
+            **self.encode_features(passage + apart),
+            "copies": [*map(output_id, pieces), *[PAD] * len(apart)],
+            "target": [*map(output_id, lowered(words.question)), END],
         }
 
-    def tokens(self, row: Row, ids: Sequence[int]) -> tuple[list[str], list[str]]:
-        source, _ = self._source(row)
+    def tokens(self, words: Words, ids: Sequence[int]) -> tuple[list[str], list[str]]:
+        passage, apart, _ = self._source(words)
+        source = lowered(passage + apart)
         return source, [
             self.words[i] if i < self.outputs else source[i - self.outputs] for i in ids
         ]
 
-    def decode(self, row: Row, ids: Sequence[int]) -> str:
-        _, pieces = self.tokens(row, ids)
-        cased = recase(pieces, row, _column(self.settings, "passage"), self.capitals)
-        return capitalize(detokenize(restore_words(cased)))
-
-    def _pieces(self, row: Row, side: str) -> list[str]:
-        words = lower(row[_column(self.settings, side)])
-        return interleave(words, row[f"{side}_types"]) if self.types else words
-
-    def _source(self, row: Row) -> tuple[list[str], list[int]]:
-        """The passage's pieces in a window around the answer, and the token that each is from."""
-        pieces = self._pieces(row, "passage")
-        kinds = row["passage_types"] if self.types else [""] * len(pieces)
-        owners = [place for place, kind in enumerate(kinds) for _ in range(2 if kind else 1)]
-        start = owners.index(row["answer_token_start"])
-        end = owners.index(row["answer_token_end"] - 1) + 1
-        kept = window(len(pieces), start, end, self.settings.max_source)
-        return pieces[kept], owners[kept]
+    def _source(self, words: Words) -> tuple[list[Word], list[Word], list[int]]:
+        """Give the passage in a window, any answer that follows it, and each word's place."""
+        passage, limit = words.passage, self.settings.max_source
+        start = len(words.before)
+        end = start + len(words.inside)
+        if self.settings.mask_answer:
+            apart = words.answer[: max(limit // 2, limit - len(passage), 1)]
+            passage = passage[window(len(passage), start, end, max(1, limit - len(apart)))]
+            return passage, apart, [OUTSIDE] * len(passage) + answer_places(0, len(apart), 0)
+        last_word = end - (words.inside[-1].text in TAG_OF_TYPE)
+        kept = window(len(passage), start, last_word, limit)
+        return passage[kept], [], answer_places(start, len(words.inside), len(words.after))[kept]
 
 
 def _types(settings: PointerSettings) -> list[str]:
     return list(TAG_OF_TYPE) if settings.word_transformation else []
-
-
-def _column(settings: PointerSettings, side: str) -> str:
-    return f"{side}_roots" if settings.word_transformation else f"{side}_tokens"

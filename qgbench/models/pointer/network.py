@@ -33,10 +33,11 @@ class Pointer(Recurrent):
         self.outputs = codec.outputs
         self.transforms = settings.word_transformation
         self.embedding = nn.Embedding(len(codec.words), word)
-        sizes = {"answer": INSIDE + 1, "pos": len(codec.pos), "ner": len(codec.ner)}
+        sizes = {"answer": INSIDE + 1} if settings.answer_position else {}
+        sizes |= codec.feature_sizes
         self.features = nn.ModuleDict({k: nn.Embedding(n, feature) for k, n in sizes.items()})
         self.dropout = Dropout(settings.dropout)
-        self.encoder = Bidirectional(nn.GRU, word + 3 * feature, hidden)
+        self.encoder = Bidirectional(nn.GRU, word + len(sizes) * feature, hidden)
         self.bridge = nn.Linear(2 * hidden, hidden)
         self.decoder = GRUCell(word, hidden, hidden)
         self.attention = AdditiveAttention(hidden, hidden, hidden)

@@ -34,7 +34,10 @@ class Seq2seq(Recurrent):
         self.dropout = Dropout(settings.dropout)
         if settings.answer_position:
             self.position = nn.Embedding(INSIDE + 1, settings.feature)
-        inputs = word + settings.feature if settings.answer_position else word
+        self.features = nn.ModuleDict(
+            {key: nn.Embedding(size, settings.feature) for key, size in codec.feature_sizes.items()}
+        )
+        inputs = word + settings.feature * (settings.answer_position + len(self.features))
         self.passage_encoder = Bidirectional(nn.LSTM, inputs, settings.hidden)
         if settings.answer_start or settings.keyword_layers:
             self.answer_encoder = Bidirectional(nn.LSTM, word, settings.hidden)
@@ -51,6 +54,8 @@ class Seq2seq(Recurrent):
         x = self.dropout(self.embedding(batch["source"]))
         if self.settings.answer_position:
             x = torch.cat([x, self.position(batch["position"])], -1)
+        for key, embed in self.features.items():
+            x = torch.cat([x, embed(batch[key])], -1)
         real = batch["source"] != PAD
         *directions, s = self.passage_encoder(x, real)  # (3), (4)
         memory = self.attention.remember(self.dropout(torch.cat(directions, -1)), real)  # (5)

@@ -60,9 +60,19 @@ class Bert(nn.Module):
         for table in (self.words, self.positions, self.segments):
             nn.init.normal_(table.weight, std=shape.hidden**-0.5)
 
-    def forward(self, ids: Tensor, positions: Tensor, segments: Tensor, attend: Attend) -> Tensor:
+    def forward(
+        self,
+        ids: Tensor,
+        positions: Tensor,
+        segments: Tensor,
+        attend: Attend,
+        features: Tensor | None = None,
+    ) -> Tensor:
+        """`features` [B, S, H] are added to the embeddings of the first S ids."""
         positions = positions.clamp(max=self.positions.num_embeddings - 1)
         w = self.words(ids) + self.positions(positions) + self.segments(segments)
+        if features is not None:
+            w = w + F.pad(features, (0, 0, 0, w.size(1) - features.size(1)))
         h: Tensor = self.dropout(self.norm(w))
         for number, layer in enumerate(self.layers):
             h = layer(h, number, attend)  # (10)

@@ -1,21 +1,26 @@
 """Rows as UniLM sees them: [CLS] passage [SEP] answer [SEP], then question [SEP], in WordPieces.
 
-With WT the words are roots, and the types have ids of their own after the last WordPiece.
+With WT the words are roots, and the types have ids of their own after the last WordPiece. The
+answer mask is [MASK].
 """
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
 from itertools import chain, groupby
 from typing import Annotated, Literal
 
 from annotated_types import Gt, Le
 
-from qgbench.annotate.transform import TAG_OF_TYPE, interleave, restore_words, split_untagged
+from qgbench.annotate.masking import MASK
+from qgbench.annotate.transform import TAG_OF_TYPE
 from qgbench.base.errors import QGBenchError
 from qgbench.base.validation import Natural, Positive
-from qgbench.models.base import PAD, UNK, Codec, Example, Row, Tables
+from qgbench.models.base import PAD, UNK, Example, Row, Tables
+from qgbench.models.changes.codec import Changer, ChangingCodec, fit_features, own_symbols
+from qgbench.models.changes.switches import without_types
+from qgbench.models.changes.words import Word, texts
 from qgbench.models.copying import copy_slots
 from qgbench.models.pretrained import RANDOM, PretrainedSettings, read_tokenizer
 from qgbench.models.tiny import tiny_bert
@@ -24,10 +29,11 @@ from qgbench.models.unilm.weights import describe_bert
 from qgbench.models.vocabulary import by_frequency, window
 from qgbench.text.detokenize import detokenize
 from qgbench.text.rejoin import rejoin
-from qgbench.text.tokens import tokenize
 
 # Pieces that pretraining never saw, and that are free to mean "the answer starts" and "ends".
 ANSWER_MARKS = "[unused1]", "[unused2]"
+
+_NO_WORD = Word("")
 
 # A type's embedding starts as the mean of these pieces'.
 _TYPE_EXAMPLES = {
@@ -39,7 +45,6 @@ _TYPE_EXAMPLES = {
 
 @dataclass(frozen=True)
 class UniLMSettings(PretrainedSettings):
-    word_transformation: bool
     output_words: Positive
     layers: Natural  # the first so many; 0 is all
     mask_rate: Annotated[float, Gt(0), Le(1)]
@@ -47,9 +52,9 @@ class UniLMSettings(PretrainedSettings):
     mark_answer: bool = False  # the answer stands between two marks in the passage
 
 
-class UniLMCodec(Codec):
+class UniLMCodec(ChangingCodec):
     def __init__(self, settings: UniLMSettings, tables: Tables) -> None:
-        self.settings = settings
+        super().__init__(settings, tables)
         self.shape = BertShape(**tables["shape"])
         self.tokenizer = read_tokenizer(tables["tokenizer"])
         types = list(TAG_OF_TYPE) if settings.word_transformation else []
@@ -76,16 +81,11 @@ class UniLMCodec(Codec):
             self.banned = [index for index in bracketed if index != self.end]
 
     @classmethod
-    def columns_for(cls, settings: UniLMSettings) -> list[str]:
-        kinds = ("roots", "types") if settings.word_transformation else ("tokens",)
-        words = [f"{side}_{kind}" for side in ("passage", "question") for kind in kinds]
-        around = ["paragraph", "passage", "passage_start"] if settings.input == "paragraph" else []
-        return [*words, *around, "answer_token_start", "answer_token_end"]
-
-    @classmethod
     def fit(cls, settings: UniLMSettings, rows: Sequence[Row]) -> Tables:
+        in_sentence = Changer(replace(settings, input="sentence")).unmasked
         if settings.weights == RANDOM:
-            words = (_words(settings, row, s) for row in rows for s in ("passage", "question"))
+            changed = map(in_sentence, rows)
+            words = (texts([*each.passage, *each.question]) for each in changed)
             shape, tokenizer = tiny_bert(by_frequency(words))
         else:
             shape, tokenizer = describe_bert(settings.weights)
@@ -103,30 +103,48 @@ class UniLMCodec(Codec):
             )
         asked = []
         if settings.word_transformation:
-            asked = by_frequency(row["question_roots"] for row in rows)[: settings.output_words]
-        return {"shape": asdict(shape), "tokenizer": tokenizer, "output_words": asked}
+            roots = (texts(without_types(in_sentence(row).question)) for row in rows)
+            asked = by_frequency(roots)[: settings.output_words]
+        return {
+            "shape": asdict(shape),
+            "tokenizer": tokenizer,
+            "output_words": asked,
+            **fit_features(settings, map(Changer(settings).unmasked, rows)),
+            **own_symbols(settings, rows),
+        }
 
     def encode(self, row: Row) -> Example:
-        before, answer, after = map(self._pieces, self._context(row))
+        words = self.changed(row)
+        parts = words.before, words.inside, words.after, words.answer
+        before, inside, after, answer = map(self._with_owners, parts)
+        first, separator, *marks = (
+            (i, _NO_WORD) for i in (self.first, self.separator, *self.marks)
+        )
         room = self.settings.max_source - 3  # less [CLS] and two [SEP]
-        marked = [*self.marks[:1], *answer, *self.marks[1:]]
-        passage = before + marked + after
-        answer = answer[: (room - len(self.marks)) // 2]
-        answer_end = len(before) + len(answer) + len(self.marks)
-        passage = passage[window(len(passage), len(before), answer_end, room - len(answer))]
-        source = [self.first, *passage, self.separator, *answer, self.separator]
-        question = self._pieces(_words(self.settings, row, "question"))
+        longest = (room - len(marks)) // 2
+        passage = [*before, *marks[:1], *inside, *marks[1:], *after]
+        answer = answer[:longest]
+        end = len(before) + min(len(inside), longest) + len(marks)
+        passage = passage[window(len(passage), len(before), end, room - len(answer))]
+        ids, owners = zip(first, *passage, separator, *answer, separator, strict=True)
+        source = list(ids)
+        question = self._pieces(texts(words.question))
         question = [*question[: self.settings.max_target - 1], self.separator]
-        if not self.types:
-            return {"source": source, "question": question, "target": question}
-        slots = copy_slots(source, self._generated) | dict.fromkeys(self.marks, PAD)
+        example = {"source": source, "question": question, "target": question}
+        if self.types:
+            example |= self._as_outputs(source, len(passage), question)
+        return example | self.encode_features(owners)
+
+    def _as_outputs(self, source: list[int], passage: int, question: list[int]) -> Example:
+        """Give the ids of the three-way decoder, which copies only the passage's own pieces."""
+        slots = copy_slots(source[: passage + 1], self._generated)
+        slots |= dict.fromkeys([*self.marks, self.mask], PAD)
 
         def output_ids(pieces: list[int]) -> list[int]:
             return [self._generated.get(piece, slots.get(piece, UNK)) for piece in pieces]
 
-        copies = [PAD, *output_ids(passage), *[PAD] * (len(answer) + 2)]
-        target = output_ids(question)
-        return {"source": source, "question": question, "target": target, "copies": copies}
+        copies = [PAD, *output_ids(source[1 : passage + 1]), *[PAD] * (len(source) - passage - 1)]
+        return {"target": output_ids(question), "copies": copies}
 
     def decode(self, row: Row, ids: Sequence[int]) -> str:
         if self.types:
@@ -136,7 +154,8 @@ class UniLMCodec(Codec):
 
     def restore(self, row: Row, pieces: Sequence[int]) -> str:
         """Natural text for WordPieces and types."""
-        passage = (word for word in chain(*self._context(row)) if not word.isalnum())
+        words = self.changer.unmasked(row)
+        passage = (word for word in (*texts(words.passage), *self.symbols) if not word.isalnum())
         compounds = {self._parts(self._pieces([w])): w for w in passage if w not in self.type_ids}
         tokens: list[str] = []
         for are_types, run in groupby(pieces, lambda piece: piece >= self.shape.vocabulary):
@@ -144,7 +163,7 @@ class UniLMCodec(Codec):
                 tokens += [self.words[piece] for piece in run]
             else:
                 tokens += rejoin(self._parts(run), compounds)
-        return detokenize(restore_words(tokens))
+        return detokenize(self.undone(words, tokens))
 
     def type_examples(self) -> dict[int, list[int]]:
         """For each type's id, the pieces that its embedding starts from."""
@@ -155,27 +174,15 @@ class UniLMCodec(Codec):
         }
         return {index: pieces for index, pieces in examples.items() if len(pieces) > 1}
 
-    def _context(self, row: Row) -> tuple[list[str], list[str], list[str]]:
-        """The words before, in and after the answer."""
-        start, end = row["answer_token_start"], row["answer_token_end"]
-        parts = slice(start), slice(start, end), slice(end, None)
-        before, answer, after = (_words(self.settings, row, "passage", part) for part in parts)
-        if self.settings.input == "paragraph":
-            paragraph = row["paragraph"]
-            first = row["passage_start"]
-            before = self._untagged(paragraph[:first]) + before
-            after = after + self._untagged(paragraph[first + len(row["passage"]) :])
-        return before, answer, after
-
-    def _untagged(self, text: str) -> list[str]:
-        if not self.types:
-            return tokenize(text)
-        return [part for token in tokenize(text) for part in split_untagged(token) if part]
+    def _with_owners(self, words: Iterable[Word]) -> list[tuple[int, Word]]:
+        return [(piece, word) for word in words for piece in self._word_pieces(word.text)]
 
     def _pieces(self, words: Iterable[str]) -> list[int]:
         return list(chain.from_iterable(map(self._word_pieces, words)))
 
     def _split(self, word: str) -> list[int]:
+        if word == MASK:
+            return [self.mask]
         if word in self.type_ids:
             return [self.type_ids[word]]
         return list(self.tokenizer.encode(word, add_special_tokens=False).ids)
@@ -184,9 +191,3 @@ class UniLMCodec(Codec):
         """Join WordPieces into words. Punctuation stays apart, since its spacing is lost."""
         text = "".join(f" {self.words[piece]}" for piece in pieces)
         return tuple(text.replace(" ##", "").split())
-
-
-def _words(settings: UniLMSettings, row: Row, side: str, part: slice = slice(None)) -> list[str]:
-    if settings.word_transformation:
-        return interleave(row[f"{side}_roots"][part], row[f"{side}_types"][part])
-    return list(row[f"{side}_tokens"][part])

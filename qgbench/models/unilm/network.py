@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from qgbench.models.base import PAD, InitialWeights, Likelihood, Model, Positions, Tensors
+from qgbench.models.changes.features import AddedFeatures
 from qgbench.models.copying import Actions, copied_ids, remember_copies
 from qgbench.models.layers import IMPOSSIBLE, log_softmax, smoothed
 from qgbench.models.unilm.bert import Bert, BertShape
@@ -44,6 +45,7 @@ class UniLM(Model):
         used = replace(shape, vocabulary=len(codec.words), layers=settings.layers or shape.layers)
         self.bert = Bert(used, settings.dropout)
         self.embedding = self.bert.words
+        self.features = AddedFeatures(codec.feature_sizes, shape.hidden)
         # The last two: 0 and 1 of BERT's two, and 4 and 5 of UniLM's six.
         self.source_segment = shape.segments - 2
         self.target_segment = shape.segments - 1
@@ -62,20 +64,21 @@ class UniLM(Model):
 
     def forward(self, batch: Tensors, fixed_shape: bool = False) -> Likelihood:
         source, question = batch["source"], batch["question"]
+        features = self.features.of(batch) if self.features else None
         masked = question != PAD
         if self.training:
             masked = masked & (torch.rand_like(masked, dtype=torch.float) < self.settings.mask_rate)
         steps = torch.arange(question.size(1), device=source.device)
         if self.training and self.settings.masking == "in-place":
             target = question.masked_fill(masked, self.codec.mask)
-            h = self.states(source, target, steps, steps[:, None] >= steps)
+            h = self.states(source, target, steps, steps[:, None] >= steps, features)
         else:
             # A mask for each step follows the question, and sees it up to there, as in decoding.
             target = torch.cat([question[:, :-1], torch.full_like(question, self.codec.mask)], 1)
             steps = torch.cat([steps[:-1], steps])
             places = torch.arange(len(steps), device=source.device)
             earlier = (steps[:, None] > steps) & (places < question.size(1) - 1)
-            h = self.states(source, target, steps, earlier | (places[:, None] == places))
+            h = self.states(source, target, steps, earlier | (places[:, None] == places), features)
 
         at = Positions(masked, fixed_shape)
         h_t = h[:, -question.size(1) :]  # [B, T, H], at the masks
@@ -91,7 +94,14 @@ class UniLM(Model):
         share = self.settings.label_smoothing if self.training else 0.0
         return Likelihood(smoothed(of_gold, log_p, share), at.counted)
 
-    def states(self, source: Tensor, target: Tensor, steps: Tensor, sees: Tensor) -> Tensor:
+    def states(
+        self,
+        source: Tensor,
+        target: Tensor,
+        steps: Tensor,
+        sees: Tensor,
+        features: Tensor | None = None,
+    ) -> Tensor:
         """H^L for source and target side by side. `sees` [T, T] is the target's corner of M."""
         real = source != PAD
         width = source.size(1)
@@ -103,7 +113,7 @@ class UniLM(Model):
             torch.full_like(steps, self.target_segment), (width, 0), value=self.source_segment
         )
         ids = torch.cat([source, target], 1)
-        h: Tensor = self.bert(ids, positions, segments, self.bert.under(allowed))
+        h: Tensor = self.bert(ids, positions, segments, self.bert.under(allowed), features)
         return h
 
     def start(self, batch: Tensors) -> tuple[Tensors, Tensors]:
@@ -120,7 +130,9 @@ class UniLM(Model):
             return both_ways(layer, q, k, v)
 
         positions = torch.arange(source.size(1), device=source.device)
-        h = self.bert(source, positions, torch.full_like(positions, self.source_segment), attend)
+        segments = torch.full_like(positions, self.source_segment)
+        features = self.features.of(batch) if self.features else None
+        h = self.bert(source, positions, segments, attend, features)
         if self.transforms:
             memory |= remember_copies(batch) | {"states": h}
         return memory, state | {"steps": source[:, None, :0]}  # its width counts the steps
