@@ -7,6 +7,7 @@ its timeout bounds each read and not the whole reply.
 import random
 from collections.abc import Mapping
 from contextlib import suppress
+from json import JSONDecodeError
 from typing import Any
 
 import anyio
@@ -108,7 +109,11 @@ class Chat:
                 raise ChatError(fault, remedy, may_pass=True, may_be_the_prompts=True)
             message = choices[0].get("message") or {}
             text = _content_text(message.get("content"))
-        except (AttributeError, LookupError, TypeError, ValueError, RecursionError):
+        except (AttributeError, LookupError, TypeError, ValueError, RecursionError) as error:
+            if isinstance(error, JSONDecodeError) and response.text.startswith("{"):
+                fault = "sent a reply that is cut off or garbled"
+                remedy = "Run the same command again later."
+                raise ChatError(fault, remedy, may_pass=True, may_be_the_prompts=True) from None
             raise ChatError(_NOT_A_COMPLETION, "Its url usually ends in /v1.") from None
         if text.strip():
             return text.encode(errors="replace").decode()  # JSON allows lone surrogates

@@ -94,6 +94,8 @@ def test_it_survives_rate_limits_and_counts_what_it_cant_rate(server):
     def respond(request):
         job = job_in(request)
         tries[job] += 1
+        if (job, tries[job]) == (3, 3):
+            return b'{"choices": [{"mess'
         if tries[job] < 3:
             return 429, {"error": {"message": "Slow down"}}
         faults = {0: "I would rather not.", 1: b"<html>", 2: (400, {"error": "Filtered"})}
@@ -106,16 +108,24 @@ def test_it_survives_rate_limits_and_counts_what_it_cant_rate(server):
 
 
 def test_after_a_kill_no_finished_call_is_repeated(server, tmp_path):
-    calls, released = itertools.count(), threading.Event()
-    server.respond = lambda request: "yes" if next(calls) < 5 or released.wait(60) else None
+    calls, released, finished = itertools.count(), threading.Event(), []
+
+    def respond(request):
+        if next(calls) < 5:
+            finished.append(job_in(request))
+        else:
+            released.wait(60)
+        return "yes"
+
+    server.respond = respond
     command = [sys.executable, "-m", "qgbench", "score", write_lines(tmp_path / "q.jsonl", ROWS)]
     command += ["--judge-model=any", f"--judge-url={server.url}", "--judge-rubric=clarity"]
-    with subprocess.Popen([*command, "--judge-concurrency=1"]) as killed:
-        wait_for(lambda: len(server.requests) == 6)
+    with subprocess.Popen([*command, "--judge-concurrency=3"]) as killed:
+        wait_for(lambda: len(server.requests) == 5 + 3)
         killed.kill()
     released.set()
     assert clarity(judged(server)) == 100
-    assert sorted(map(job_in, server.requests[6:])) == list(range(5, 12))
+    assert sorted([*finished, *map(job_in, server.requests[8:])]) == list(range(12))
 
 
 def test_a_key_goes_only_where_it_is_named(server, monkeypatch):
