@@ -152,8 +152,9 @@ _SCORING_OPTIONS = [
     click.option(
         "--by",
         multiple=True,
-        type=click.Choice(["question-type", "passage-length", "answer-length", "entity-type"]),
-        help="Break the scores down. Repeatable.",
+        metavar="COLUMN",
+        help="Break the scores down by question-type, passage-length, answer-length, entity-type, "
+        "any column of the rows, or FILE:COLUMN. Repeatable.",
     ),
     click.option("--per-row", metavar="FILE", help="Write each row's scores to .parquet or .csv."),
     click.option(

@@ -63,7 +63,7 @@ def _examples(comparison: Comparison) -> dict[str, Any]:
     keys = [key for key, output in outputs.items() if output.compared and output.better]
     merits = [evaluation.merits() for evaluation in evaluations.values()]
     breakdowns: dict[str, Parts] = {}
-    for kind in BREAKDOWNS:
+    for kind in dict.fromkeys([*BREAKDOWNS, *comparison.systems[0].scores.breakdowns]):
         with suppress(QGBenchError):  # the data doesn't allow it
             breakdowns[kind] = divide(gold, kind)
     rows = [
@@ -81,10 +81,7 @@ def _examples(comparison: Comparison) -> dict[str, Any]:
         "names": [marked(comparison.systems[at]) for at in evaluations],
         "metrics": ["smoothed BLEU-4" if key == "bleu4" else outputs[key].label for key in keys],
         "groups": [
-            f"{kind}: {name}"
-            for kind, parts in breakdowns.items()
-            for name in parts.order
-            if name in parts.labels
+            f"{kind}: {name}" for kind, parts in breakdowns.items() for name in parts.members()
         ],
         "rows": rows,
     }

@@ -1,15 +1,19 @@
 """Several systems' scores as tables, with the best of each column marked."""
 
 from collections.abc import Callable, Iterator
+from textwrap import wrap
 
 from qgbench.reports.score_tables import (
     characters_note,
+    failures_table,
     gold_answerability,
     heading,
     labels,
     marks,
     number,
     p_text,
+    part_cells,
+    parts_note,
     resampled_units,
     residue_note,
     several_blocks,
@@ -22,6 +26,8 @@ from qgbench.reports.score_tables import (
 from qgbench.reports.tables import Block, Table, with_best
 from qgbench.scoring.comparison import ComparedSystem, Comparison
 from qgbench.scoring.significance import LEVEL
+
+_PASSAGE_WIDTH = 90  # characters to a line
 
 # Writes the cell of a system's score, by the score's key.
 CellText = Callable[[ComparedSystem, str], str]
@@ -37,6 +43,7 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
         yield f"p is from {the_test(comparison)}"
     yield from footnotes(comparison)
     yield from gold_answerability(first.scores)
+    yield from failures_table({marked(each): each.scores for each in comparison.systems})
     yield from analyses(comparison)
     for system in others:
         yield from _differences(first, system)
@@ -77,9 +84,10 @@ def analyses(comparison: Comparison) -> Iterator[Block]:
         for name in parts:
             for system in systems:
                 part = system.scores.breakdowns[kind][name]
-                figures = (number(part[key]) for key in keys)
+                figures = part_cells(system.scores, kind, name, keys)
                 rows.append([name, marked(system), f"{part['rows']:,}", *figures])
         yield Table([f"{kind} (row)", "system", "rows", *labels(keys)], rows, 2)
+    yield from parts_note(systems[0].scores)
     for system in systems:
         yield from several_blocks(system.scores, f"{marked(system)}: ")
         yield from worst_table(system.scores, f"{marked(system)}: ")
@@ -189,8 +197,11 @@ def _quoted(comparison: Comparison, protocol: str, keys: list[str]) -> list[list
 def _differences(first: ComparedSystem, system: ComparedSystem) -> Iterator[Table]:
     rows = []
     for row in system.differences:
-        rows.append([row.id, "reference", row.reference, ""])
-        rows.append(["", first.name, row.first, ""])
+        lines = wrap(row.passage or "", _PASSAGE_WIDTH, break_on_hyphens=False)
+        texts = [("" if at else "passage", line) for at, line in enumerate(lines)]
+        texts += [("answer", row.answer)] if row.answer else []
+        texts += [("reference", row.reference), (first.name, row.first)]
+        rows += [["" if at else row.id, *pair, ""] for at, pair in enumerate(texts)]
         rows.append(["", system.name, row.prediction, f"{row.rouge_l:+.0f}"])
     if rows:
-        yield Table(["largest differences", "from", "question", "ROUGE-L"], rows, 3)
+        yield Table(["largest differences", "from", "text", "ROUGE-L"], rows, 3)

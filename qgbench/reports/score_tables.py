@@ -1,7 +1,7 @@
 """A system's scores as tables. Their rows and columns are those that the metrics declare."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from qgbench.base.errors import counted
 from qgbench.data.recipes import WHOLE
@@ -20,14 +20,15 @@ def score_blocks(scores: Scores) -> Iterator[Block]:
     yield from footnotes(scores)
     yield from diagnostic_tables(scores)
     yield from gold_answerability(scores)
-    yield from failures_table(scores)
+    yield from failures_table({"predictions": scores})
     yield from several_blocks(scores)
     for kind, parts in scores.breakdowns.items():
         rows = [
-            [name, f"{part['rows']:,}", *(number(part[key]) for key in scores.outputs)]
+            [name, f"{part['rows']:,}", *part_cells(scores, kind, name, scores.outputs)]
             for name, part in parts.items()
         ]
         yield Table([f"{kind} (row){marks(scores)}", "rows", *labels(scores.outputs)], rows)
+    yield from parts_note(scores)
     yield from worst_table(scores)
     yield "\n".join(protocol.signature for protocol in scores.protocols.values())
 
@@ -128,14 +129,13 @@ def gold_answerability(scores: Scores) -> Iterator[str]:
         yield f"The gold questions' answerability: {figures}."
 
 
-def failures_table(scores: Scores) -> Iterator[Table]:
-    """Set the predictions' rates of the known failures beside the gold questions'."""
-    if rates := scores.details.get("failures"):
-        rows = [
-            [output(key).label, f"{rate:.1f}", f"{rates['gold'][key]:.1f}"]
-            for key, rate in rates["predictions"].items()
-        ]
-        yield Table(["failures, %", "predictions", "gold questions"], rows)
+def failures_table(systems: Mapping[str, Scores]) -> Iterator[Table]:
+    """Set each system's rates of the known failures beside the gold questions'."""
+    found = [scores.details.get("failures") for scores in systems.values()]
+    if rates := list(filter(None, found)):
+        columns = [*(each["predictions"] for each in rates), rates[0]["gold"]]
+        rows = [[output(key).label, *(f"{c[key]:.1f}" for c in columns)] for key in columns[0]]
+        yield Table(["failures, %", *systems, "gold questions"], rows)
 
 
 def several_blocks(scores: Scores, prefix: str = "") -> Iterator[Block]:
@@ -149,6 +149,19 @@ def several_blocks(scores: Scores, prefix: str = "") -> Iterator[Block]:
     rows = [[name, f"{value:.2f}"] for name, value in figures.items()]
     yield Table([f"{prefix}{several.questions:.2f} questions per answer", "row"], rows)
     yield "The other figures are those of each answer's first question."
+
+
+def part_cells(scores: Scores, kind: str, part: str, keys: Iterable[str]) -> Iterator[str]:
+    """Write the scores of one part of a breakdown, each with its interval if it has one."""
+    intervals = scores.breakdown_intervals.get(kind, {}).get(part, {})
+    for key in keys:
+        bounds = " [{:.2f}, {:.2f}]".format(*intervals[key]) if key in intervals else ""
+        yield number(scores.breakdowns[kind][part][key]) + bounds
+
+
+def parts_note(scores: Scores) -> Iterator[str]:
+    if scores.breakdown_intervals:
+        yield "A part's brackets hold its 95% interval, from resampling within that part."
 
 
 def worst_table(scores: Scores, prefix: str = "") -> Iterator[Table]:

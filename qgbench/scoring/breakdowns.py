@@ -1,8 +1,10 @@
 """Scores for parts of a split, and its worst rows, under the `row` protocol."""
 
-from bisect import bisect_right
+import re
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -11,33 +13,47 @@ from qgbench.base.errors import QGBenchError, unknown_name
 from qgbench.scoring.evaluation import Evaluation
 from qgbench.scoring.gold import Gold
 from qgbench.scoring.result import WorstRow
+from qgbench.store.resamples import Resamples
 from qgbench.text.question_words import type_names
 
 BREAKDOWNS = ("question-type", "passage-length", "answer-length", "entity-type")
 # Each part's name, by the number of tokens at which it starts.
 _PASSAGE_LENGTHS = {0: "0-19", 20: "20-29", 30: "30-39", 40: "40-59", 60: "60+"}
 _ANSWER_LENGTHS = {0: "1", 2: "2", 3: "3-4", 5: "5-9", 10: "10+"}
+BLANK = "(blank)"
+MOST_NUMBERS = 20  # a column with more distinct ones is cut at its quartiles
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e-\d+|e\+?\d\d?)?", re.IGNORECASE)
 
 
 class Parts(NamedTuple):
     labels: list[str]  # of each row
     order: Sequence[str]  # in which the parts are shown
 
+    def members(self) -> dict[str, list[int]]:
+        """Give the rows of each part that has any."""
+        members: dict[str, list[int]] = {label: [] for label in self.order}
+        for row, label in enumerate(self.labels):
+            members.setdefault(label, []).append(row)
+        return {label: rows for label, rows in members.items() if rows}
+
 
 def breakdown(evaluation: Evaluation, parts: Parts) -> dict[str, dict[str, float]]:
-    """Score each part that has any rows."""
-    members: dict[str, list[int]] = {label: [] for label in parts.order}
-    for row, label in enumerate(parts.labels):
-        members.setdefault(label, []).append(row)
+    """Score each part."""
     return {
         label: {"rows": len(rows), **evaluation.scores("row", rows)}
-        for label, rows in members.items()
-        if rows
+        for label, rows in parts.members().items()
     }
 
 
+def resample_parts(evaluation: Evaluation, parts: Parts) -> dict[str, Resamples]:
+    """Resample each part as if it were the whole split."""
+    return {label: evaluation.resamples("row", rows) for label, rows in parts.members().items()}
+
+
 def divide(gold: Gold, kind: str) -> Parts:
-    """Divide the rows into parts by one of `BREAKDOWNS`."""
+    """Divide the rows into parts by one of `BREAKDOWNS`, or by a column that they were given."""
+    if gold.own_cells and kind in gold.own_cells[0]:
+        return _by_column([cells[kind] for cells in gold.own_cells])
     if kind == "question-type":
         return _by_question_type(gold)
     if kind == "entity-type":
@@ -74,6 +90,29 @@ def worst_rows(seeds: Sequence[Evaluation], limit: int, key: str) -> list[WorstR
         for row in np.argsort(worst_first, kind="stable")[:limit]
         if not np.isnan(merits[row])  # it couldn't be rated
     ]
+
+
+def _by_column(cells: Sequence[str]) -> Parts:
+    """Make a part of each value: numbers from the lowest, and other text from the commonest."""
+    counts = Counter(filter(None, cells))
+    order = [cell for cell, _ in counts.most_common()]
+    names = {cell: cell for cell in order}
+    if all(map(_NUMBER.fullmatch, order)):
+        order.sort(key=float)
+        if len(order) > MOST_NUMBERS:
+            names = _quarters(order, counts)
+    labels = [names.get(cell, BLANK) for cell in cells]
+    return Parts(labels, [*dict.fromkeys(map(names.__getitem__, order)), BLANK])
+
+
+def _quarters(ascending: Sequence[str], counts: Counter[str]) -> dict[str, str]:
+    """Name each number after the range of its quarter of the rows. Equal ones stay together."""
+    cuts = np.quantile([float(cell) for cell in counts.elements()], [0.25, 0.5, 0.75]).tolist()
+    names: dict[str, str] = {}
+    for _, group in groupby(ascending, lambda cell: bisect_left(cuts, float(cell))):
+        cells = list(group)
+        names |= dict.fromkeys(cells, " to ".join(dict.fromkeys([cells[0], cells[-1]])))
+    return names
 
 
 def _by_question_type(gold: Gold) -> Parts:

@@ -151,6 +151,7 @@ def _differences(first: Evaluation, other: Evaluation, limit: int) -> list[Diffe
     gold = first.gold
     if limit <= 0 or not gold.has_references:
         return []
+    passages = gold.column("passage")
     gains = _rouge_by_row(other) - _rouge_by_row(first)
     return [
         Difference(
@@ -159,6 +160,8 @@ def _differences(first: Evaluation, other: Evaluation, limit: int) -> list[Diffe
             first=first.predictions[row],
             prediction=other.predictions[row],
             rouge_l=float(gains[row]),
+            passage=passages[row] if passages else None,
+            answer=gold.answers[row] if gold.answers else None,
         )
         for row in np.argsort(-np.abs(gains), kind="stable")[:limit]
         if gains[row]

@@ -18,6 +18,8 @@ class Difference:
     first: str
     prediction: str
     rouge_l: float
+    passage: str | None = None
+    answer: str | None = None
 
 
 @dataclass(frozen=True)

@@ -57,11 +57,14 @@ class Evaluation:
             merits |= metric.merits(counts)
         return merits
 
-    def resamples(self, protocol: str) -> Resamples:
-        """Measure how every score moves when each block of articles is left out."""
-        blocks = Blocks.of(self.gold, [group.kept for group in self._groups[protocol]])
-        whole = self.scores(protocol)
-        without = self._formulas([blocks.sums_without_each(each) for each in self.counts[protocol]])
+    def resamples(self, protocol: str, groups: Sequence[int] | slice = slice(None)) -> Resamples:
+        """Measure how every score moves when each block of articles is left out of the groups."""
+        every = self._groups[protocol]
+        chosen = every[groups] if isinstance(groups, slice) else [every[at] for at in groups]
+        blocks = Blocks.of(self.gold, [group.kept for group in chosen])
+        whole = self.scores(protocol, groups)
+        sums = [blocks.sums_without_each(each[groups]) for each in self.counts[protocol]]
+        without = self._formulas(sums)
         shifts = {key: (without[key] - whole[key]).tolist() for key in whole}
         return Resamples(blocks.unit, blocks.units, shifts)
 

@@ -30,6 +30,7 @@ class Gold:
     answers: list[str] | None = None
     answer_starts: list[int | None] | None = None  # within the passages
     answer_labels: list[str] | None = None  # entity types, which only prepared data has
+    own_cells: list[dict[str, str]] | None = None  # of the columns that `--by` names
     tokenized: list[tuple[str, ...]] | None = None  # the data set's own tokenised questions
     language: Language = ENGLISH
     keyword_queries: bool = False

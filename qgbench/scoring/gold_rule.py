@@ -15,6 +15,7 @@ from qgbench.io.frames import Frame, as_file
 from qgbench.scoring import references
 from qgbench.scoring.data_sets import DataSet
 from qgbench.scoring.gold import Gold
+from qgbench.scoring.own_columns import with_own_columns
 from qgbench.scoring.predictions import Predictions
 from qgbench.scoring.request import Request
 from qgbench.text.identify import identify_language
@@ -30,11 +31,14 @@ def choose_gold(files: Sequence[Predictions], request: Request, needs_references
             "--references and --reference-field replace --data, --split, --source and --column, "
             "so give one or the other. The file of source sentences is --sources."
         )
-    if request.references is not None:
-        tables = references.read_references(request.references, request.reference_field)
-        return in_its_language(
-            references.gold_of_references(tables, request, files[0].ids), request
-        )
+    if request.references is None:
+        return with_own_columns(_found_gold(files, request, needs_references), request, [], files)
+    tables = references.read_references(request.references, request.reference_field)
+    gold = in_its_language(references.gold_of_references(tables, request, files[0].ids), request)
+    return with_own_columns(gold, request, tables, files)
+
+
+def _found_gold(files: Sequence[Predictions], request: Request, needs_references: bool) -> Gold:
     if request.reference_field:
         return _own_references(files, request)
     if request.data is not None:

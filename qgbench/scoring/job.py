@@ -8,7 +8,7 @@ from pathlib import Path
 from qgbench.base.arguments import listed
 from qgbench.base.errors import QGBenchError, counted
 from qgbench.io.table import TableLike
-from qgbench.scoring.breakdowns import breakdown, divide, worst_rows
+from qgbench.scoring.breakdowns import breakdown, divide, resample_parts, worst_rows
 from qgbench.scoring.by_reference import without_copies
 from qgbench.scoring.checks import check
 from qgbench.scoring.evaluation import Evaluation
@@ -127,6 +127,7 @@ def measure(
         seeds[name] = replace(
             _seed(evaluation, questions, resample),
             breakdowns={kind: breakdown(evaluation, each) for kind, each in parts.items()},
+            part_resamples={kind: resample_parts(evaluation, each) for kind, each in parts.items()},
             overlap=overlap,
             warnings=(*_about_the_data(evaluation, scorer), *system.warnings[name], *unchecked),
         )

@@ -83,6 +83,7 @@ class Seed(_Detailed):
     resamples: dict[str, Resamples] = field(default_factory=dict)  # by protocol, if asked for
     details: Mapping[str, Any] = field(default_factory=dict)
     breakdowns: Breakdowns = field(default_factory=dict)
+    part_resamples: dict[str, dict[str, Resamples]] = field(default_factory=dict)  # likewise
     cleaned: int = 0  # the rows that had residue
     residue: tuple[str, ...] = ()  # its kinds
     overlap: str | None = None  # how the model may have seen these rows
@@ -203,6 +204,25 @@ class Scores(_Detailed):
     def breakdowns(self) -> Breakdowns:
         return dict(_mean([run.breakdowns for run in self.runs.values()]))
 
+    @cached_property
+    def breakdown_intervals(self) -> dict[str, dict[str, dict[str, list[float]]]]:
+        """The 95% intervals of `breakdowns`. A part that is too small for one has none."""
+        return {
+            kind: {part: self._part_intervals(kind, part) for part in parts}
+            for kind, parts in self.first.part_resamples.items()
+            if all(kind in run.part_resamples for run in self.runs.values())
+        }
+
+    def _part_intervals(self, kind: str, part: str) -> dict[str, list[float]]:
+        runs = self.runs.values()
+        intervals = {}
+        for key, output in self.outputs.items():
+            shifts = [run.part_resamples[kind][part].shifts[key] for run in runs]
+            if all(len(each) > 1 and math.isfinite(sum(each)) for each in shifts):
+                values = [run.breakdowns[kind][part][key] for run in runs]
+                intervals[key] = Estimate(values, shifts).interval(output.limits)
+        return intervals
+
     @property
     def seeds(self) -> dict[str, dict[str, dict[str, float]]] | None:
         """Each seed's scores by protocol, if there are several."""
@@ -267,6 +287,7 @@ class Scores(_Detailed):
             "warnings": self.warnings,
         }
         optional = {
+            "breakdown_intervals": self.breakdown_intervals,
             "residue": self.residue,
             "overlap": self.overlap,
             "subset": self.subset,
