@@ -20,7 +20,7 @@ from qgbench.generation.option_check import OptionCheck
 from qgbench.metrics.answerability import answer_scores
 from qgbench.text.sentences import sentence_spans
 
-QUESTIONS = 150  # of SciQ, and of OneStopQA
+QUESTIONS = {"SciQ": 150, "OneStopQA": 50}
 
 
 def item(context, question, answer, start=None):
@@ -94,7 +94,7 @@ def main(data, half):
     report("SQuAD, other right answers that pass", *tally(squad(data, half)))
     report("The same, from other paragraphs", *tally(squad(data, half), passed_from_elsewhere))
     for name, read in [("SciQ", sciq), ("OneStopQA", onestop)]:
-        cases = random.Random(0).sample(list(read(data, half)), QUESTIONS)
+        cases = random.Random(0).sample(list(read(data, half)), QUESTIONS[name])
         report(f"{name}, right answers that pass", *tally(with_a_wrong_key(cases)))
         kept, total = tally(cases)
         report(f"{name}, wrong options that are lost", total - kept, total)

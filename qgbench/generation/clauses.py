@@ -66,6 +66,8 @@ _NEXT_CLAUSE = re.compile(
     rf"|(?:and|or)/CC {_ADVERB}(?:\S+/PRP |(?:{_NOUN_PHRASE})?{_FINITE})"
 )
 _NEXT_ITEM = re.compile(r",/, (?:\S+/(?:NN\S*|JJ|DT) ){1,3}\S+/(?:,|CC) ")
+# A finite verb that no word announced, which shows that a phrase ran on into its sentence's verb.
+_MAIN_VERB = re.compile(rf"(?:(?!(?:that|if|as|until|before|after)/|\S+/W)\S+ )*?{_FINITE}")
 _LAST_TAGS = ("NN", "JJ", "VB", "RB", "RP", "CD", "PRP", "FW", "''")
 
 
@@ -88,6 +90,11 @@ def find_clauses(tokens: Sequence[str], tags: Sequence[str]) -> Iterator[Clause]
             first = sentence.count(" ", 0, found.start(1))
             last = _end(words, tags, first + found[1].count(" "))
             is_whole = SHORTEST <= last - first <= LONGEST and tags[last - 1].startswith(_LAST_TAGS)
+            lacks_subject = (
+                words[first].endswith(("/TO ", "/VBG ", "/VB ")) or words[first] == "by/IN "
+            )
+            if lacks_subject and _MAIN_VERB.match("".join(words[first:last])):
+                continue
             if is_whole and len(content_words(" ".join(tokens[first:last]))) > 1:
                 yield first, last
 

@@ -15,6 +15,7 @@ from qgbench.generation.kinds import FACT
 from qgbench.generation.numbers import YEAR, pattern_of
 from qgbench.generation.phrases import Phrase
 from qgbench.generation.question import Question
+from qgbench.generation.sameness import stems
 
 SHORTLIST = 40  # phrases from the whole document, and as many from the paragraphs nearby
 _NEARBY = 4  # paragraphs on either side
@@ -148,8 +149,12 @@ def _fits(answer: Phrase, other: Phrase) -> bool:
         return 0.4 < len(other.text) / len(answer.text) < 2.5
     if answer.kind not in ("term", *NAMES):
         return pattern_of(answer.text) == pattern_of(other.text)
-    if answer.text.lower().split()[0] == other.text.lower().split()[0]:
-        return False  # "pump" and "pump unit" are too often one thing
+    shared = stems(answer.text) & stems(other.text)
+    heads = stems(answer.text.split()[-1]) & stems(other.text.split()[-1])
+    if shared - heads:  # "fuel pump" beside "water pump", but not "water supply" or "pump unit"
+        return False
+    if answer.text.isupper() != other.text.isupper():
+        return False
     if answer.kind == "PERSON" != other.kind and not other.text.istitle():
         return False
     ours, theirs = _form(answer, 0), _form(other, 0)

@@ -63,7 +63,7 @@ class FaultFilter:
     def report(self) -> None:
         if self._dropped:
             dropped = counted(self._dropped, "question")
-            log.info("Left out: %s that gave their answer away or repeated another.", dropped)
+            log.info("Left out: %s that gave the answer away or repeated another.", dropped)
 
 
 def required(questions: Iterable[Question]) -> Iterator[Question]:

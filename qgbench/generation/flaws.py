@@ -3,11 +3,11 @@
 import re
 from itertools import pairwise
 
-from qgbench.generation.question import Question
+from qgbench.generation.question import Question, names_in
 from qgbench.generation.sameness import stems
 
 GRAVE = 30  # in points of qa-consistency
-MADE_UP = 20  # for each word that the passage lacks
+SERIOUS = 20
 SLIGHT = 12
 
 _POINTER = re.compile(
@@ -29,6 +29,12 @@ _OF_QUESTIONS = stems(
 )
 
 
+def _names_something(question: Question) -> bool:
+    """Tell whether a question has a name or a number, by which a short one can stand alone."""
+    names = [*names_in(question["context"]), *re.findall(r"\d+", question["context"])]
+    return bool(stems(" ".join(names)) & stems(question["question"]))
+
+
 def flaws(question: Question, kind: str | None) -> float:
     """Count the points that a question loses. `kind` is its answer's, if we chose that."""
     text = question["question"]
@@ -42,9 +48,10 @@ def flaws(question: Question, kind: str | None) -> float:
         len(set(pairs)) < len(pairs) - 1,  # it repeats itself
         len(own) < 2 and kind != "definition",  # too little to tell what it is about
     ]
-    slight = [
-        len(own) == 2 and kind != "definition",
-        bool(stems(question["answer"]) & own) and kind == "fact",
+    is_short = len(own) <= 3 and kind != "definition"
+    serious = [
+        len(own - stems(question["context"])),  # words that the model made up
+        is_short and not _names_something(question),
     ]
-    made_up = own - stems(question["context"])
-    return GRAVE * sum(grave) + MADE_UP * len(made_up) + SLIGHT * sum(slight)
+    slight = [is_short and len(own) == 2, bool(stems(question["answer"]) & own) and kind == "fact"]
+    return GRAVE * sum(grave) + SERIOUS * sum(serious) + SLIGHT * sum(slight)

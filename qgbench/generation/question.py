@@ -17,6 +17,11 @@ def content_words(text: str) -> set[str]:
     return {word.removesuffix("s") or word for word in words - STOP_WORDS or words}
 
 
+def names_in(text: str) -> list[str]:
+    """List the words whose capital isn't there merely because a sentence starts."""
+    return re.findall(r"(?<=[\w,] )[A-Z]\w+|\b[A-Z]{2,}\b|\b[A-Z]\w+(?= [A-Z])", text)
+
+
 def gives_away(question: str, answer: str) -> bool:
     """Tell whether a question holds more than half of an answer's words."""
     wanted = content_words(answer)

@@ -13,7 +13,7 @@ import torch
 from qgbench.base.errors import counted
 from qgbench.generation.flaws import flaws
 from qgbench.generation.kinds import Mix
-from qgbench.generation.question import Question, are_alike, is_usable
+from qgbench.generation.question import Question, are_alike, is_usable, names_in
 from qgbench.generation.sameness import stems
 from qgbench.generation.targets import Target
 from qgbench.generation.wrong_options import WrongOptions
@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 
 TRIES = 5  # chosen answers that may be asked about, for each question that is wanted
 _SURPLUS = 1.4  # answers that a round asks about, for each question that is lacking
+_SMALLEST_ROUND = 6  # since a model takes nearly as long over fewer
 _SHORTLISTED = 8  # answers of each kind in each part of the document
 
 # In points of qa-consistency.
@@ -46,14 +47,11 @@ class _Candidate:
     question: Question
     lost: float  # for its flaws
     consistency: float | None = None
-    lacking: int | None = None  # wrong options, once they have been sought
-    options_for: float = math.inf  # the least merit that was asked for then
 
     @property
     def merit(self) -> float:
         """Until it is checked, the most that it can come to."""
-        consistency = 100 if self.consistency is None else self.consistency
-        return consistency - self.lost - LACKING * (self.lacking or 0)
+        return (100 if self.consistency is None else self.consistency) - self.lost
 
 
 class Quiz:
@@ -82,12 +80,17 @@ class Quiz:
         self._add(ask([target for target in targets if not target.is_screened]))
         self._keep(GOOD)
         while waiting and tries and (lacking := self._limit - len(self._kept)):
-            chosen = self._take(waiting, min(tries, math.ceil(_SURPLUS * lacking)))
+            chosen = self._take(
+                waiting, min(tries, max(_SMALLEST_ROUND, round(_SURPLUS * lacking)))
+            )
             tries -= len(chosen)
             self._add(ask(chosen))
             self._keep(GOOD)
         self._keep(FAIR)
         self._keep(-math.inf)
+        for each in self._kept:
+            if self._options and len(each.question["distractors"]) < self._options.wanted:
+                each.question["distractors"] = self._options.of(each.question, each.target.options)
         if 0 < len(self._kept) < self._limit:
             found = counted(len(self._kept), "question")
             log.warning("The text gave only %s for --limit %d.", found, self._limit)
@@ -131,11 +134,10 @@ class Quiz:
             crowding = self._crowding([each.target for each in self._kept], self._limit)
             chosen = max(eligible, key=lambda each: each.merit - crowding(each.target))
             question = chosen.question
-            if self._options and chosen.options_for > least and chosen.lacking != 0:
-                chosen.options_for = least
-                options = self._options.of(question, chosen.target.options, guesses=least < GOOD)
+            if self._options and "distractors" not in question:
+                options = self._options.of(question, chosen.target.options, guesses=False)
                 question["distractors"] = options
-                chosen.lacking = self._options.wanted - len(options)
+                chosen.lost += LACKING * (self._options.wanted - len(options))
             else:
                 self._kept.append(chosen)
                 self._left = [each for each in self._left if not _overlap(each.question, question)]
@@ -193,8 +195,7 @@ def _overlap(one: Question, other: Question) -> bool:
 def _with_capitals(question: str, context: str) -> str:
     """Give the names their capitals back, which a model may have dropped."""
     common = STOP_WORDS.union(re.findall(r"\w+", context))
-    inner = re.findall(r"(?<=[\w,] )[A-Z]\w+|\b[A-Z]{2,}\b|\b[A-Z]\w+(?= [A-Z])", context)
-    names = {word.lower(): word for word in inner if word.lower() not in common}
+    names = {word.lower(): word for word in names_in(context) if word.lower() not in common}
     return re.sub(r"\w+", lambda found: names.get(found[0], found[0]), question)
 
 

@@ -28,6 +28,7 @@ NO_CLAUSES = [
     "The bridge has stood since 1932 in the old town.",
     "The lever allows the user to keep the lid open.",
     "The book was written by a young sailor.",
+    "The tools that are used to cut steel are very sharp.",
     "The valve is opened with a small key.",
 ]
 RIVERS = "Nile Rhine Volga Seine Congo Indus Tiber Danube Thames Ganges Mekong Loire".split()
@@ -154,15 +155,15 @@ def test_a_quiz_asks_again_for_flawed_questions_and_checks_none_of_them(checked)
 @pytest.mark.parametrize(
     ("text", "kind", "is_flawed"),
     [
-        ("Why does the old pump stop at night?", "cause", False),
-        ("What does the old pump do at night?", "cause", True),
+        ("Why does the main pump stop at night?", "cause", False),
+        ("What does the main pump do at night?", "cause", True),
         ("When does it stop at night?", "fact", True),
-        ("Does the old pump stop at night?", "fact", True),
-        ("When does the old turbine stop at night?", "fact", True),
+        ("Does the main pump stop at night?", "fact", True),
+        ("When does the main turbine stop at night?", "fact", True),
         ("What is a pump?", "definition", False),
         ("What is a pump?", "fact", True),
     ],
 )
 def test_flaws(text, kind, is_flawed):
-    question = {"question": text, "answer": "cold", "context": "The old pump stops at night."}
+    question = {"question": text, "answer": "cold", "context": "The main pump stops at night."}
     assert bool(flaws(question, kind)) == is_flawed

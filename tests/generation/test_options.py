@@ -78,6 +78,11 @@ def test_one_that_the_document_supports_is_dropped(believed, caplog):
     assert "For 1 question, there are fewer than 3" in caplog.text
 
 
+def test_a_term_may_share_only_its_noun_with_the_answer(believed):
+    page = ["The boat has a water pump.", "It has a fuel pump, a water tank and a brass bell."]
+    assert {*options("water pump", page)} == {"fuel pump", "brass bell"}
+
+
 def test_a_clause_gets_clauses_of_its_form(believed):
     page = [
         "The pump stops because the tank is empty.",
