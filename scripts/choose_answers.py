@@ -1,7 +1,7 @@
 """Ask Flan-T5 about a sample of SQuAD's paragraphs, with each way of choosing answers.
 
-Usage: python scripts/choose_answers.py SPLIT WAY...
-It writes SPLIT.WAY.jsonl for `qgbench compare` or `qgbench leaderboard add`, with --sample 44.
+Usage: python -m scripts.choose_answers SPLIT WAY...
+It writes SPLIT.WAY.jsonl for `qgbench compare` or `qgbench leaderboard add`, with --sample 20.
 """
 
 import sys
@@ -10,7 +10,7 @@ from pathlib import Path
 import qgbench
 from qgbench.io.files import write_json_lines
 
-SAMPLE = 44  # a paragraph from each of the test split's articles
+SAMPLE = 20
 
 if __name__ == "__main__":
     split, *ways = sys.argv[1:]
