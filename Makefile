@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 # Files go out in their own order, which has the long ones early, so both processes end together.
-PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+# Bytecode is kept, or every command that a test starts would compile torch again.
+PYTEST := PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 \
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 .PHONY: demo test test-quick lint
 
