@@ -39,7 +39,7 @@ class ServerGenerator(Generator):
     ) -> None:
         self.settings = settings
         self._seed = seed
-        self._prompts = Prompts(settings, examples, _count_words)
+        self.prompts = Prompts(settings, examples, _count_words)
         credentials = Credentials(settings.url, key_variable)
         self._chat = Chat(settings.url, credentials, settings.retries, settings.timeout)
 
@@ -57,7 +57,7 @@ class ServerGenerator(Generator):
             )
 
     async def _ask(self, client: AsyncClient, row: Row, wanted: int) -> Reply:
-        messages, cut = self._prompts.of(row)
+        messages, cut = self.prompts.of(row)
         try:
             # One request each, since many servers refuse or ignore `n`.
             texts = [await self._question(client, messages, number) for number in range(wanted)]
@@ -70,7 +70,7 @@ class ServerGenerator(Generator):
 
     async def _require_answers(self, client: AsyncClient) -> None:
         """Tell a row that the server refuses from settings that it refuses, by a plain row."""
-        messages, _ = self._prompts.of(_PLAIN_ROW)
+        messages, _ = self.prompts.of(_PLAIN_ROW)
         try:
             await self._question(client, messages, 0)
         except ChatError as error:
@@ -87,7 +87,7 @@ class ServerGenerator(Generator):
         }
         given = {name: value for name, value in request.items() if value is not None}
         reply = await self._chat.reply(client, given, settings.max_length)
-        if question := self._prompts.question(reply, runs_on=True):
+        if question := self.prompts.question(reply, runs_on=True):
             return question
         remedy = "For a model that reasons first, raise max_length."
         raise ChatError("sent a reply with no question", remedy, may_be_the_prompts=True)

@@ -49,7 +49,7 @@ class Instructor:
         self.lists = is_served or is_decoder_only(load_config(settings.weights))
         if is_served:
             instructed = copy(generator)
-            instructed._prompts = _Instructions(generator._prompts, 0)
+            instructed.prompts = _Instructions(generator.prompts, 0)
         else:
             length = _LIST_LENGTH if self.lists else _ITEM_LENGTH
             codec = copy(generator.codec)
