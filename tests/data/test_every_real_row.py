@@ -54,7 +54,7 @@ def test_squad_zhou(real, tmp_path):
         lines = real / "zhou" / f"dev.txt.shuffle.{split}.target.txt"
         references = qgbench.load(folder, split)["reference"].tolist()
         assert references == [line.strip() for line in lines.read_text().split("\n")[:-1]]
-    scores = qgbench.score(lines, data=folder, metrics="bleu")
+    scores = qgbench.score(lines, data=folder, metrics="bleu", allow="gold")
     assert (scores.split, scores.protocols["row"].bleu4) == ("test", 100)
 
 

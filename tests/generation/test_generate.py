@@ -223,7 +223,7 @@ def test_standard_input(cli, smoke_run):
     [
         ("a.txt", b"", "has no text"),
         ("a.txt", b" \n\n", "has no text"),
-        ("a.txt", b"it rained and it rained.", "no name, date or number"),
+        ("a.txt", b"it rained and it rained.", "nothing to ask about"),
         ("a.txt", "In\nMálaga".encode("cp1252"), "line 2: this isn't UTF-8"),
         ("a.txt", b"word " * 30_000, "line 1: the paragraph is over the limit of 100,000"),
         ("a.csv", b"context,answer,answer_start\nOslo.,Oslo,0\nOslo.,Rome,0", "line 3: the answer"),

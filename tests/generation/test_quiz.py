@@ -103,12 +103,14 @@ def test_giving_away():
 
 @pytest.mark.slow
 def test_a_page_becomes_a_quiz_with_no_model_named(cli, tmp_path):
-    (page := tmp_path / "notes.md").write_text("# Leaves\n\n" + "\n\n".join(PAGE))
+    # The page's own first half gives only questions with flaws, such as an "it".
+    parts = ["Stephen Hales measured the pressure of sap in 1727.", *PAGE]
+    (page := tmp_path / "notes.md").write_text("# Leaves\n\n" + "\n\n".join(parts))
     result = cli("generate", page, "--limit=2", "--distractors=2", "--json")
     assert re.search("flan-t5-base.*1 GB.*seen SQuAD", result.stderr)
     first, second = json.loads(result.stdout)["questions"]
     assert first["context"] != second["context"]
-    text = "".join(PAGE)
+    text = "".join(parts)
     assert text.index(first["answer"]) < len(text) / 2 < text.index(second["answer"])
     for each in (first, second):
         assert (each["question"][-1], len(each["distractors"])) == ("?", 2)
