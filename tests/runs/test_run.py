@@ -94,7 +94,7 @@ def test_the_logged_dev_score_is_the_scorers(train, sample):
 
 def test_a_moved_run_gives_its_predictions_without_the_gold_questions(smoke_run, sample, tmp_path):
     folder = RunFolder(shutil.copytree(smoke_run.folder, tmp_path / "moved"))
-    blank = {"question_roots": [], "question_types": []}
+    blank = {f"question_{kind}": [] for kind in ("tokens", "pos", "roots", "types")}
     rows = [row | blank for row in Prepared(sample).rows("test")]
     questions = best_questions(load_generator(folder.path, {}, Hardware(CPU)), rows)
     assert questions == [row["prediction"] for row in read_lines(folder.predictions)]
