@@ -22,7 +22,6 @@ _NUMBER_LABEL = re.compile(rf"(?<!\S)({'|'.join(sorted(BEFORE_NUMBER))}) \.(?= \
 _QUOTATION = re.compile(r'"([^"]*)"')
 
 
-@lru_cache(maxsize=1 << 15)  # a prediction is normalised for its checks, then for its scores
 def normalize(text: str) -> str:
     """Tokenise, lower-case and escape a text, whatever its Unicode form.
 

@@ -29,6 +29,9 @@ from tests.helpers import (
 from tests.models.helpers import CPU, TRAINED, best_questions
 
 SHORT = {"steps": 20, "evaluations": 2}
+NO_QUESTION = {"question": ""} | {
+    f"question_{kind}": [] for kind in ("tokens", "pos", "roots", "types")
+}
 
 pytestmark = pytest.mark.slow
 
@@ -94,8 +97,7 @@ def test_the_logged_dev_score_is_the_scorers(train, sample):
 
 def test_a_moved_run_gives_its_predictions_without_the_gold_questions(smoke_run, sample, tmp_path):
     folder = RunFolder(shutil.copytree(smoke_run.folder, tmp_path / "moved"))
-    blank = {f"question_{kind}": [] for kind in ("tokens", "pos", "roots", "types")}
-    rows = [row | blank for row in Prepared(sample).rows("test")]
+    rows = [row | NO_QUESTION for row in Prepared(sample).rows("test")]
     questions = best_questions(load_generator(folder.path, {}, Hardware(CPU)), rows)
     assert questions == [row["prediction"] for row in read_lines(folder.predictions)]
 
@@ -126,8 +128,7 @@ def test_a_transformer_run_is_whole_in_its_folder(train, sample, name):
     folder = RunFolder(run.folder)
     record = folder.read_finished()
     assert (record.initial_weights, record.settings["input"]) == ("random", "paragraph")
-    blank = {"question": "", "question_tokens": [], "question_roots": [], "question_types": []}
-    rows = [row | blank for row in Prepared(sample).rows("test")]
+    rows = [row | NO_QUESTION for row in Prepared(sample).rows("test")]
     questions = best_questions(load_generator(folder.path, {}, Hardware(CPU)), rows)
     assert questions == [row["prediction"] for row in read_lines(folder.predictions)]
     assert len(set(questions)) > 3
