@@ -205,6 +205,7 @@ def test_a_served_model_chooses_answers_and_writes_options(start_chat, believed,
 @pytest.mark.parametrize("save", [save_decoder, save_tiny])
 def test_a_local_model_is_instructed_and_then_asks_as_usual(save, tmp_path, monkeypatch):
     monkeypatch.setattr("qgbench.generation.instructing.listed_items", lambda _: ["1779"])
+    torch.manual_seed(0)  # some random weights write no word, which is left out
     model = save(tmp_path)
     settings = {"template": "{passage} {answer}", "max_length": 6}
     (chosen,) = qgbench.generate(PAGE[:1], model, settings=settings, answers="model")
