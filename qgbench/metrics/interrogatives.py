@@ -31,10 +31,14 @@ class InterrogativeRecall(Metric):
         return language.has_question_words
 
     def count(self, segments: Sequence[Segment]) -> Array:
-        return mean_counts([predicted == gold for predicted, gold in self._types(segments)])
+        """Give whether the two types agree, and then the place of each among the types."""
+        type_of = partial(self.language.question_type, keyword_queries=self.keyword_queries)
+        place = self._names.index
+        types = [(place(type_of(s.prediction)), place(type_of(s.references[0]))) for s in segments]
+        return mean_counts([(predicted == gold, predicted, gold) for predicted, gold in types])
 
     def labels(self, segments: Sequence[Segment], counts: Array) -> dict[str, list[str]]:
-        types = self._types(segments)
+        types = self._types(counts)
         return {
             "prediction_type": [predicted for predicted, _ in types],
             "reference_type": [gold for _, gold in types],
@@ -42,10 +46,9 @@ class InterrogativeRecall(Metric):
 
     def details(self, segments: Sequence[Segment], counts: Array) -> dict[str, Any]:
         names = type_names(self.keyword_queries)
-        pairs = Counter(self._types(segments))
+        pairs = Counter(self._types(counts))
         confusion = {
-            gold: {predicted: pairs[predicted, gold] for predicted in (*names, EMPTY)}
-            for gold in names
+            gold: {predicted: pairs[predicted, gold] for predicted in self._names} for gold in names
         }
         recalls = {}
         for name, row in confusion.items():
@@ -53,7 +56,12 @@ class InterrogativeRecall(Metric):
             recalls[name] = Recall(100 * row[name] / support if support else None, support)
         return {"interrogative_recall": recalls, "interrogative_confusion": confusion}
 
-    def _types(self, segments: Sequence[Segment]) -> list[tuple[str, str]]:
+    @property
+    def _names(self) -> tuple[str, ...]:
+        return (*type_names(self.keyword_queries), EMPTY)
+
+    def _types(self, counts: Array) -> list[tuple[str, str]]:
         """Give the type of each prediction, and that of its gold question."""
-        type_of = partial(self.language.question_type, keyword_queries=self.keyword_queries)
-        return [(type_of(s.prediction), type_of(s.references[0])) for s in segments]
+        names = self._names
+        places = counts[:, 1:3].astype(int).tolist()
+        return [(names[predicted], names[gold]) for predicted, gold in places]

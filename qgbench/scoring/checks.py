@@ -45,7 +45,7 @@ def _faults(questions: Questions, gold: Gold) -> Iterator[tuple[str, str]]:
         yield "language", fault
     if questions.file.maker:
         return
-    normalized = [gold.language.normalize(text) for text in questions.texts]
+    normalized = list(map(questions.normal_form, questions.texts))
     if fault := _gold_questions(questions, normalized, gold):
         yield "gold", fault
     if len(normalized) >= _FEWEST_ROWS:

@@ -25,13 +25,16 @@ class Evaluation:
         predictions: Sequence[str],
         metrics: Sequence[Metric],
         protocols: Sequence[str],
+        normal_form: Callable[[str], str] | None = None,
     ) -> None:
         self.gold = gold
         self.predictions = predictions
         self.metrics = metrics
         self.protocols = protocols
         self._groups = {name: group_rows(name, gold) for name in ("row", *protocols)}
-        self._scored = [gold.scored_form(text) for text in predictions]
+        self._normal_form = normal_form or gold.normal_form
+        scored_form = self._normal_form if gold.tokenize else gold.scored_form
+        self._scored = list(map(scored_form, predictions))
         self._segments = [self._segments_for(metric) for metric in metrics]
         counted = list(map(self._count, metrics, self._segments))
         # By protocol, then in the order of the metrics: arrays of shape [groups, numbers].
@@ -128,7 +131,7 @@ class Evaluation:
         if metric.text == "scored" or (metric.text == "tokenised" and gold.tokenize):
             return self._scored, gold.references
         if metric.text == "tokenised":
-            return list(map(gold.normal_form, self._scored)), gold.normalized
+            return list(map(self._normal_form, self._scored)), gold.normalized
         if metric.text == "written" or gold.as_written:
             return self.predictions, gold.questions
 

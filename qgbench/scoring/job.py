@@ -120,7 +120,7 @@ def measure(
     evaluations = {}
     seeds = {}
     for name, questions in system.seeds.items():
-        evaluation = Evaluation(gold, questions.texts, metrics, protocols)
+        evaluation = Evaluation(gold, questions.texts, metrics, protocols, questions.normal_form)
         evaluations[name] = evaluation
         overlap = overlap_of(questions.file, gold, request)
         unchecked = [] if overlap else unchecked_overlap(gold, request)

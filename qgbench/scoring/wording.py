@@ -3,9 +3,9 @@
 The choices are made once for all the systems of a job, so that their scores can stand together.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 
 from qgbench.base.errors import QGBenchError
 from qgbench.scoring.evaluation import all_at_once
@@ -24,15 +24,17 @@ class Questions:
     written: list[str]  # as the file has them
     texts: list[str]
     further: Sequence[Sequence[str]]
+    normal_form: Callable[[str], str]  # remembers, since the checks and the metrics both need it
     cleaned: int = 0  # the rows that had residue
     residue: tuple[str, ...] = ()  # its kinds
 
 
 def clean_predictions(file: Predictions, joined: Joined, gold: Gold) -> Questions:
     """Strip residue and mend the spelling of tokens, unless the text is to stay as written."""
+    normal_form = cache(gold.normal_form)
     if gold.as_written:
         file.table.questions("prediction")  # refuses any that is too long with its residue
-        return Questions(file, joined.questions, joined.questions, joined.further)
+        return Questions(file, joined.questions, joined.questions, joined.further, normal_form)
     every = [*joined.questions, *(text for texts in joined.further for text in texts)]
     try:
         cleaned = clean_questions(every)
@@ -46,6 +48,7 @@ def clean_predictions(file: Predictions, joined: Joined, gold: Gold) -> Question
         written=joined.questions,
         texts=list(texts[:size]),
         further=all_at_once(lambda _: texts[size:], joined.further),
+        normal_form=normal_form,
         cleaned=len(changed),
         residue=tuple(kind for kind, rows in cleaned.rows_by_kind.items() if changed & set(rows)),
     )
