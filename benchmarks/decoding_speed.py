@@ -1,12 +1,13 @@
 """An encoder-decoder's beam search beside a batched `generate` loop, and beside other engines.
 
-    python benchmarks/decoding_speed.py [--weights NAME] [--rows N] [--engines NAME ...]
+    python benchmarks/decoding_speed.py [--weights NAME ...] [--rows N] [--engines NAME ...]
 
 It needs `qgbench prepare squad`, and for two of the engines `pip install ctranslate2`. Each engine
 gets the prompts and settings of flan-t5's `cpu` preset on dev rows. Loading isn't timed.
 """
 
 import argparse
+import os
 import random
 import sys
 import tempfile
@@ -17,6 +18,7 @@ from measure import measure_work, report_work, show
 import qgbench
 
 LOOP_BATCH = 32
+WEIGHTS = ["google-t5/t5-small", "facebook/bart-base", "google/flan-t5-base"]
 
 
 def dev_rows(size):
@@ -43,15 +45,16 @@ def torch_int8(generator, rows):
     return ours(generator, rows)
 
 
-def loop(generator, rows):
+def loop(dtype, generator, rows):
     from transformers import AutoModelForSeq2SeqLM
 
     codec, settings = generator.codec, generator.settings
-    network = AutoModelForSeq2SeqLM.from_pretrained(settings.weights)
+    network = AutoModelForSeq2SeqLM.from_pretrained(settings.weights, dtype=dtype)
     options = {
         "num_beams": settings.beam,
         "length_penalty": settings.length_penalties[0],
         "max_new_tokens": settings.max_length - 1,  # ours counts the end
+        "no_repeat_ngram_size": settings.no_repeat,  # BART's configuration has its own
     }
 
     def work():
@@ -91,8 +94,10 @@ def ctranslate(precision, generator, rows):
 
 
 ENGINES = {
-    "generate": loop,
+    "generate": partial(loop, "float32"),
+    "generate-bfloat16": partial(loop, "bfloat16"),
     "qgbench": ours,
+    "qgbench-float32": ours,
     "torch-int8": torch_int8,
     "ctranslate2-float32": partial(ctranslate, "float32"),
     "ctranslate2-int8": partial(ctranslate, "int8"),
@@ -102,10 +107,15 @@ ENGINES = {
 def decode(engine, weights, size):
     import torch
 
+    from qgbench.base.cpu import PRECISION_VARIABLE
     from qgbench.models.hardware import Hardware
     from qgbench.runs.loading import load_generator
 
+    if engine != "qgbench":
+        os.environ[PRECISION_VARIABLE] = "float32"
     generator = load_generator("flan-t5", {"weights": weights}, Hardware(torch.device("cpu")))
+    if engine == "qgbench":
+        print(f"qgbench decodes {size:,} rows in {generator.precision}.", file=sys.stderr)
     report_work(ENGINES[engine](generator, dev_rows(size)))
 
 
@@ -116,7 +126,9 @@ def report_quality(sides, size):
         predictions = dict(zip(ids, side.output, strict=True))
         scores = qgbench.score(predictions, allow=["order", "language"], **options)
         same = sum(map(str.__eq__, side.output, sides["qgbench"].output))
-        print(f"  {name:28}{scores.protocols['row'].bleu4:7.2f} BLEU-4, {same:,} equal to ours")
+        row = scores.protocols["row"]
+        quality = f"{row.bleu4:7.2f} BLEU-4, length ratio {row['length_ratio']:.2f}"
+        print(f"  {name:28}{quality}, {same:,} equal to ours")
 
 
 def main(weights, rows, engines, tenfold):
@@ -131,13 +143,15 @@ def main(weights, rows, engines, tenfold):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--weights", default="google/flan-t5-base")
-    parser.add_argument("--rows", type=int, default=192)
-    parser.add_argument("--engines", nargs="+", choices=ENGINES, default=list(ENGINES))
+    parser.add_argument("--weights", nargs="+", default=WEIGHTS)
+    parser.add_argument("--rows", type=int, default=64)
+    parser.add_argument("--engines", nargs="+", choices=ENGINES, default=["generate"])
     parser.add_argument("--tenfold", action=argparse.BooleanOptionalAction, default=True)
     parser.add_argument("--only", choices=ENGINES, help=argparse.SUPPRESS)
     options = vars(parser.parse_args())
-    if only := options.pop("only"):
-        decode(only, options["weights"], options["rows"])
-    else:
-        main(**options)
+    only = options.pop("only")
+    for weights in options.pop("weights"):
+        if only:
+            decode(only, weights, options["rows"])
+        else:
+            main(weights, **options)

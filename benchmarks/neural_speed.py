@@ -72,7 +72,7 @@ def entry_rows(size):
     return table.sample(size, random_state=0)[columns].to_numpy().tolist()
 
 
-def main(metric, model, rows, earlier):
+def main(metric, model, rows, earlier, tenfold):
     every = entry_rows(1 + 10 * rows)
 
     def run(name, size, **options):
@@ -86,7 +86,7 @@ def main(metric, model, rows, earlier):
     else:
         sides = {"the earlier qgbench": run(metric, rows, env=importing_from(earlier))}
     sides["qgbench"] = run(metric, rows)
-    show(f"{metric} on {rows:,} rows", sides, run(metric, 10 * rows))
+    show(f"{metric} on {rows:,} rows", sides, tenfold and run(metric, 10 * rows))
     theirs, ours = (100 * sum(side.output) / rows for side in sides.values())
     print(f"  The score is {ours:.4f}, and the peer's {theirs:.4f}.")
 
@@ -98,8 +98,9 @@ if __name__ == "__main__":
         parser = argparse.ArgumentParser(description=__doc__)
         parser.add_argument("metric", choices=["bertscore", "qa-consistency"])
         parser.add_argument("--model", default="FacebookAI/roberta-large")
-        parser.add_argument("--rows", type=int, default=200)
+        parser.add_argument("--rows", type=int, default=64)
         parser.add_argument("--earlier", type=Path)
+        parser.add_argument("--tenfold", action=argparse.BooleanOptionalAction, default=True)
         options = parser.parse_args()
         if options.metric == "qa-consistency" and not options.earlier:
             parser.error("qa-consistency needs --earlier")
