@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 
 from qgbench.annotate.taggers import Annotation
+from qgbench.base.cpu import Precision, precision_on_cpu
 from qgbench.base.progress import progress_bar
 from qgbench.decoding.generator import Generator, Reply
 from qgbench.decoding.sampling import draws_for, sample
@@ -25,6 +26,13 @@ class BeamGenerator(Generator):
     hardware: Hardware
     annotation: Annotation = field(default_factory=Annotation)
     seed: int = 1  # for sampling
+    exact: bool = False  # if so, a CPU keeps to float32
+
+    @property
+    def precision(self) -> Precision:
+        if self.hardware.device.type == "cpu" and not self.exact:
+            return precision_on_cpu(self.model.model_type)
+        return "bfloat16" if self.hardware.bf16 else "float32"
 
     @property
     def needs_spans(self) -> bool:
@@ -76,10 +84,13 @@ class BeamGenerator(Generator):
         examples = [self.codec.example(row) for row in rows]
         order = sorted(range(len(rows)), key=lambda index: -len(examples[index]["source"]))
         size = self._batch_size()
+        model = self.model.eval()
+        if self.hardware.device.type == "cpu":
+            model = model.on_cpu(self.precision)
         for first in range(0, len(order), size):
             indices = order[first : first + size]
             with self.hardware.autocast():
-                found = self._hypotheses([examples[index] for index in indices], penalty, wanted)
+                found = self._hypotheses(model, [examples[at] for at in indices], penalty, wanted)
             yield dict(zip(indices, found, strict=True))
 
     def _batch_size(self) -> int:
@@ -89,10 +100,9 @@ class BeamGenerator(Generator):
         return self.settings.decode_batch_size or usual
 
     def _hypotheses(
-        self, examples: Sequence[Example], penalty: float, wanted: int
+        self, model: Searchable, examples: Sequence[Example], penalty: float, wanted: int
     ) -> list[list[Hypothesis]]:
         settings = self.settings
-        model = self.model.eval()
         batch = collate(examples, self.hardware.device)
         if settings.temperature:
             return sample(

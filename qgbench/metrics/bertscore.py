@@ -44,13 +44,14 @@ class BertScore(Metric):
     text = "natural"
     case_sensitive = True
     spaced = True  # RoBERTa's first word has a space before it
+    exact = False  # a CPU may use bfloat16
 
     @cached_property
     def _embedder(self) -> "Embedder":
         from qgbench.metrics.embeddings import embedder_of
 
-        usual = MODELS.get(self.language.code, MULTILINGUAL)
-        return embedder_of(self.bertscore_model or usual, self.bertscore_layer, self.spaced)
+        model = self.bertscore_model or MODELS.get(self.language.code, MULTILINGUAL)
+        return embedder_of(model, self.bertscore_layer, self.spaced, self.exact)
 
     def count(self, segments: Sequence[Segment]) -> Array:
         """Give precision, recall and F1, each the best that any reference gives."""

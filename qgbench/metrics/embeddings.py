@@ -35,7 +35,9 @@ _KEPT_NUMBERS = 1 << 28
 Pair = tuple[str, str]  # a prediction and a reference
 
 
-def embedder_of(model: str, layer: int | None, spaced: bool = True) -> "Embedder":
+def embedder_of(
+    model: str, layer: int | None, spaced: bool = True, exact: bool = False
+) -> "Embedder":
     """Give the embedder for a layer of a model, by default the usual one. A process shares it."""
     from transformers import AutoModel
 
@@ -48,7 +50,8 @@ def embedder_of(model: str, layer: int | None, spaced: bool = True) -> "Embedder
         raise QGBenchError(
             f"Give --bertscore-layer a layer of {model}, from 1 to {config.num_hidden_layers}."
         )
-    loaded = load_once(AutoModel, model, num_hidden_layers=layer)  # those above aren't even read
+    # The layers above aren't even read.
+    loaded = load_once(AutoModel, model, exact=exact, num_hidden_layers=layer)
     lacking = [name for name in loaded.untrained if "pooler" not in name]
     if lacking:
         raise QGBenchError(f"{model} lacks {some(lacking)}. Give a whole encoder.")

@@ -61,7 +61,8 @@ class Reader:
         """Load a reader for use, and refuse a model that wasn't trained as one."""
         from transformers import AutoModelForQuestionAnswering
 
-        loaded = load_once(AutoModelForQuestionAnswering, model, device, num_labels=2)
+        # In bfloat16, `qa_answerable` would rise by 0.08, and some answers could change.
+        loaded = load_once(AutoModelForQuestionAnswering, model, device, exact=True, num_labels=2)
         if loaded.untrained:
             raise QGBenchError(
                 f"{model} wasn't trained to answer questions: it lacks {some(loaded.untrained)}. "

@@ -56,7 +56,7 @@ class GenerativeReader:
             ids, real = padded([prompts[at] for at in batch], 0, device)
             target, counted = padded([targets[at][:LONGEST_ANSWER] for at in batch], 0, device)
             logits = self.network(ids, real, labels=target, use_cache=False).logits  # [B, T, V]
-            given = logits.log_softmax(-1).gather(2, target[..., None])[..., 0]
+            given = logits.float().log_softmax(-1).gather(2, target[..., None])[..., 0]
             means = given.where(counted, 0).sum(1) / counted.sum(1)
             found.update(zip(batch, means.tolist(), strict=True))
         return [found[at] for at in range(len(triples))]

@@ -1,21 +1,23 @@
 """What the metrics that run a model share: loading it, and batches of like length."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
 
-from qgbench.base.cpu import arrange_for_cpu
+from qgbench.base.cpu import arrange_for_cpu, precision_on_cpu, prefers_bfloat16
 from qgbench.base.progress import progress_bar
 from qgbench.io import hub
 
 # A CPU is fastest while a batch's activations fit its cache.
 _PIECES_ON_A_CPU = 1024
 _PIECES_ON_A_GPU = 16_384
+_PADDING_ON_A_CPU = 32  # so many pieces cost about as much as starting another batch
 _MODELS_KEPT = 4  # as many as `--metric all` uses
 
 Item = TypeVar("Item")
@@ -25,7 +27,7 @@ Item = TypeVar("Item")
 class Loaded:
     """A network on its device, with its tokeniser."""
 
-    name: str  # with the version of its weights, for a signature
+    name: str  # for a signature: with its weights' version, and any precision but float32
     network: Any
     tokenizer: Any
     untrained: list[str]  # the weights that its checkpoint lacks
@@ -41,12 +43,18 @@ def load(kind: Any, model: str, device: torch.device | None = None, **options: i
     return Loaded(name, network, tokenizer, missing)
 
 
-def load_once(kind: Any, model: str, device: torch.device | None = None, **options: int) -> Loaded:
-    """Load a model that won't be trained, or give the copy that this process already has."""
+def load_once(
+    kind: Any, model: str, device: torch.device | None = None, exact: bool = False, **options: int
+) -> Loaded:
+    """Load a model that won't be trained, or give the copy that this process already has.
+
+    Unless it must be `exact`, a CPU may run it in bfloat16.
+    """
+    device = device or _usual_device()
     folder = Path(model).resolve()
     files = sorted(folder.iterdir()) if folder.is_dir() else []
     saved = tuple((file, file.stat().st_mtime_ns) for file in files)
-    return _kept(kind, model, saved, device or _usual_device(), **options)
+    return _kept(kind, model, saved, device, exact or not prefers_bfloat16(), **options)
 
 
 def _usual_device() -> torch.device:
@@ -54,23 +62,33 @@ def _usual_device() -> torch.device:
 
 
 @lru_cache(maxsize=_MODELS_KEPT)
-def _kept(kind: Any, model: str, saved: object, device: torch.device, **options: int) -> Loaded:
+def _kept(
+    kind: Any, model: str, saved: object, device: torch.device, exact: bool, **options: int
+) -> Loaded:
     """`saved` only keys the cache, so that a folder that was saved again is read again."""
     loaded = load(kind, model, device, **options)
-    if loaded.network.device.type == "cpu":
-        arrange_for_cpu(loaded.network)
-    return loaded
+    if device.type != "cpu":
+        return loaded
+    precision = "float32" if exact else precision_on_cpu(loaded.network.config.model_type)
+    arrange_for_cpu(loaded.network, precision)
+    name = loaded.name if precision == "float32" else f"{loaded.name}/{precision}"
+    return replace(loaded, name=name)
 
 
 def by_length(lengths: Sequence[int], device: torch.device) -> Iterator[list[int]]:
     """Yield batches of indices, the longest first, so that little of a batch is padding."""
-    pieces_at_once = _PIECES_ON_A_CPU if device.type == "cpu" else _PIECES_ON_A_GPU
+    on_cpu = device.type == "cpu"
+    pieces_at_once = _PIECES_ON_A_CPU if on_cpu else _PIECES_ON_A_GPU
     order = sorted(range(len(lengths)), key=lambda at: -lengths[at])
     first = 0
     while first < len(order):
-        size = max(1, pieces_at_once // lengths[order[first]])
-        yield order[first : first + size]
-        first += size
+        width = lengths[order[first]]
+        batch = order[first : first + max(1, pieces_at_once // width)]
+        if on_cpu:
+            padding = accumulate(width - lengths[at] for at in batch)
+            batch = batch[: sum(total <= _PADDING_ON_A_CPU for total in padding)]
+        yield batch
+        first += len(batch)
 
 
 def in_parts(label: str, items: Sequence[Item], size: int = 512) -> Iterator[Sequence[Item]]:

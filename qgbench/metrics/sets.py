@@ -63,6 +63,7 @@ class LmqgBertScore(BertScore):
     """lmqg has its own copy of `bert-score`, which puts no space before RoBERTa's first word."""
 
     spaced = False
+    exact = True  # a leaderboard's entries must get the same scores on every machine
 
 
 class QAAligned(SetMetric):

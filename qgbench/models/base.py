@@ -10,6 +10,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from qgbench.base.cpu import Precision
+
 # Padding is also the token that a question starts from.
 PAD, UNK, END = 0, 1, 2
 SPECIALS = ("<pad>", "<unk>", "</s>")
@@ -142,6 +144,11 @@ class Searchable(nn.Module, ABC):
     """
 
     gpu_decode_rows: ClassVar[int] = 512  # how many a GPU searches at once, by default
+    model_type = ""  # `transformers`' name for its kind, if it can be searched in bfloat16 on a CPU
+
+    def on_cpu(self, precision: Precision) -> "Searchable":
+        """The network that a CPU searches in its place, for as long as the weights don't change."""
+        return self
 
     @abstractmethod
     def start(self, batch: Tensors) -> tuple[Tensors, Tensors]:

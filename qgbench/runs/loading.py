@@ -194,8 +194,9 @@ def _of_run(
             f"{folder.path} was trained with functions in a file, and a run's folder can't choose "
             f"which code is run. Name them, each with its path: {as_options(unnamed)}"
         )
-    uncompiled = {"compile": False} if record.trains else {}
-    values = record.settings | uncompiled | overrides
+    # A model decodes in the precision that it was trained in, and so gives its run's questions.
+    for_use = {"compile": False, "precision": record.hardware.precision} if record.trains else {}
+    values = record.settings | for_use | overrides
     settings = configure(model, values, f"The settings of {folder.path}")
     if isinstance(settings, Settings):
         _require_same_changes(record, settings, folder)

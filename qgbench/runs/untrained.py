@@ -1,6 +1,7 @@
 """A run that only asks: a prompted model's, on this machine or on a server."""
 
 import shutil
+from dataclasses import replace
 
 from qgbench.decoding.beam_generator import BeamGenerator
 from qgbench.decoding.settings import Untrained
@@ -24,12 +25,14 @@ def run_untrained(setup: Setup, settings: Untrained) -> None:
     )
     name = settings.weights
     parameters = 0
+    machine = setup.hardware.describe()
     if isinstance(generator, BeamGenerator):
         name = short_name(settings.weights)
         version = version or weights_version(settings.weights)
         parameters = sum(tensor.numel() for tensor in generator.model.parameters())
+        machine = replace(machine, precision=generator.precision)
     origin = Origin(name, {"version": version, "missing": [], "left_over": []}, vectors=None)
-    record = setup.first_record(origin, parameters, setup.hardware.describe())
+    record = setup.first_record(origin, parameters, machine)
     test = setup.test
     rows = test.chosen(list(test.data.rows(test.split, COLUMNS)))
     with folder.claimed():

@@ -7,10 +7,9 @@ from typing import Literal
 import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
+from qgbench.base.cpu import Precision, prefers_bfloat16
 from qgbench.models.base import Model, Recurrent
 from qgbench.models.hardware import Hardware
-
-Precision = Literal["float32", "bfloat16"]
 
 
 def choose_precision(
@@ -22,14 +21,8 @@ def choose_precision(
     if hardware.device.type != "cpu":
         return "bfloat16" if hardware.bf16 else "float32"
     # A recurrent step's products are too small to repay their conversion.
-    gains = processor_has_bfloat16() and not isinstance(model, Recurrent)
+    gains = prefers_bfloat16() and not isinstance(model, Recurrent)
     return "bfloat16" if gains else "float32"
-
-
-def processor_has_bfloat16() -> bool:
-    """Whether the processor multiplies bfloat16 in hardware. Emulating it is far slower."""
-    capabilities = torch.cpu.get_capabilities()
-    return bool(capabilities.get("amx_bf16") or capabilities.get("avx512_bf16"))
 
 
 @contextmanager

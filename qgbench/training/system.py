@@ -30,9 +30,9 @@ class System(NamedTuple):
     ) -> BeamGenerator:
         search = self.settings.training
         search = search if penalty is None else replace(search, length_penalties=(penalty,))
-        return BeamGenerator(
-            self.model.to(hardware.device), self.codec, search, hardware, seed=seed
-        )
+        model = self.model.to(hardware.device)
+        exact = search.precision == "float32"
+        return BeamGenerator(model, self.codec, search, hardware, seed=seed, exact=exact)
 
 
 def new_system(settings: Settings, rows: Sequence[Row], seed: int) -> System:

@@ -49,7 +49,8 @@ def test_a_passage_that_looks_like_a_field_stays_text():
 
 
 @pytest.mark.parametrize("kind", ["llama", "gpt2", "chat", "t5", "bart"])
-def test_greedy_search_gives_what_transformers_does(kind, tmp_path):
+def test_greedy_search_gives_what_transformers_does(kind, tmp_path, monkeypatch):
+    monkeypatch.setenv("QGBENCH_CPU_PRECISION", "float32")
     torch.manual_seed(0)
     if seq2seq := kind in ("t5", "bart"):
         name = save_tiny(tmp_path, kind)

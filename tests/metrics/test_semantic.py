@@ -4,19 +4,26 @@ import bert_score
 import numpy as np
 import pandas as pd
 import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
 from transformers import AutoModel, AutoTokenizer
 
 import qgbench
 from qgbench import QGBenchError
+from qgbench.base.cpu import PRECISION_VARIABLE, precision_on_cpu
 from qgbench.metrics.bertscore import MODELS, MULTILINGUAL, BertScore
 from qgbench.metrics.embeddings import LAYERS, Embedder, embedder_of
 from qgbench.metrics.metric import Segment
+from qgbench.metrics.neural import by_length
 from qgbench.text.language import LANGUAGES
 from tests.helpers import ROWS, write_lines
 from tests.models.helpers import save_encoder, save_tiny
 
 
-def test_bertscore_equals_the_package(real, monkeypatch):
+@pytest.mark.parametrize("precision", ["float32", "auto"])
+def test_bertscore_equals_the_package(real, monkeypatch, precision):
+    monkeypatch.setenv(PRECISION_VARIABLE, precision)
     model = "FacebookAI/roberta-base"
     rows = pd.read_csv(real / "ratings/qg-bench.csv.gz")[::100]
     asked, gold = rows.prediction.tolist(), rows.reference_raw.tolist()
@@ -27,7 +34,11 @@ def test_bertscore_equals_the_package(real, monkeypatch):
     spaced = AutoTokenizer.from_pretrained(model, add_prefix_space=True)
     monkeypatch.setattr(bert_score.scorer, "get_tokenizer", lambda *_: spaced)
     theirs = bert_score.BERTScorer(model_type=model, num_layers=10).score(asked, references)
-    assert np.abs(ours[:, :3] - np.column_stack(theirs)).max() < 1e-4
+    errors = ours[:, :3] - np.column_stack(theirs)
+    is_rounded = precision_on_cpu("roberta") == "bfloat16"
+    assert np.abs(errors).max() < (3e-3 if is_rounded else 1e-4)
+    assert np.abs(errors.mean(0)).max() < 5e-4
+    assert ("/bfloat16," in metric.signature()) == is_rounded
     assert metric.signature().startswith(f"bertscore:{model}@")
     assert metric.signature().endswith(",layer=10")
 
@@ -102,6 +113,15 @@ def test_qa_consistency_needs_no_reference(tmp_path):
     assert consistent["reworded"] > wrong
     assert answerable["other answer"] > 70 > 40 > answerable["unanswerable"]
     assert consistent["empty"] == answerable["empty"] == 0
+
+
+@given(st.lists(st.integers(1, 2000) | st.integers(5, 30), max_size=200))
+def test_a_cpus_batches_hold_each_text_once_with_little_padding(lengths):
+    batches = list(by_length(lengths, torch.device("cpu")))
+    assert sorted(at for batch in batches for at in batch) == list(range(len(lengths)))
+    for batch in batches:
+        own = [lengths[at] for at in batch]
+        assert len(own) * max(own) - sum(own) <= 32
 
 
 def test_a_process_loads_a_model_once_unless_it_is_saved_again(tmp_path):

@@ -64,6 +64,7 @@ def test_a_model_for_text_and_images_is_used_for_text(tmp_path, kind):
 
 @pytest.mark.parametrize("save", [save_decoder, save_tiny])
 def test_only_a_cpu_widens_the_weights(tmp_path, monkeypatch, save):
+    monkeypatch.setenv(cpu.PRECISION_VARIABLE, "float32")
     torch.manual_seed(0)
     name = save(tmp_path / "wide")
     wide = load_generator(name, PLAIN, Hardware(CPU))
@@ -78,7 +79,7 @@ def test_only_a_cpu_widens_the_weights(tmp_path, monkeypatch, save):
     assert loaded() == torch.float32
     on_a_gpu = weights.weights_dtype(torch.device("cuda"))
     monkeypatch.setattr(weights, "weights_dtype", lambda device: on_a_gpu)
-    monkeypatch.setattr(weights, "arrange_for_cpu", lambda model: None)
+    monkeypatch.setattr(weights, "arrange_for_cpu", lambda *_: None)
     assert loaded() == torch.bfloat16
 
 

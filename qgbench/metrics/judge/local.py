@@ -22,7 +22,7 @@ class LocalJudge:
 
         config = load_config(model)
         kind = AutoModelForSeq2SeqLM if config.is_encoder_decoder else AutoModelForCausalLM
-        loaded = load_once(kind, model)
+        loaded = load_once(kind, model, exact=True)
         if loaded.untrained:
             raise QGBenchError(f"{model} can't write text. Give --judge-model a language model.")
         self.name = self.identity = loaded.name

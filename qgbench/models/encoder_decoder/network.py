@@ -1,8 +1,11 @@
 """Any Hugging Face encoder-decoder, under our training loop."""
 
+from copy import copy
+
 import torch
 from torch import Tensor, nn
 
+from qgbench.base.cpu import Precision, arranged_copy
 from qgbench.io.hub import load_whole, short_name, weights_version
 from qgbench.models.base import InitialWeights, Likelihood, Model, Positions, Tensors
 from qgbench.models.changes.features import AddedFeatures
@@ -81,6 +84,11 @@ class EncoderDecoder(EncoderDecoderSteps, Model):
         of_gold = log_p.gather(1, at(target)[:, None])[:, 0]
         share = self.settings.label_smoothing if self.training else 0.0
         return Likelihood(smoothed(of_gold, log_p, share), at.counted)
+
+    def on_cpu(self, precision: Precision) -> "EncoderDecoder":
+        arranged = copy(self)
+        arranged._modules = self._modules | {"network": arranged_copy(self.network, precision)}
+        return arranged
 
     def start(self, batch: Tensors) -> tuple[Tensors, Tensors]:
         return super().start(batch | {"source": self._embed(batch)} if self.features else batch)

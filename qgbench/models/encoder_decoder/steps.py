@@ -25,7 +25,8 @@ class EncoderDecoderSteps(Searchable):
 
         self.network = network
         self.register_buffer("opens", torch.tensor(opens), persistent=False)
-        self._shares = network.config.model_type in _CAN_SHARE
+        self.model_type = network.config.model_type
+        self._shares = self.model_type in _CAN_SHARE
         if self._shares:
             AttentionInterface.register(_SHARING, _attend)
             AttentionMaskInterface.register(_SHARING, AttentionMaskInterface()["sdpa"])
@@ -91,7 +92,9 @@ def _attend(
     """Attend to a shared source, with a row's K hypotheses [B K, heads, 1, D] as K queries."""
     from transformers import AttentionInterface
 
-    attend = AttentionInterface()["sdpa"]
+    is_step = query.size(2) == 1 and not module.training
+    by_products = is_step and query.is_cpu and query.dtype == torch.bfloat16
+    attend = _attend_by_products if by_products else AttentionInterface()["sdpa"]
     beam = len(query) // len(key)
     if beam == 1:
         return attend(module, query, key, value, mask, **options)
@@ -99,6 +102,19 @@ def _attend(
     mask = None if mask is None else mask[::beam]
     mixed, _ = attend(module, query, key, value, mask, **options | {"is_causal": False})
     return mixed.flatten(0, 1)[:, None], None
+
+
+def _attend_by_products(
+    _: Any, query: Tensor, key: Tensor, value: Tensor, mask: Any, scaling: float, **options: Any
+) -> tuple[Tensor, None]:
+    """With so few queries, a CPU's fused kernel takes two or three times as long as this."""
+    scores = (query @ key.mT).float() * scaling  # [B, heads, queries, keys]
+    if (bias := options.get("position_bias")) is not None:
+        scores += bias
+    if mask is not None:
+        scores.masked_fill_(~mask, -torch.inf)
+    mixed = scores.softmax(-1).to(value.dtype) @ value
+    return mixed.transpose(1, 2).contiguous(), None
 
 
 def _pack(own: Tensors, shared: Tensors) -> Any:

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from qgbench.base.cpu import arrange_for_cpu
+from qgbench.base.cpu import arrange_for_cpu, precision_on_cpu
 from qgbench.base.errors import QGBenchError
 from qgbench.io.hub import load_config, load_tokenizer, load_whole, reading, wrong_shape
 from qgbench.metrics.neural import load_once
@@ -40,13 +40,11 @@ def load_prompted(
     else:
         fitted = _within_window(settings, config, 0)
         model, codec = _load_encoder_decoder(fitted, examples, device, commit)
-    if device.type == "cpu":
-        arrange_for_cpu(model)
     return model.to(device), codec
 
 
 def weights_dtype(device: torch.device) -> str:
-    """A GPU holds weights as they are stored. Most CPUs are slow in anything but float32."""
+    """A GPU holds weights as they are stored. A CPU loads float32, and may then round some."""
     return "float32" if device.type == "cpu" else "auto"
 
 
@@ -79,12 +77,15 @@ def _load_encoder_decoder(
 
 
 def _network(name: str, device: torch.device, commit: str | None) -> Any:
-    """Load an encoder-decoder. In float32 it is the copy that a metric of this process uses too."""
+    """Load an encoder-decoder. On a CPU it is the copy that a metric of this process uses too."""
     from transformers import AutoModelForSeq2SeqLM
 
     dtype = weights_dtype(device)
     if commit or dtype != "float32":
-        return load_whole(AutoModelForSeq2SeqLM, name, commit, dtype).network
+        network = load_whole(AutoModelForSeq2SeqLM, name, commit, dtype).network
+        if device.type == "cpu":
+            arrange_for_cpu(network, precision_on_cpu(network.config.model_type))
+        return network
     loaded = load_once(AutoModelForSeq2SeqLM, name, device)
     if loaded.untrained:
         raise wrong_shape(name, [f"{key} is missing" for key in loaded.untrained])
@@ -109,6 +110,8 @@ def _load_decoder_only(
         tokenizer.chat_template = described.get("chat_template")
     codec = PromptCodec(settings, examples, tokenizer, runs_on=True)
     network = load_whole(kind, name, commit, weights_dtype(device)).network.to(device)
+    if device.type == "cpu":
+        arrange_for_cpu(network)
     return _with_our_attention(network, codec), codec
 
 
