@@ -22,6 +22,10 @@ PRECISION_VARIABLE = "QGBENCH_CPU_PRECISION"
 # The kinds of model in which bfloat16's effect has been measured.
 _MEASURED_IN_BFLOAT16 = ("t5", "bart", "roberta")
 _USUAL_INPUTS = 256  # oneDNN lays weights out for so many at once, and then takes any number
+# oneDNN and torch's wrapper of it each keep the kernels of 1,024 shapes, and nearly every batch
+# brings new ones. In bfloat16 those would take gigabytes.
+_KERNEL_CACHES = ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY")
+_KERNELS = 64
 
 
 def prefers_bfloat16() -> bool:
@@ -44,6 +48,12 @@ def onednn_is_faster() -> bool:
     processor = torch.cpu.get_capabilities()
     is_amd = "AMD" in str(processor.get("cpu_name"))
     return is_amd and bool(processor.get("avx512_f")) and torch.backends.mkldnn.is_available()
+
+
+def keep_few_kernels() -> None:
+    """Bound oneDNN's caches, which are sized at a process's first product."""
+    for variable in _KERNEL_CACHES:
+        os.environ.setdefault(variable, str(_KERNELS))
 
 
 def arrange_for_cpu(network: nn.Module, precision: Precision = "float32") -> None:
@@ -71,6 +81,7 @@ def _replace_operations(
 
     Only linear layers do, so the sum that runs through the layers keeps float32.
     """
+    keep_few_kernels()
     uses_onednn = onednn_is_faster()
     for module in network.modules():
         if type(module) is nn.Linear and precision == "bfloat16":

@@ -5,21 +5,18 @@ time on page faults.
 """
 
 import ctypes
-import os
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
 
+from qgbench.base.cpu import keep_few_kernels
+
 # The parameters of glibc's `mallopt`.
 _TRIM_THRESHOLD = -1
 _MMAP_THRESHOLD = -3
 _MMAP_MAX = -4
-# oneDNN and torch's wrapper of it each keep the kernels of 1,024 shapes, and nearly every batch
-# brings new ones. In bfloat16 those would take gigabytes.
-_KERNEL_CACHES = ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY")
-_KERNELS = 64
 
 
 @contextmanager
@@ -28,8 +25,7 @@ def keeping_freed_memory(device: torch.device) -> Iterator[None]:
     if device.type != "cpu" or platform.libc_ver()[0] != "glibc":
         yield
         return
-    for variable in _KERNEL_CACHES:
-        os.environ.setdefault(variable, str(_KERNELS))
+    keep_few_kernels()
     libc = ctypes.CDLL(None)
     libc.mallopt(_MMAP_MAX, 0)
     libc.mallopt(_TRIM_THRESHOLD, 2**31 - 1)
