@@ -49,14 +49,15 @@ from qgbench.io.files import claiming
     "--limit",
     type=int,
     metavar="N",
-    help="Keep N good questions by qa-consistency, which downloads 1.5 GB of models.",
+    help="Make a quiz of N questions, checked by 1.5 GB of models. Without --model, most are "
+    "the text's own sentences, reworded.",
 )
 @click.option(
     "--distractors",
     type=int,
     default=0,
     metavar="N",
-    help="Add N wrong options to each, checked by 0.6 GB of models.",
+    help="Add up to N wrong options to each, checked by 0.6 GB of models.",
 )
 @click.option("--seed", type=int, default=1, show_default=True, help="For sampling and examples.")
 @click.option("--questions", type=int, default=1, show_default=True, help="At most, per answer.")

@@ -1,7 +1,7 @@
 """Rows through the predict loop, some at a time, and out as questions."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice, tee
+from itertools import groupby, islice, tee
 
 from qgbench.annotate.tagger import Tagger
 from qgbench.base.errors import QGBenchError
@@ -56,19 +56,28 @@ class Asking:
         return self._check.kept(made) if self._check else made
 
     def _about(self, targets: Iterable[Target]) -> Iterator[tuple[Target, Question]]:
-        targets, ahead = tee(targets)
-        rows = (target.passage.restated().columns(self.language) for target in ahead)
-        for questions, target in zip(self._ask(rows, OF_TEXT), targets, strict=True):
+        for target, questions in self._questions_for(targets):
             passage = target.passage
             for question in questions:
                 question["context"] = passage.paragraph  # and not its restatement
                 question["answer_start"] = passage.answer and passage.answer[0]
-                if target.is_screened and not self._faults.keeps(question):
+                if target.is_screened and not target.draft and not self._faults.keeps(question):
                     continue
                 if target.kind:
                     question["answer_kind"] = target.kind
                 origin = passage.origin
                 yield target, question | {key: origin[key] for key in origin if key not in question}
+
+    def _questions_for(self, targets: Iterable[Target]) -> Iterator[tuple[Target, list[Question]]]:
+        for is_drafted, run in groupby(targets, lambda target: bool(target.draft)):
+            if is_drafted:
+                for target in run:
+                    self._questions += 1
+                    yield target, [_question(target.passage.columns(), target.draft, 1)]
+            else:
+                own, ahead = tee(run)
+                rows = (target.passage.restated().columns(self.language) for target in ahead)
+                yield from zip(own, self._ask(rows, OF_TEXT), strict=True)
 
     def _ask(self, rows: Iterator[Row], at_once: int) -> Iterator[list[Question]]:
         """Yield each row's questions, in the rows' order."""

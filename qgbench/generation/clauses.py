@@ -50,16 +50,6 @@ _OPENINGS = {
         rf"|{_words('is', 'are')}(?=(?:an?|the)/DT ))()"
     ],
 }
-# What could follow each kind's opening word, from a sentence that lacks it.
-_SPARES = {
-    "cause": ("because ", rf"(?:^|\S+/[:,] |(?:that|if|when)/\S+ )()(?={_NOUN_PHRASE}{_FINITE})"),
-    "purpose": ("to ", rf"\S+/(?:TO|MD) {_ADVERB}()(?=\S+/VB )(?!be/|have/)"),
-    "method": (
-        "by ",
-        r"(?:^|\S+/(?:IN|,|CC) )()(?=\S+/VBG )(?!be|hav|includ|accord|depend|follow)",
-    ),
-    "definition": ("", rf"{_FINITE}()(?=an?/DT )"),
-}
 _ENDS = frozenset({",", ":", ".", "-LRB-", "-RRB-"})  # as tags, of which ":" has ";" and dashes
 _NEXT_CLAUSE = re.compile(
     rf"{_words('but', 'because', 'while', 'although', 'unless', 'so', 'since', 'such as')}"
@@ -75,11 +65,9 @@ class Clause(NamedTuple):
     first: int
     last: int  # the token after it
     kind: str
-    opening: str | None = None  # what a spare one lacks. It may be a wrong option, but no answer
 
 
 def find_clauses(tokens: Sequence[str], tags: Sequence[str]) -> Iterator[Clause]:
-    """Yield a sentence's clauses, and then the spare ones."""
     words = [
         f"{'_'.join(word.lower().split())}/{tag} " for word, tag in zip(tokens, tags, strict=True)
     ]
@@ -108,10 +96,6 @@ def find_clauses(tokens: Sequence[str], tags: Sequence[str]) -> Iterator[Clause]
             if last not in ends and not completes:
                 ends.add(last)
                 yield Clause(first, last, kind)
-    for kind, (opening, pattern) in _SPARES.items():
-        yield from (
-            Clause(*span, kind, opening) for span in matches(pattern) if span[1] not in ends
-        )
 
 
 def _end(words: Sequence[str], tags: Sequence[str], start: int) -> int:

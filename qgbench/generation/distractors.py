@@ -9,10 +9,10 @@ from itertools import chain, islice
 from operator import itemgetter
 from typing import NamedTuple
 
-from qgbench.annotate.entities import NAMES
+from qgbench.annotate.entities import NAMES, NUMBERS
 from qgbench.generation.evidence import Evidence
-from qgbench.generation.kinds import FACT
-from qgbench.generation.numbers import YEAR, pattern_of
+from qgbench.generation.kinds import LONG_KINDS
+from qgbench.generation.numbers import YEAR, are_of_an_age, pattern_of
 from qgbench.generation.phrases import Phrase
 from qgbench.generation.question import Question
 from qgbench.generation.sameness import stems
@@ -75,7 +75,7 @@ class OptionPool:
             return float((min(ends) - max(starts)) / (max(ends) - min(starts)))
 
         near = self._phrases[self._places[question["context"]]]
-        touched = (phrase for phrase in near if not phrase.is_spare and shared(phrase) > 0)
+        touched = (phrase for phrase in near if shared(phrase) > 0)
         nearest = max(touched, key=shared, default=Phrase(span, text, "term", False, (-1, -1)))
         answer = nearest._replace(span=span, text=text)
         if _kind(answer) not in ("name", "PERSON"):
@@ -86,8 +86,8 @@ class OptionPool:
         )
         return answer._replace(kind="PERSON" if is_person else "ORG")
 
-    def alike(self, answer: Phrase, question: Question) -> list[str]:
-        """List phrases that wouldn't stand out beside the answer, in its case."""
+    def alike(self, answer: Phrase, question: Question) -> dict[str, Phrase]:
+        """Find phrases that wouldn't stand out beside the answer, by their text in its case."""
         here = self._places[question["context"]]
         nearby = chain.from_iterable(self._phrases[max(0, here - _NEARBY) : here + _NEARBY + 1])
         kind = _kind(answer)
@@ -97,8 +97,7 @@ class OptionPool:
             *heapq.nlargest(SHORTLIST, of_kind, key=lambda each: _likeness(form, _form(each, 0))),
             *islice(self._most_alike(answer), SHORTLIST),
         ]
-        fitting = (_cased_like(answer, each) for each in shortlist if _fits(answer, each))
-        return list(dict.fromkeys(fitting))
+        return {_cased_like(answer, each): each for each in shortlist if _fits(answer, each)}
 
     def _most_alike(self, answer: Phrase) -> Iterator[Phrase]:
         """Yield the phrases of the answer's kind. One with its ending comes again further on."""
@@ -131,8 +130,10 @@ def _kind(phrase: Phrase) -> str:
     """Say what an option must be to stand beside a phrase. A "name" has no label of the tagger."""
     if phrase.column:
         return f"column {phrase.column}"
-    if phrase.answer_kind != FACT:
+    if phrase.kind in LONG_KINDS:
         return phrase.kind
+    if phrase.kind.startswith("code"):
+        return f"code {_shape(phrase.text)}"
     if phrase.kind == "term":
         telling = phrase.text[1:] if phrase.opens else phrase.text
         return "name" if re.search(r"\b[A-Z]", telling) else "term"
@@ -141,24 +142,32 @@ def _kind(phrase: Phrase) -> str:
     return _KINDS.get(phrase.kind, phrase.kind)
 
 
+def _shape(code: str) -> tuple[bool, ...]:
+    marks = (code[0] == "-", "/" in code, "(" in code, "=" in code, len(code) > 40)
+    return (*marks, code.isupper(), code[0].isupper())
+
+
 def _fits(answer: Phrase, other: Phrase) -> bool:
     """Tell whether an option has the answer's number, its unit and about its length."""
-    if answer.column:
+    if answer.column or answer.kind.startswith(("code", "name")):
         return True
-    if answer.answer_kind != FACT:
-        return 0.4 < len(other.text) / len(answer.text) < 2.5
-    if answer.kind not in ("term", *NAMES):
-        return pattern_of(answer.text) == pattern_of(other.text)
+    if answer.kind in LONG_KINDS:
+        return 0.5 < len(other.text) / len(answer.text) < 2
+    if answer.kind in NUMBERS:  # another count is of something else, and would stand out
+        is_alike = pattern_of(answer.text) == pattern_of(other.text)
+        return answer.kind == "DATE" and is_alike and are_of_an_age(answer.text, other.text)
     shared = stems(answer.text) & stems(other.text)
     heads = stems(answer.text.split()[-1]) & stems(other.text.split()[-1])
     if shared - heads:  # "fuel pump" beside "water pump", but not "water supply" or "pump unit"
         return False
     if answer.text.isupper() != other.text.isupper():
         return False
-    if answer.kind == "PERSON" != other.kind and not other.text.istitle():
+    if answer.kind == "PERSON" != other.kind and not (other.text.istitle() and " " in other.text):
         return False
     ours, theirs = _form(answer, 0), _form(other, 0)
     has_its_form = (ours.plural, ours.has_digit) == (theirs.plural, theirs.has_digit)
+    if answer.kind in ("term", "PERSON") and (ours.words == 1) != (theirs.words == 1):
+        return False
     return has_its_form and abs(ours.words - theirs.words) <= 1 + ours.words // 3
 
 
@@ -188,7 +197,9 @@ def _likeness(answer: Form, other: Form) -> float:
 def _cased_like(answer: Phrase, other: Phrase) -> str:
     """Give a term the answer's case, since a capital that opened a sentence would mark it out."""
     text = other.text
-    if answer.answer_kind != FACT:
+    if answer.kind in LONG_KINDS:
+        if not other.opens and not answer.opens:
+            return text
         return text[0].upper() + text[1:] if answer.opens else text[0].lower() + text[1:]
     if other.column or other.kind != "term" or not text[1:].islower():
         return text

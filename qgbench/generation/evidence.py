@@ -34,6 +34,11 @@ class Evidence:
                 self._sentences.append((sentence, stems(sentence)))
             self._places[paragraph] = range(first, len(self._sentences))
 
+    def quotes(self, text: str) -> bool:
+        """Tell whether a sentence has this text, in any case."""
+        places = min((self._mentions.get(stem, []) for stem in stems(text)), key=len, default=[])
+        return any(text.lower() in self._sentences[at][0].lower() for at in places)
+
     def about(self, words: frozenset[str], question: Question, in_table: bool) -> list[Mention]:
         """Find where half of these stems stand: once in the question's paragraph, once outside it.
 

@@ -120,6 +120,7 @@ def generate(
             "English. If the text is English, say so with --language en."
         )
 
+    drafts = bool(limit) and model is None and not settings and answers in ("given", "mixed")
     if model is None:
         model = DEFAULT_MODEL
         log.info(
@@ -149,7 +150,7 @@ def generate(
         )
     if answers == "given" and generator.needs_spans:
         given = with_spans(given)
-    choice = Choice(answers, mix, bool(limit), asking.tagger, instructor)
+    choice = Choice(answers, mix, bool(limit), drafts, asking.tagger, instructor)
     targets = find_targets(given, choice, with_options=distractors > 0)
     options = None
     if distractors:
@@ -157,7 +158,7 @@ def generate(
     if kind:
         targets = _of_kinds(targets, mix)
     if limit:
-        made = iter(Quiz(limit, mix, options, hardware.device).best(list(targets), asking.about))
+        made = iter(Quiz(list(targets), limit, mix, options, hardware.device).best(asking.about))
         asking.finish()
     else:
         made = _every_question(targets, asking, options)

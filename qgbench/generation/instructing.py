@@ -34,9 +34,8 @@ _LIST_OPTIONS = (
     f"Question: {{question}}\nRight answer: {{answer}}\n\nList {LISTED} wrong answers that are "
     "plausible, and like the right one in kind and length. Reply with one on each line."
 )
-# An encoder-decoder writes one item, so its beam is the list. Without the text, it guesses wrong.
+# An encoder-decoder writes one item, so its beam is the list.
 _ONE_ANSWER = "Extract one key phrase from this text."
-_ONE_OPTION = "Give a short answer."
 
 
 class Instructor:
@@ -68,10 +67,10 @@ class Instructor:
         return self._items([each._replace(answer=None, free_answer=request) for each in passages])
 
     def options(self, question: Question) -> list[str]:
-        if self.lists:
-            text, request = question["context"], _LIST_OPTIONS.format_map(question)
-        else:
-            text, request = question["question"], _ONE_OPTION
+        """List wrong options. An encoder-decoder has none, since its guesses are implausible."""
+        if not self.lists:
+            return []
+        text, request = question["context"], _LIST_OPTIONS.format_map(question)
         return self._items([Passage(question["id"], "", text, None, free_answer=request)])[0]
 
     def _items(self, requests: Sequence[Passage]) -> list[list[str]]:

@@ -8,6 +8,8 @@ Kind = Literal["fact", "cause", "purpose", "method", "definition"]
 KINDS: tuple[str, ...] = get_args(Kind)
 FACT = "fact"  # a name, a number, a term or a table's cell
 CLAUSE_KINDS = KINDS[1:]
+# Answers that are no name, number or term. Those that a quiz adds here count as facts.
+LONG_KINDS = (*CLAUSE_KINDS, "phrase", "outcome", "condition")
 
 Item = TypeVar("Item")
 

@@ -4,15 +4,16 @@ import random
 import re
 from decimal import Decimal
 
-from qgbench.generation.sameness import NUMBER_WORDS
+from qgbench.generation.sameness import NUMBER_WORDS, TENS
 
 YEAR = re.compile(r"(?:1\d|20)\d\d")
+_WORDS = [*NUMBER_WORDS[2:], *TENS]
 _NUMBER = re.compile(
     rf"(?i)(?<![\w.,])(?:\d{{1,3}}(?:,\d{{3}})+|\d{{1,15}})(?:\.\d{{1,9}})?(?!\d)"
-    rf"|\b(?:{'|'.join(NUMBER_WORDS[2:])})\b"
+    rf"|\b(?:{'|'.join(_WORDS)})\b"
 )
 _MONTH = re.compile(r"\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*")
-_FACTORS = ("0.25", "0.5", "0.75", "1.25", "1.5", "2", "3", "4")
+_FACTORS = ("0.4", "0.5", "0.6", "0.75", "1.25", "1.5", "1.75", "2")
 _ORDINAL = re.compile(r"(?:st|nd|rd|th)\b")
 
 
@@ -22,29 +23,39 @@ def pattern_of(text: str) -> str:
     return _NUMBER.sub(lambda found: "#" if found[0][0].isdigit() else "§", text)
 
 
-def altered(answer: str) -> list[str]:
-    """Change an answer's year, or else its last number. Its rank among them tells nothing."""
+def are_of_an_age(one: str, other: str) -> bool:
+    """Tell whether two dates could be confused. The further back, the wider an age is."""
+    years = [int(found[0]) for found in map(YEAR.search, (one, other)) if found]
+    return len(years) < 2 or abs(years[0] - years[1]) <= max(15, (2030 - years[0]) / 2.5)
+
+
+def altered(answer: str, is_count: bool = False) -> list[str]:
+    """Change an answer's year, or else its only number. Its rank among them tells nothing."""
     numbers = list(_NUMBER.finditer(answer))
-    if not numbers:
+    years = [each for each in numbers if YEAR.fullmatch(each[0]) and not is_count]
+    if len(years or numbers) != 1:  # a range would come out backwards
         return []
-    found = next((each for each in numbers if YEAR.fullmatch(each[0])), numbers[-1])
+    (found,) = years or numbers
     before, after = answer[: found.start()], answer[found.end() :]
-    others = [other for other in dict.fromkeys(_near(found[0], after)) if other != found[0]]
+    near = _near_years(found[0], after) if years else _near(found[0], after)
+    others = [other for other in dict.fromkeys(near) if other != found[0]]
     random.Random(answer).shuffle(others)
     if _ORDINAL.match(after):
         return [f"{before}{other}{_ordinal_ending(other)}{after[2:]}" for other in others]
     return [f"{before}{other}{after}" for other in others]
 
 
+def _near_years(year: str, after: str) -> list[str]:
+    step = 10 if after.startswith("s") else 2 if int(year) < 2000 else 1
+    return [str(int(year) + step * away) for away in (-5, -3, -2, -1, 1, 2, 3)]
+
+
 def _near(number: str, after: str) -> list[str]:
     if number.isalpha():
-        at = NUMBER_WORDS.index(number.casefold())
-        words = NUMBER_WORDS[max(2, at - 4) : at + 5]
+        at = _WORDS.index(number.casefold())
+        words = _WORDS[max(0, at - 4) : at + 5]
         return [word.capitalize() if number[0].isupper() else word for word in words]
     value = Decimal(number.replace(",", ""))
-    if YEAR.fullmatch(number):
-        years = 10 if after.startswith("s") else 2 if value < 2000 else 1
-        return [str(value + years * away) for away in (-5, -3, -2, -1, 1, 2, 3)]
     unit = Decimal(1).scaleb(-len(number.partition(".")[2]))
     if value <= 12 * unit or _ORDINAL.match(after) or after.startswith("."):
         values = [value + unit * away for away in range(-4, 5)]
@@ -53,6 +64,8 @@ def _near(number: str, after: str) -> list[str]:
         step = unit if unit < 1 else min(roundness, Decimal(10) ** (value.adjusted() - 1))
         values = [round(value * Decimal(factor) / step) * step for factor in _FACTORS]
     most = 100 if value <= 100 and re.match(r" ?(?:%|per ?cent)", after) else Decimal("inf")
+    if "centur" in after:
+        most = max(value, Decimal(20))
     return [format(each, ",f" if "," in number else "f") for each in values if 0 < each <= most]
 
 

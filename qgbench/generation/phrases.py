@@ -10,6 +10,7 @@ from qgbench.annotate.entities import NAMES
 from qgbench.annotate.tagger import Tagger, Tags, Tokenized
 from qgbench.generation.clauses import find_clauses
 from qgbench.generation.kinds import CLAUSE_KINDS, FACT
+from qgbench.generation.passages import Passage
 from qgbench.text.sentences import sentence_spans
 from qgbench.text.stop_words import STOP_WORDS
 from qgbench.text.tokens import Span
@@ -55,12 +56,11 @@ _TAG_LETTERS = {"NN": "N", "NNS": "N", "NNP": "N", "NNPS": "N", "JJ": "A", "FW":
 class Phrase(NamedTuple):
     span: Span
     text: str
-    kind: str  # an entity's label, "term", or a kind of clause
+    kind: str  # an entity's label, "term", a kind of clause, or one that `drafting` gives
     plural: bool
     sentence: Span
     opens: bool = False  # its sentence, so that its capital may be no name's
     column: str = ""  # the header of a table's cell
-    is_spare: bool = False  # a clause with an opening word of ours, which can only be an option
 
     @property
     def answer_kind(self) -> str:
@@ -84,19 +84,20 @@ def find_phrases(paragraph: str, tagger: Tagger) -> list[Phrase]:
             if _is_answer(written, kind):
                 plural = tags.pos[last - 1] == "NNS"
                 found.append(Phrase(span, written, kind, plural, sentence, _opens(text, first)))
-        for first, last, kind, opening in find_clauses(text.tokens, tags.pos):
+        for first, last, kind in find_clauses(text.tokens, tags.pos):
             span = sentence[0] + text.spans[first][0], sentence[0] + text.spans[last - 1][1]
-            written = paragraph[slice(*span)]
-            if paragraph.startswith("(", span[1]):  # it was cut inside a name such as "open()"
-                continue
-            if opening and not tags.pos[first].startswith("NNP"):
-                written = written[0].lower() + written[1:]
-            written = (opening or "") + written
-            is_spare = opening is not None
-            found.append(
-                Phrase(span, written, kind, False, sentence, _opens(text, first), is_spare=is_spare)
-            )
+            if not paragraph.startswith("(", span[1]):  # or it was cut inside a name like "open()"
+                written = paragraph[slice(*span)]
+                found.append(Phrase(span, written, kind, False, sentence, _opens(text, first)))
     return sorted(found)
+
+
+def cell_phrases(row: Passage) -> list[Phrase]:
+    text = row.paragraph
+    return [
+        Phrase(span, text[slice(*span)], "term", False, (0, len(text)), column=header)
+        for header, span in row.cells()
+    ]
 
 
 def _opens(text: Tokenized, token: int) -> bool:
@@ -192,7 +193,7 @@ def ranked(
         topic = math.log(min(spread.get(phrase.key, 1), 4)) if phrase.kind == "term" else 0
         return sum(WEIGHTS[name] * value for name, value in own.items()) + TOPIC * topic
 
-    merits = {phrase: merit(phrase) for phrase in phrases if not phrase.is_spare}
+    merits = {phrase: merit(phrase) for phrase in phrases}
     best: dict[str, Phrase] = {}
     for phrase in sorted(merits, key=merits.__getitem__, reverse=True):
         best.setdefault(phrase.key, phrase)

@@ -20,7 +20,7 @@ _MARKUP = re.compile(r"[{}<>=|\\_$#@*\[\]]|://|\(\)")
 _LISTED_BEFORE = re.compile(r"(?:\b(?:and|or|such as|including|like)|\w,)(?: an?| the)? [\"“]?$")
 _LISTED_AFTER = re.compile(r"[\"”]?(?:,? (?:and|or)\b|, (?:[\w-]+ ){0,2}[\w-]+(?:,| and| or)|/)")
 _UNFINISHED = re.compile(r" of\b|['’]s|[-/(]| \d")
-_CLEAR_KINDS = ("PERSON", "GPE", "DATE", "QUANTITY", "MONEY", "PERCENT")
+CLEAR_KINDS = ("PERSON", "GPE", "DATE", "QUANTITY", "MONEY", "PERCENT", "name country")
 _USUAL_WORDS = range(9, 33)  # in a sentence that says one thing, and says it whole
 
 
@@ -53,7 +53,7 @@ def promise(passage: Passage, phrase: Phrase, merit: float) -> float:
         1.5 * (is_fact and gives_away(before + after, phrase.text)),
         1.0 * (is_fact and gives_away(str(passage.origin.get("section", "")), phrase.text)),
         1.0 * (phrase.kind == "purpose" and phrase.opens),  # which models seldom turn into "why"
-        -0.7 * (phrase.kind in _CLEAR_KINDS),
+        -0.7 * (phrase.kind in CLEAR_KINDS),
     ]
     return min(merit, 1.5) - sum(faults)
 

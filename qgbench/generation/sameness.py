@@ -9,11 +9,11 @@ from qgbench.text.stop_words import STOP_WORDS
 
 NUMBER_WORDS = """zero one two three four five six seven eight nine ten eleven twelve thirteen
     fourteen fifteen sixteen seventeen eighteen nineteen twenty""".split()
-_TENS = "thirty forty fifty sixty seventy eighty ninety hundred".split()
+TENS = "thirty forty fifty sixty seventy eighty ninety".split()
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()
 _DIGITS = {
     **{word: str(value) for value, word in enumerate(NUMBER_WORDS)},
-    **{word: str(10 * value) for value, word in enumerate(_TENS, 3)},
+    **{word: str(10 * value) for value, word in enumerate([*TENS, "hundred"], 3)},
     **{word: str(value) for value, word in enumerate(_ORDINALS, 1)},
     **{"once": "1", "twice": "2", "dozen": "12"},
 }

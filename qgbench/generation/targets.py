@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import groupby, islice
 from operator import attrgetter
 from typing import Literal, NamedTuple
@@ -12,10 +12,11 @@ from qgbench.base.errors import counted, some
 from qgbench.generation.answers import Entities, chosen_answers
 from qgbench.generation.clauses import LONGEST
 from qgbench.generation.distractors import OptionPool
+from qgbench.generation.drafting import DOUBTFUL, draft
 from qgbench.generation.instructing import Instructor
-from qgbench.generation.kinds import Mix
+from qgbench.generation.kinds import LONG_KINDS, Mix
 from qgbench.generation.passages import Passage
-from qgbench.generation.phrases import Phrase, find_phrases
+from qgbench.generation.phrases import Phrase, cell_phrases, find_phrases
 from qgbench.generation.promise import promise
 from qgbench.text.tokens import Span
 
@@ -32,10 +33,16 @@ class Target(NamedTuple):
     is_screened: bool = False  # it keeps only a sound question, unlike a given answer or an entity
     phrase: Phrase | None = None  # the answer, if it is a phrase or a clause that we chose
     promise: float = 0  # of a good question about such a one
+    draft: str = ""  # a question that needs no model. Its promise is minus its doubt
+    lead: str = ""  # a sentence that may open its question, to say which event is meant
 
     @property
     def kind(self) -> str | None:
         return self.phrase.answer_kind if self.phrase else None
+
+    @property
+    def sentence(self) -> Hashable:
+        return self.phrase and (self.passage.paragraph, self.phrase.sentence)
 
 
 class Choice(NamedTuple):
@@ -44,6 +51,7 @@ class Choice(NamedTuple):
     answers: Answers
     mix: Mix
     every: bool  # all phrases and clauses, for a quiz to choose among, and not a few a paragraph
+    drafts: bool  # a quiz's questions are reworded from the text, where they can be
     tagger: Callable[[], Tagger]  # which is loaded only if an answer or an option must be chosen
     instructor: Instructor | None
 
@@ -56,6 +64,9 @@ def find_targets(given: Iterable[Passage], choice: Choice, with_options: bool) -
     for document in _documents(given):
         if answers != "given":
             document = [passage._replace(answer=None, free_answer="") for passage in document]
+        if choice.drafts and not any(each.has_answer for each in document):
+            yield from _drafted(_distinct(document), choice.mix, with_options)
+            continue
         takes_phrases = answers in ("given", "mixed", "key-phrases") and not all(
             each.has_answer for each in document
         )
@@ -81,6 +92,20 @@ def find_targets(given: Iterable[Passage], choice: Choice, with_options: bool) -
     entities.report()
 
 
+def _drafted(document: Sequence[Passage], mix: Mix, with_options: bool) -> Iterator[Target]:
+    drafts = list(draft(document))
+    phrases: dict[str, list[Phrase]] = {passage.paragraph: [] for passage in document}
+    for each in drafts:
+        if each.doubt <= DOUBTFUL or (each.question and each.answer.kind in LONG_KINDS):
+            phrases[each.passage.paragraph].append(each.answer)
+    options = OptionPool(phrases) if with_options else None
+    for passage, answer, question, doubt, lead in drafts:
+        if answer.answer_kind in mix:
+            hope = -doubt if question else promise(passage, answer, 1.5 - doubt)
+            about = _about(passage, answer.span)
+            yield Target(about, options, True, answer, hope, question, lead)
+
+
 def _documents(passages: Iterable[Passage]) -> Iterator[list[Passage]]:
     for _, titled in groupby(passages, attrgetter("title")):
         while document := list(islice(titled, DOCUMENT)):
@@ -101,20 +126,13 @@ def _phrases(document: Sequence[Passage], tagger: Tagger) -> dict[str, list[Phra
 def _phrases_in(passage: Passage, tagger: Tagger) -> list[Phrase]:
     """Find the phrases outside the frames. A table's cell is one phrase, unless it is long."""
     text = passage.paragraph
-    cells = [
-        Phrase(span, text[slice(*span)], "term", False, (0, len(text)), column=header)
-        for header, span in passage.cells()
-        if len(text[slice(*span)].split()) <= LONGEST
-    ]
+    cells = [cell for cell in cell_phrases(passage) if len(cell.text.split()) <= LONGEST]
     phrases = []
     for phrase in find_phrases(text, tagger):
         span = passage.unframed(phrase.span)
         if not span or any(cell.span[0] < span[1] and span[0] < cell.span[1] for cell in cells):
             continue
-        if span == phrase.span:
-            phrases.append(phrase)
-        elif not phrase.is_spare:
-            phrases.append(phrase._replace(span=span, text=text[slice(*span)]))
+        phrases.append(phrase._replace(span=span, text=text[slice(*span)]))
     return [*phrases, *cells]
 
 

@@ -1,14 +1,17 @@
 """Wrong options for a question: the most plausible that pass the check."""
 
 import logging
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator
 from itertools import islice
 
 import torch
 
+from qgbench.annotate.entities import NUMBERS
 from qgbench.base.errors import counted
 from qgbench.generation.distractors import OptionPool
 from qgbench.generation.instructing import Instructor
+from qgbench.generation.kinds import LONG_KINDS
 from qgbench.generation.numbers import altered
 from qgbench.generation.option_check import OptionCheck, is_plainly_right
 from qgbench.generation.phrases import Phrase
@@ -17,9 +20,10 @@ from qgbench.generation.sameness import is_same, stems
 
 log = logging.getLogger(__name__)
 
-# Cosines of a document's phrase with the answer.
-PLAUSIBLE = 0.3  # to come before a chat model's options
-TOLERABLE = 0.15  # to be offered at all
+# The cosine with the answer that a document's phrase needs. One below it gives the answer away.
+PLAUSIBLE = 0.35
+PLAUSIBLE_CLAUSE = 0.45
+_AMOUNT = re.compile(r"\d[\d.,]*(?: ?[^\s\d]+)?")
 _CHECKS = 3  # for each option that is wanted
 
 
@@ -34,8 +38,7 @@ class WrongOptions:
         self._model_first = model_first
         self._check = OptionCheck(device)
 
-    def of(self, question: Question, pool: OptionPool | None, guesses: bool = True) -> list[str]:
-        """`guesses` allows the last resort, an encoder-decoder's, which are slow and often poor."""
+    def of(self, question: Question, pool: OptionPool | None) -> list[str]:
         assert pool
         answer = pool.answer_phrase(question)
         options: list[str] = []
@@ -50,41 +53,43 @@ class WrongOptions:
             return True
 
         fresh = islice(
-            filter(is_new, self._candidates(question, answer, pool, guesses)), _CHECKS * self.wanted
+            filter(is_new, self._candidates(question, answer, pool)), _CHECKS * self.wanted
         )
         while part := list(islice(fresh, self.wanted - len(options))):
             options += self._check.wrong(question, part, pool.evidence, bool(answer.column))
         return options
 
-    def _candidates(
-        self, question: Question, answer: Phrase, pool: OptionPool, guesses: bool
-    ) -> Iterator[str]:
-        if self._model_first and self._instructor and self._instructor.lists:
+    def _candidates(self, question: Question, answer: Phrase, pool: OptionPool) -> Iterator[str]:
+        if self._model_first:
             yield from self._written(question)
-        cosines = self._by_meaning(question, pool.alike(answer, question))
-        if answer.column:  # whose cells are of one kind, whatever they say
-            yield from cosines
-        yield from (option for option, cosine in cosines.items() if cosine >= PLAUSIBLE)
-        if answer.answer_kind == "fact":
-            yield from altered(answer.text)
-        if self._instructor and self._instructor.lists and not self._model_first:
+        alike = pool.alike(answer, question)
+        cosines = self._check.meanings.cosines(question["answer"], list(alike)) if alike else []
+        least = PLAUSIBLE_CLAUSE if answer.kind in LONG_KINDS else PLAUSIBLE
+        merits = {
+            option: cosine + _are_peers(answer, phrase)
+            for (option, phrase), cosine in zip(alike.items(), cosines, strict=True)
+        }
+        plausible = sorted(
+            (each for each in merits if merits[each] >= least), key=lambda each: -merits[each]
+        )
+        if answer.kind in NUMBERS or _AMOUNT.fullmatch(answer.text):
+            made = altered(answer.text, is_count=answer.kind in NUMBERS - {"DATE"})
+            plausible[self.wanted : self.wanted] = made
+        yield from plausible
+        if not self._model_first:
             yield from self._written(question)
-        yield from (option for option, cosine in cosines.items() if cosine >= TOLERABLE)
-        if self._instructor and not self._instructor.lists and guesses:
-            yield from self._by_meaning(question, self._written(question))
-
-    def _by_meaning(self, question: Question, options: Sequence[str]) -> dict[str, float]:
-        """Give each option's cosine with the answer, the nearest first."""
-        if not options:
-            return {}
-        cosines = self._check.meanings.cosines(question["answer"], options)
-        return dict(sorted(zip(options, cosines, strict=True), key=lambda pair: -pair[1]))
 
     def _written(self, question: Question) -> list[str]:
         written = self._instructor.options(question) if self._instructor else []
         answer = question["answer"]
         longest = 2 * len(answer.split()) + 2
         return [_shaped_like(answer, each) for each in written if len(each.split()) <= longest]
+
+
+def _are_peers(answer: Phrase, other: Phrase) -> bool:
+    """Tell whether two are of so narrow a kind that either is plausible, whatever it says."""
+    is_narrow = answer.kind in ("PERSON", "DATE") or answer.kind.startswith(("code ", "name "))
+    return bool(answer.column) or (is_narrow and answer.kind == other.kind)
 
 
 def _may_be_offered(option: str, question: Question) -> bool:

@@ -152,6 +152,13 @@ def test_a_quiz_asks_again_for_flawed_questions_and_checks_none_of_them(checked)
     assert "When was it closed?" not in checked
 
 
+def test_an_irregular_form_is_no_made_up_word():
+    context = "In 1911 Ana Ruiz found two mice under the old harbour crane."
+    for text, is_flawed in [("find a mouse", False), ("lose a mouse", True)]:
+        question = {"question": f"When did Ana Ruiz {text}?", "answer": "1911", "context": context}
+        assert bool(flaws(question, "fact")) == is_flawed
+
+
 @pytest.mark.parametrize(
     ("text", "kind", "is_flawed"),
     [

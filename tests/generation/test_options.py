@@ -64,7 +64,9 @@ def test_the_answer_by_another_spelling(one, other, same):
 
 
 def test_options_are_of_the_answers_kind(believed):
-    assert {*options("1779", PAGE)} == {"1774", "1950", "1862"}
+    first, second, made = options("1779", PAGE)
+    assert {first, second} == {"1774", "1862"}  # 1950 would stand out
+    assert 1769 <= int(made) <= 1785
     people = {"Joseph Priestley", "Melvin Calvin", "Robert Brown"}
     assert {*options("Jan Ingenhousz", PAGE, "Who did?")} == people
 
@@ -89,10 +91,14 @@ def test_a_clause_gets_clauses_of_its_form(believed):
         "The lamp blinks because the battery is weak. The filter holds back sand.",
     ]
     found = options("because the tank is empty", page)
-    assert {*found} == {
-        f"because the {each}"
-        for each in ("lamp blinks", "battery is weak", "filter holds back sand")
-    }
+    assert found == ["because the battery is weak"]
+
+
+def test_no_option_is_better_than_one_about_something_else(believed, monkeypatch):
+    page = ["The pump stops because the tank is empty.", "Ana left because the film was dull."]
+    unrelated = SimpleNamespace(cosines=lambda _, others: [0.2] * len(others))
+    monkeypatch.setattr(option_check.OptionCheck, "meanings", unrelated)
+    assert options("because the tank is empty", page) == []
 
 
 def test_a_cell_gets_its_column_but_for_a_row_that_fits_too(believed, tmp_path):
@@ -118,6 +124,12 @@ def test_numbers_are_made_in_the_answers_form(answer, form):
     made = altered(answer)
     assert len(made) >= 3
     assert all(re.fullmatch(form, each) for each in made)
+
+
+def test_a_made_number_is_never_absurd():
+    assert altered("between 10 and 16") == []
+    assert {*altered("the 19th century")} == {f"the {n}th century" for n in (15, 16, 17, 18, 20)}
+    assert all(int(each) % 50 == 0 for each in altered("1000", is_count=True))
 
 
 @given(st.text("0123456789.,% sthx", max_size=40) | st.text(max_size=20))
@@ -155,13 +167,15 @@ def test_the_real_check():
 
     def wrong(text, answer, *offered):
         question = {"question": text, "answer": answer, "context": page[0]}
-        question["answer_start"] = page[0].index(answer)
+        question["answer_start"] = page[0].index(answer) if answer in page[0] else None
         return check.wrong(question, offered, Evidence(page))
 
     who = "Who designed the Aster pump?"
     assert wrong(who, "Ana Ruiz", "Ruiz", "Tom Weller", "Carla Mendes") == ["Carla Mendes"]
     what = "What drives the Aster pump?"
     assert wrong(what, "car engine", "automobile engine", "water wheel") == ["water wheel"]
+    reworded = ["It gets its power from a vehicle's motor", "A horse walks around it in circles"]
+    assert wrong(what, "steam", *reworded) == reworded[1:]
 
 
 @pytest.mark.parametrize(
