@@ -1,10 +1,12 @@
-"""A quiz of ten questions as a whole process, or the choice of wrong options alone.
+"""A quiz of ten questions as a whole process, or wrong options alone.
 
     python benchmarks/quiz_speed.py quiz [--words N] [--earlier CHECKOUT]
     python benchmarks/quiz_speed.py options [--words N] [--earlier CHECKOUT]
+    python benchmarks/quiz_speed.py candidates [--words N]
 
 It needs `qgbench prepare squad`, whose dev paragraphs are the text, and the models downloaded. For
 `options`, a function writes the questions, and every key phrase gets three wrong options.
+`candidates` is the part of that which searches the document: no model ranks or checks them.
 """
 
 import argparse
@@ -34,10 +36,36 @@ def quiz(page, **options):
 
 
 def wrong_options(page, **options):
-    return measure_work(sys.executable, __file__, "--work", page, **options)
+    return measure_work(sys.executable, __file__, "--work", "options", page, **options)
 
 
-def work(page):
+def candidates(page, **options):
+    return measure_work(sys.executable, __file__, "--work", "candidates", page, **options)
+
+
+def search_for_candidates(page):
+    from qgbench.annotate.taggers import load_tagger
+    from qgbench.generation.distractors import OptionPool
+    from qgbench.generation.phrases import find_phrases
+    from qgbench.generation.sameness import stems
+
+    tagger = load_tagger("spacy")
+    paragraphs = Path(page).read_text(encoding="utf-8").split("\n\n")
+    phrases = {paragraph: find_phrases(paragraph, tagger) for paragraph in paragraphs}
+
+    def search():
+        pool = OptionPool(phrases)
+        answers = [(text, answer) for text, own in phrases.items() for answer in own[:5]]
+        for text, answer in answers:
+            question = {"context": text, "question": text[slice(*answer.sentence)]}
+            for option in list(pool.alike(answer, question))[:3]:
+                pool.evidence.about(stems(option), question, False)
+        return len(answers)
+
+    report_work(search)
+
+
+def make_options(page):
     paragraphs = Path(page).read_text(encoding="utf-8").split("\n\n")
 
     def ask(passage, answer):
@@ -65,11 +93,12 @@ def main(job, words, earlier):
     print("  Questions:", ", ".join(f"{side.output:,}" for side in [*sides.values(), tenfold]))
 
 
-JOBS = {"quiz": quiz, "options": wrong_options}
+JOBS = {"quiz": quiz, "options": wrong_options, "candidates": candidates}
+WORK = {"options": make_options, "candidates": search_for_candidates}
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--work"]:
-        work(sys.argv[2])
+        WORK[sys.argv[2]](sys.argv[3])
     else:
         parser = argparse.ArgumentParser(description=__doc__)
         parser.add_argument("job", choices=JOBS)

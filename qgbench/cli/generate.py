@@ -57,7 +57,7 @@ from qgbench.io.files import claiming
     type=int,
     default=0,
     metavar="N",
-    help="Add up to N wrong options to each, checked by 0.6 GB of models.",
+    help="Add up to N wrong options to each, checked by up to 1.6 GB of models.",
 )
 @click.option("--seed", type=int, default=1, show_default=True, help="For sampling and examples.")
 @click.option("--questions", type=int, default=1, show_default=True, help="At most, per answer.")

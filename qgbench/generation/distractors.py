@@ -151,6 +151,8 @@ def _fits(answer: Phrase, other: Phrase) -> bool:
     """Tell whether an option has the answer's number, its unit and about its length."""
     if answer.column or answer.kind.startswith(("code", "name")):
         return True
+    if answer.kind in ("outcome", "condition"):  # a case may well have another
+        return False
     if answer.kind in LONG_KINDS:
         return 0.5 < len(other.text) / len(answer.text) < 2
     if answer.kind in NUMBERS:  # another count is of something else, and would stand out

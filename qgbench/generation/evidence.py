@@ -39,15 +39,15 @@ class Evidence:
         places = min((self._mentions.get(stem, []) for stem in stems(text)), key=len, default=[])
         return any(text.lower() in self._sentences[at][0].lower() for at in places)
 
-    def about(self, words: frozenset[str], question: Question, in_table: bool) -> list[Mention]:
+    def about(self, words: frozenset[str], question: Question, is_key: bool) -> list[Mention]:
         """Find where half of these stems stand: once in the question's paragraph, once outside it.
 
         Each is the sentence most like the question. One outside must share a word with it, and
-        another row of a table as many as the answer's own.
+        for a key as many as the answer's own paragraph, since a reader takes any key for an answer.
         """
         asked = stems(question["question"])
         own = self._places[question["context"]]
-        least = len(asked & stems(question["context"])) if in_table else 1
+        least = len(asked & stems(question["context"])) if is_key else 1
         found: set[int] = set()
         for stem in words:
             mentions = self._mentions.get(stem, [])

@@ -13,7 +13,7 @@ SERIOUS = 20
 SLIGHT = 12
 
 _POINTER = re.compile(
-    r"(?i)\b(?:it|they|them|he|she|him|this|these|those|following|above|example"
+    r"(?i)\b(?:it|they|them|he|she|him|other|this|these|those|following|above|example"
     r"|(?:from|in) there|that (?:point|time|case)"
     r"|the (?:text|passage|article|author|table|section))\b"
 )

@@ -14,6 +14,7 @@ _NUMBER = re.compile(
 )
 _MONTH = re.compile(r"\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*")
 _FACTORS = ("0.4", "0.5", "0.6", "0.75", "1.25", "1.5", "1.75", "2")
+_BOUND = re.compile(r"(?i)\b(?:than|over|under|at (?:least|most)|up to|before|after)\b")
 _ORDINAL = re.compile(r"(?:st|nd|rd|th)\b")
 
 
@@ -33,7 +34,8 @@ def altered(answer: str, is_count: bool = False) -> list[str]:
     """Change an answer's year, or else its only number. Its rank among them tells nothing."""
     numbers = list(_NUMBER.finditer(answer))
     years = [each for each in numbers if YEAR.fullmatch(each[0]) and not is_count]
-    if len(years or numbers) != 1:  # a range would come out backwards
+    # A range might come out backwards, and "fewer than 9" is true wherever "fewer than 5" is.
+    if len(years or numbers) != 1 or _BOUND.search(answer):
         return []
     (found,) = years or numbers
     before, after = answer[: found.start()], answer[found.end() :]

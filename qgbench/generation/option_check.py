@@ -18,7 +18,7 @@ from qgbench.metrics.qa_consistency import EXTRACTIVE, GENERATIVE
 
 # Chosen with `scripts/wrong_options.py --tuning`.
 SUPPORTED = 0.02  # the reader's belief in an option, above which it may be right
-SUPPORTED_ELSEWHERE = 0.05  # outside the question's paragraph, where few right answers stand
+SUPPORTED_ELSEWHERE = 0.2  # outside the question's paragraph, where few right answers stand
 SYNONYMOUS = 0.85  # the cosine with the answer
 APPROVED = 0.2  # Flan-T5's probability of "yes" for an option that may reword the text
 
@@ -47,17 +47,20 @@ class OptionCheck:
         return Reader.trained(EXTRACTIVE, self._device)
 
     def wrong(
-        self, question: Question, options: Sequence[str], evidence: Evidence, in_table: bool = False
+        self, question: Question, options: Sequence[str], evidence: Evidence, are_keys: bool = False
     ) -> list[str]:
-        """Keep the options that nothing shows to be right."""
+        """Keep the options that nothing shows to be right.
+
+        Those that `are_keys`, a table's cells or names in code, differ however alike they look.
+        """
         options = [option for option in options if not is_plainly_right(question, option)]
-        if not in_table:  # whose rows are distinct, however alike their cells
+        if not are_keys:
             options = self._unlike(question["answer"], options)
         # Each sentence is read alone, or the answer would outshine a second right one.
         readings = [
             (option, mention)
             for option in options
-            for mention in evidence.about(_telling(option, question), question, in_table)
+            for mention in evidence.about(_telling(option, question), question, are_keys)
         ]
         sentences = [mention.sentence for _, mention in readings]
         asked = [question["question"]] * len(sentences)

@@ -55,7 +55,7 @@ class _Candidate:
         """Until it is checked, the most that it can come to."""
         score = 100 if self.consistency is None else self.consistency
         if self.target.draft:  # the readers can show that it is broken, but not how good it is
-            score = min(95, 1.15 * score)
+            score = min(95, 2 * score - 63)
         return score - self.lost
 
 

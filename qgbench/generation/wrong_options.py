@@ -41,6 +41,7 @@ class WrongOptions:
     def of(self, question: Question, pool: OptionPool | None) -> list[str]:
         assert pool
         answer = pool.answer_phrase(question)
+        are_keys = bool(answer.column) or answer.kind.startswith("code")
         options: list[str] = []
         seen = [question["answer"]]
 
@@ -56,7 +57,7 @@ class WrongOptions:
             filter(is_new, self._candidates(question, answer, pool)), _CHECKS * self.wanted
         )
         while part := list(islice(fresh, self.wanted - len(options))):
-            options += self._check.wrong(question, part, pool.evidence, bool(answer.column))
+            options += self._check.wrong(question, part, pool.evidence, are_keys)
         return options
 
     def _candidates(self, question: Question, answer: Phrase, pool: OptionPool) -> Iterator[str]:
@@ -73,7 +74,7 @@ class WrongOptions:
             (each for each in merits if merits[each] >= least), key=lambda each: -merits[each]
         )
         if answer.kind in NUMBERS or _AMOUNT.fullmatch(answer.text):
-            made = altered(answer.text, is_count=answer.kind in NUMBERS - {"DATE"})
+            made = altered(answer.text, is_count=answer.kind not in ("DATE", "term"))
             plausible[self.wanted : self.wanted] = made
         yield from plausible
         if not self._model_first:

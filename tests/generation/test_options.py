@@ -127,7 +127,7 @@ def test_numbers_are_made_in_the_answers_form(answer, form):
 
 
 def test_a_made_number_is_never_absurd():
-    assert altered("between 10 and 16") == []
+    assert altered("between 10 and 16") == altered("fewer than 100") == []
     assert {*altered("the 19th century")} == {f"the {n}th century" for n in (15, 16, 17, 18, 20)}
     assert all(int(each) % 50 == 0 for each in altered("1000", is_count=True))
 

@@ -26,13 +26,14 @@ _NAMED = frozenset(
     company council commission board union court airport hospital bridge treaty act war dynasty
     empire prize award church department association agency bank committee club school""".split()
 )
+_ONLY = ("only", "just")
 _PLACES = ("city", "town", "village", "state", "province", "island", "suburb", "port")
 _NOUNS = ("nsubj", "nsubjpass", "dobj", "pobj", "attr", "oprd", "appos", "conj")
 _DAY = re.compile(r"(?:\d\d? [a-z]+|[a-z]+ \d\d?)(?: ,)? \d{4}")
 _ERA = re.compile(r"\d{2,4} (?:bce?|ad|ce)")
 _MONTH = re.compile(r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]* \d{4}")
 _ABOUT = re.compile(
-    r"(?:about|around|approximately|nearly|almost|some|over|roughly|only|just|up to|at least"
+    r"(?:about|around|approximately|nearly|almost|some|over|roughly|up to|at least"
     r"|(?:more|less|fewer) than|an estimated)$"
 )
 
@@ -88,6 +89,7 @@ def _numbers(sentence: Sentence, _: Cast) -> Iterator[Mention]:
         number = [each for each in whole(word) if each.i <= word.i]
         if about := _ABOUT.search(lower(words[: number[0].i])):
             number = [*words[number[0].i - len(about[0].split()) : number[0].i], *number]
+        number = number[1:] if number[0].lower_ in _ONLY else number
         before = lower(words[max(0, number[0].i - 1) : number[0].i])
         after = words[word.i + 1 : word.i + 3]
         is_range = re.search(r"\b(?:between|and|or|(?<!up )to)\b|[-–]", lower(number))
@@ -105,7 +107,11 @@ def _numbers(sentence: Sentence, _: Cast) -> Iterator[Mention]:
             yield Mention(number, number, "how much", "MONEY", noun, 0.1)
         elif word.dep_ == "attr" and whole(word) == number:
             yield Mention(number, number, "what", "CARDINAL", noun)
-        elif noun.tag_ == "NNS" and noun.i > word.i and noun.left_edge.i >= number[0].i:
+        elif (
+            noun.tag_ == "NNS"
+            and noun.i > word.i
+            and noun.left_edge.i >= number[0].i - (before in _ONLY)
+        ):
             doubt = 0.2 + 0.4 * (word.lower_ == "two")
             yield Mention(number, number, "how many", "CARDINAL", noun, doubt)
 

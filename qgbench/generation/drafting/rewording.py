@@ -36,7 +36,7 @@ _POST = re.compile(
     r".*(?:er|or|man|woman|person|ist|ent|ary|ian|ive)|chief|coach|captain|head|chair|ceo|king|queen"
     r"|envoy|general|judge|wife|husband|son"
 )
-_DOERS = re.compile(r"(?:er|or|ist|ian)s$")
+_DOERS = re.compile(r"(?:(?:er|or|ist|ian)s|government|police|team|court|people|authorities)$")
 _DENIALS = ("not", "n't", "no", "never", "cannot", "without")
 _MODALS = ("can", "may", "might", "could", "should", "would")
 _BOUND = {
@@ -148,7 +148,7 @@ def _about(said: Statement, mention: Mention) -> Rewording | None:
         parts = _inverted(said, fronted, rest) if is_short else _in_place(said, mention)
         doubt += 0.5 * (is_open and verb.lemma_ in _LOOSE)
         if head.dep_ == "attr" and is_open and mention.kind != "CARDINAL":
-            doubt += -0.2 if _is_property(said.subject) else 0.8
+            doubt += 0.8 * (not _is_property(said.subject) or head.tag_ == "NNS") - 0.1
     else:
         parts = _in_place(said, mention)
         following = len(said.rest) - said.rest.index(head) - 1
@@ -272,6 +272,8 @@ def _complements(said: Statement, mentions: Sequence[Mention]) -> Iterator[Rewor
     is_bound = own[0].dep_ == "agent" or (verb.lemma_, own[0].lower_) in _BOUND
     if not (own[0].dep_ == "dobj" or is_bound) or (is_bound and own[0] != rest[0]):
         return
+    if verb.lemma_ in ("think", "believe", "consider", "know", "expect", "say"):
+        return  # "is thought by many to be" has more than its agent
     kept, answer = (rest[:1], rest[1:]) if is_bound else ([], rest)
     if len(answer) < 3 or any(list(each.words) == answer for each in mentions):
         return

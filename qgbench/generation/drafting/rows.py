@@ -10,7 +10,7 @@ from qgbench.generation.phrases import Phrase, cell_phrases
 from qgbench.generation.sameness import stems
 
 _DESCRIBES = re.compile(
-    r"(?i)description|meaning|purpose|definition|function|effect|use|summary|(?:wh|how).*"
+    r"(?i).*description|meaning|purpose|definition|function|effect|use|summary|(?:wh|how).*"
 )
 _NO_NOUN = re.compile(r"(?i)name|item|entry|term")
 _REMARKS = re.compile(r"(?i)notes?|comments?|remarks?|examples?|see also|version|changes")
@@ -40,7 +40,7 @@ def row_questions(rows: Iterable[Passage]) -> Iterator[tuple[Passage, Phrase, st
                     0.2
                     + 2.0 * bool(_POINTS.search(cell.text) or _REMARKS.fullmatch(cell.column))
                     + 1.0 * bool(_VERDICT.match(cell.text))
-                    + 1.0 * bool(_PLURAL.search(key.column))
+                    + 1.0 * bool(_PLURAL.search(key.column) or _REMARKS.fullmatch(key.column))
                     + 1.0 * (values[cell.column] < _FEWEST_ROWS)
                     + 0.8 * _resembles(key.text, cell.text)
                     + 0.1 * max(0, words - 16)
