@@ -19,6 +19,7 @@ _POINTER = re.compile(
 )
 _ASKS = re.compile(r"(?i)\b(?:what|which|who|whom|whose|when|where|why|how)\b.*\?")
 _PAST = re.compile(r"(?i)\b(?:did|was|were|had)\b")
+_SEVERAL = re.compile(r"s\b| and |people|men\b")
 _WHY = r"\b(?:why|caus\w+|reason|purpose|goal|aim)\b"
 _ASKS_FOR = {
     "cause": re.compile(rf"(?i){_WHY}"),
@@ -68,6 +69,7 @@ def flaws(question: Question, kind: str | None, has_scene: bool = False) -> floa
         bool(_POINTER.search(text)),
         not _ASKS.search(text),
         kind in _ASKS_FOR and not _ASKS_FOR[kind or ""].search(text),
+        bool(re.match(r"(?i)who (?:are|were)\b", text)) and not _SEVERAL.search(question["answer"]),
         len(set(pairs)) < len(pairs) - 1,  # it repeats itself
         len(own) < 2 and kind != "definition",  # too little to tell what it is about
     ]

@@ -167,6 +167,7 @@ def test_an_irregular_form_is_no_made_up_word():
         ("When does it stop at night?", "fact", True),
         ("Does the main pump stop at night?", "fact", True),
         ("When does the main turbine stop at night?", "fact", True),
+        ("Who are the main pump stops at night?", "fact", True),
         ("What is a pump?", "definition", False),
         ("What is a pump?", "fact", True),
     ],
