@@ -54,7 +54,9 @@ def loop(dtype, generator, rows):
         "num_beams": settings.beam,
         "length_penalty": settings.length_penalties[0],
         "max_new_tokens": settings.max_length - 1,  # ours counts the end
-        "no_repeat_ngram_size": settings.no_repeat,  # BART's configuration has its own
+        # BART's configuration has its own.
+        "no_repeat_ngram_size": settings.no_repeat,
+        "forced_eos_token_id": None,
     }
 
     def work():
@@ -62,7 +64,8 @@ def loop(dtype, generator, rows):
         for first in range(0, len(rows), LOOP_BATCH):
             ids = [codec.encode(row)["source"] for row in rows[first : first + LOOP_BATCH]]
             batch = codec.tokenizer.pad({"input_ids": ids}, return_tensors="pt")
-            made += network.generate(**batch, **options).tolist()
+            opens = generator.model.opens.expand(len(ids), -1)
+            made += network.generate(**batch, decoder_input_ids=opens, **options).tolist()
         return list(map(codec.decode, rows, made))
 
     return work
@@ -127,7 +130,7 @@ def report_quality(sides, size):
         scores = qgbench.score(predictions, allow=["order", "language"], **options)
         same = sum(map(str.__eq__, side.output, sides["qgbench"].output))
         row = scores.protocols["row"]
-        quality = f"{row.bleu4:7.2f} BLEU-4, length ratio {row['length_ratio']:.2f}"
+        quality = f"{row.bleu4:7.2f} BLEU-4, length ratio {row.length_ratio:.2f}"
         print(f"  {name:28}{quality}, {same:,} equal to ours")
 
 
