@@ -27,9 +27,10 @@ RECURRENT = [name for name in baseline_names() if "vocabulary" in load_baseline(
 
 
 def overfitting(name):
-    return {"dropout": 0} | (
-        {"learning_rate": 0.02, "vocabulary": 500} if name in RECURRENT else {}
-    )
+    if name in RECURRENT:
+        return {"dropout": 0, "learning_rate": 0.02, "vocabulary": 500}
+    # At its preset's rate, rounding decides whether one layer of T5 learns to count a digit twice.
+    return {"dropout": 0, "learning_rate": 0.005} if name == "t5" else {"dropout": 0}
 
 
 def distinct_rows(rows):
