@@ -1,3 +1,5 @@
+"""Each runs in a new process, since the allocator and the caches keep what earlier tests did."""
+
 import platform
 import subprocess
 import sys
@@ -5,23 +7,21 @@ import sys
 import pytest
 import torch
 
+pytestmark = pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="only glibc is tuned")
+
+LARGE_TENSORS = """
+import resource, torch
 from qgbench.training.memory import keeping_freed_memory
 
-resource = pytest.importorskip("resource")
-
-
-def page_faults_of_a_large_tensor():
+def page_faults():
     before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
     torch.ones(20_000_000)
     return resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before
 
-
-@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="only glibc is tuned")
-def test_freed_memory_is_reused_and_then_given_back():
-    with keeping_freed_memory(torch.device("cpu")):
-        reused = min(page_faults_of_a_large_tensor() for _ in range(12))
-    assert reused < 10 < page_faults_of_a_large_tensor()
-
+with keeping_freed_memory(torch.device("cpu")):
+    reused = min(page_faults() for _ in range(12))
+print(reused, page_faults())
+"""
 
 MANY_SHAPES = """
 import psutil, torch
@@ -37,11 +37,18 @@ with keeping_freed_memory(torch.device("cpu")):
 """
 
 
-@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="only glibc is tuned")
+def numbers_from(program):
+    return map(int, subprocess.check_output([sys.executable, "-c", program]).split())
+
+
+def test_freed_memory_is_reused_and_then_given_back():
+    faults_meanwhile, faults_afterwards = numbers_from(LARGE_TENSORS)
+    assert faults_meanwhile < 10 < faults_afterwards
+
+
 @pytest.mark.skipif(
     not torch.cpu.get_capabilities().get("avx512_bf16"), reason="needs bfloat16 in hardware"
 )
 def test_memory_does_not_grow_with_the_number_of_shapes():
-    # In a new process, since the caches are sized at a process's first product.
-    growth = int(subprocess.check_output([sys.executable, "-c", MANY_SHAPES]))
+    (growth,) = numbers_from(MANY_SHAPES)
     assert growth < 100 << 20
