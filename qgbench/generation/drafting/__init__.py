@@ -19,8 +19,9 @@ from qgbench.generation.drafting.doubts import (
     sets_the_scene,
 )
 from qgbench.generation.drafting.mentions import Mention, mentions
+from qgbench.generation.drafting.posts import posts
 from qgbench.generation.drafting.pronouns import name_the_people
-from qgbench.generation.drafting.rewording import rewordings, roles
+from qgbench.generation.drafting.rewording import rewordings
 from qgbench.generation.drafting.rows import row_questions
 from qgbench.generation.drafting.sentences import Sentence, Words, parsed
 from qgbench.generation.drafting.statements import statements
@@ -82,7 +83,7 @@ def _questions(
     sentence: Sentence, own: Sequence[Mention], cast: Cast, lead: Sentence | None
 ) -> Iterator[Draft]:
     """Reword a sentence. `lead` opens its paragraph, and opens a question that needs it."""
-    asked = [(each, 0.0) for each in roles(own)]
+    asked = [(each, 0.0) for each in posts(own)]
     for said in statements(sentence):
         asked += [(each, doubt_of_statement(said)) for each in rewordings(said, own)]
     for each, doubt in (pair for pair in asked if pair[0].answer):

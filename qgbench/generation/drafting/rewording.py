@@ -9,7 +9,6 @@ from qgbench.generation.drafting.rarity import rarity
 from qgbench.generation.drafting.sentences import Token, Words, head_of, is_name, lower, whole
 from qgbench.generation.drafting.statements import (
     FINITE,
-    REPORTING,
     Statement,
     is_complete,
     trimmed,
@@ -32,10 +31,6 @@ _AIM = re.compile(r"to (?:avoid|ensure|prevent|protect|reduce|save|keep|improve|
 _MEANS = re.compile(r"(?:means?|refers? to|stands? for) (?!that )")
 _CALLED = re.compile(r"\b(?:called|termed|known as|referred to as)$")
 IN_FULL = {"n't": "not", "ca": "can", "wo": "will", "'ll": "will", "'re": "are", "'ve": "have"}
-_POST = re.compile(
-    r".*(?:er|or|man|woman|person|ist|ent|ary|ian|ive)|chief|coach|captain|head|chair|ceo|king|queen"
-    r"|envoy|general|judge|wife|husband|son"
-)
 _DOERS = re.compile(r"(?:(?:er|or|ist|ian)s|government|police|team|court|people|authorities)$")
 _DENIALS = ("not", "n't", "no", "never", "cannot", "without")
 _MODALS = ("can", "may", "might", "could", "should", "would")
@@ -132,7 +127,10 @@ def _about(said: Statement, mention: Mention) -> Rewording | None:
         rest = [word for word in others if word != head.head]
         doubt += 1.0 * any(each.dep_ == "attr" for each in verb.rights)
         doubt += 0.8 * any(YEAR.fullmatch(word.text) for word in rest)
-        is_plain = asking in ("what date", "what month and year") and head.head.lower_ in "in on"
+        is_plain = asking in ("what date", "what month and year") and head.head.lower_ in (
+            "in",
+            "on",
+        )
         parts = _inverted(said, ["when"] if is_plain else [head.head.lower_, asking], rest, opener)
     elif head not in said.rest:
         return None
@@ -307,30 +305,6 @@ def _of_a_command(said: Statement, mentions: Sequence[Mention]) -> Iterator[Rewo
     elif aim and len(rest) > 1 and said.verb.lemma_ not in ("see", "refer", "read", "consider"):
         parts = [*_leads(said, aim), "how do you", *aim[1:]]
         yield Rewording(parts, [*said.verbs, *rest], "method", 0.3)
-
-
-def roles(mentions: Sequence[Mention]) -> Iterator[Rewording]:
-    """Who holds a post, from "Ana Ruiz, the head of Aster" and from "Aster's head Ana Ruiz"."""
-    for person in (each for each in mentions if each.kind == "PERSON"):
-        head = person.head
-        beside = [each for each in head.rights if each.dep_ == "appos"]
-        beside += [head.head] if head.dep_ == "appos" else []
-        titles = [[w for w in trimmed(whole(each), head) if w != head] for each in beside]
-        for title in [*titles, list(person.words[: -len(person.answer)])]:
-            names = [word for word in title if is_name(word)]
-            is_plain = not any(word.pos_ in ("ADV", "VERB", "PUNCT") for word in title)
-            if len(title) < 3 or not (names and is_plain) or title[0].lower_ in ("a", "an"):
-                continue
-            if not _POST.fullmatch(head_of(title).lower_) and not _POST.fullmatch(title[-1].lower_):
-                continue
-            is_determined = title[0].lower_ == "the" or any(w.tag_ == "POS" for w in title)
-            root = next(iter(reversed(list(head.ancestors))), head)
-            is_past = root.tag_ == "VBD" and root.lemma_ not in (*REPORTING, "tell")
-            opening = f"who {'was' if is_past else 'is'}{'' if is_determined else ' the'}"
-            is_unique = any(word.lower_ in ("of", "'s") for word in title)
-            is_cut = title[-1].nbor().pos_ == "ADP"
-            doubt = 0.5 - 0.3 * is_unique + 0.8 * is_cut
-            yield Rewording([opening, *title], person.answer, "PERSON", doubt)
 
 
 def _in_place(said: Statement, mention: Mention) -> list[Part]:
