@@ -19,18 +19,22 @@ def plain(layer: nn.Linear, input: Tensor) -> Tensor:
     return output
 
 
+def for_product(factor: Tensor) -> Tensor:
+    """Round a factor as a CPU's autocast would, which it doesn't do for a backward of our own."""
+    return factor.bfloat16() if torch.is_autocast_enabled("cpu") else factor
+
+
 def for_one_loop(like: Tensor) -> Linear:
     """Make a stand-in for `plain` that serves one loop, with the same outputs and gradients."""
-    # On a GPU it gains nothing, and autocast needs the plain layer.
-    if not (torch.is_grad_enabled() and like.is_cpu) or torch.is_autocast_enabled("cpu"):
+    if not (torch.is_grad_enabled() and like.is_cpu):  # on a GPU it gains nothing
         return plain
     taped: dict[nn.Linear, tuple[Tensor, Tape]] = {}
 
     def deferring(layer: nn.Linear, input: Tensor) -> Tensor:
         if layer not in taped:
             tape: Tape = []
-            taped[layer] = _Collect.apply(layer.weight, tape), tape  # type: ignore[no-untyped-call]
-        output: Tensor = _Step.apply(input, *taped[layer])  # type: ignore[no-untyped-call]
+            taped[layer] = _Collect.apply(for_product(layer.weight), tape), tape  # type: ignore[no-untyped-call]
+        output: Tensor = _Step.apply(for_product(input), *taped[layer])  # type: ignore[no-untyped-call]
         return output if layer.bias is None else output + layer.bias
 
     return deferring

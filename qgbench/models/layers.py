@@ -33,10 +33,11 @@ class Bidirectional(nn.Module):
             return states.flatten(0, 1).index_select(0, order).view_as(states)
 
         # Under autocast cuDNN would use float16, whose gradients underflow without a loss scaler.
-        with torch.autocast(inputs.device.type, enabled=False):
+        with torch.autocast("cuda", enabled=False):
             rightward = self.rightward(inputs)[0]
             leftward = reverse(self.leftward(reverse(inputs))[0])
-        return rightward, leftward, torch.cat([rightward[rows, last], leftward[:, 0]], -1)
+        ends = torch.cat([rightward[rows, last], leftward[:, 0]], -1)
+        return rightward, leftward, ends.to(inputs.dtype)  # a decoder's state then isn't rounded
 
 
 class AdditiveAttention(nn.Module):

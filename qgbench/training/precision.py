@@ -8,21 +8,15 @@ import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from qgbench.base.cpu import Precision, prefers_bfloat16
-from qgbench.models.base import Model, Recurrent
 from qgbench.models.hardware import Hardware
 
 
-def choose_precision(
-    asked: Precision | Literal["auto"], model: Model, hardware: Hardware
-) -> Precision:
-    """What was asked for, or with "auto" bfloat16 wherever it is the faster."""
+def choose_precision(asked: Precision | Literal["auto"], hardware: Hardware) -> Precision:
+    """What was asked for, or with "auto" bfloat16 wherever the hardware has it."""
     if asked != "auto":
         return asked
-    if hardware.device.type != "cpu":
-        return "bfloat16" if hardware.bf16 else "float32"
-    # A recurrent step's products are too small to repay their conversion.
-    gains = prefers_bfloat16() and not isinstance(model, Recurrent)
-    return "bfloat16" if gains else "float32"
+    has_it = prefers_bfloat16() if hardware.device.type == "cpu" else hardware.bf16
+    return "bfloat16" if has_it else "float32"
 
 
 @contextmanager

@@ -33,7 +33,7 @@ class Trainer:
         self.settings = settings
         self.hardware = hardware
         self.seed = seed
-        self.precision = choose_precision(settings.precision, model, hardware)
+        self.precision = choose_precision(settings.precision, hardware)
         self._network = DistributedDataParallel(model) if hardware.processes > 1 else model
         per_epoch = math.ceil(len(examples) / settings.batch_size)
         self.total_steps = settings.steps or settings.epochs * per_epoch

@@ -87,6 +87,19 @@ def test_gradients_equal_plain_autograd(make, name, rows, monkeypatch):
     torch.testing.assert_close(fast, expected, atol=1e-4, rtol=1e-4)
 
 
+@pytest.mark.parametrize("name", RECURRENT)
+def test_gradients_in_bfloat16_point_the_same_way(make, name, rows):
+    system = make(name)
+    batch, weights = batch_of(system, rows[:9]), list(system.model.parameters())
+    exact = torch.autograd.grad(system.model(batch).log_p.sum(), weights)
+    with torch.autocast("cpu", torch.bfloat16):
+        log_p = system.model(batch).log_p
+    # The attention's query and bias move every score nearly alike, so their gradients all but cancel.
+    noise = 0.001 * max(gradient.norm() for gradient in exact)
+    for rough, expected in zip(torch.autograd.grad(log_p.sum(), weights), exact, strict=True):
+        assert (rough - expected).norm() <= 0.05 * expected.norm() + noise
+
+
 @pytest.mark.parametrize("name", [*RECURRENT, "unilm", "unilm-wt"])
 @torch.no_grad()
 def test_a_step_never_reads_a_value_on_the_host(make, name, rows):
@@ -163,17 +176,21 @@ def test_a_word_gets_the_sum_of_its_actions_and_positions(make):
     )
 
 
-def test_keyword_weights_cover_only_the_answer(make):
+@pytest.mark.parametrize("layers", [1, 4])
+def test_the_keyword_net_is_the_papers_and_covers_only_the_answer(make, layers):
     system = make("ass2s")
     rows = [
         own_row("Otters eat fish.", "fish"),
         own_row("Otters eat very old fish.", "very old fish"),
     ]
     memory, state = system.model.start(batch_of(system, rows))
-    weights = seq2seq.keyword_weights(state["s"], memory)[:, 0]
-    assert weights[0].tolist() == [1, 0, 0]
-    assert weights[1].sum().item() == pytest.approx(1)
-    assert weights[1].min() > 0
+    contexts = 20 * torch.randn_like(state["s"])
+    found = seq2seq.keywords(contexts, memory, layers)
+    for row, words in enumerate([1, 3]):
+        answer, o = memory["answer"][row, :words], contexts[row]
+        for _ in range(layers):
+            o = (o @ answer.T).softmax(-1) @ answer
+        torch.testing.assert_close(found[row], o)
 
 
 @pytest.mark.parametrize(

@@ -6,38 +6,31 @@ import torch
 import qgbench
 from qgbench.models.hardware import Hardware, choose_device
 from qgbench.training.precision import choose_precision
-from qgbench.training.settings import MODELS
 from tests.helpers import read_lines
 
 CPU = Hardware(torch.device("cpu"))
 
 
-def model(name):
-    """Only its class matters."""
-    return object.__new__(MODELS[name])
-
-
 @pytest.mark.parametrize(
-    ("capabilities", "name", "asked", "expected"),
+    ("capabilities", "asked", "expected"),
     [
-        ({"amx_bf16": True}, "unilm", "auto", "bfloat16"),
-        ({"amx_bf16": False, "avx512_bf16": True}, "encoder-decoder", "auto", "bfloat16"),
-        ({"amx_bf16": False, "avx512_bf16": False, "avx2": True}, "unilm", "auto", "float32"),
-        ({"neon": True}, "unilm", "auto", "float32"),
-        ({"amx_bf16": True}, "pointer", "auto", "float32"),
-        ({"amx_bf16": True}, "unilm", "float32", "float32"),
-        ({}, "pointer", "bfloat16", "bfloat16"),
+        ({"amx_bf16": True}, "auto", "bfloat16"),
+        ({"amx_bf16": False, "avx512_bf16": True}, "auto", "bfloat16"),
+        ({"amx_bf16": False, "avx512_bf16": False, "avx2": True}, "auto", "float32"),
+        ({"neon": True}, "auto", "float32"),
+        ({"amx_bf16": True}, "float32", "float32"),
+        ({}, "bfloat16", "bfloat16"),
     ],
 )
 def test_bfloat16_is_the_default_only_where_it_is_faster(
-    monkeypatch, capabilities, name, asked, expected
+    monkeypatch, capabilities, asked, expected
 ):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: capabilities)
-    assert choose_precision(asked, model(name), CPU) == expected
+    assert choose_precision(asked, CPU) == expected
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["unilm-wt", "t5"])
+@pytest.mark.parametrize("name", ["unilm-wt", "t5", "pointer-wt", "ass2s"])
 def test_bfloat16_follows_float32s_losses_and_is_recorded(name, sample, tmp_path):
     losses = {}
     for precision in ("float32", "bfloat16"):
@@ -60,4 +53,4 @@ def test_apples_gpu_is_taken_on_request_where_torch_has_it(monkeypatch):
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
     apple = Hardware(choose_device("mps"))
     assert apple.device.type == "mps"
-    assert choose_precision("auto", model("unilm"), apple) == "float32"
+    assert choose_precision("auto", apple) == "float32"

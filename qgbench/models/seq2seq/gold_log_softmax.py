@@ -10,14 +10,15 @@ import torch
 from torch import Tensor
 from torch.autograd import Function
 
+from qgbench.models.deferred import for_product
 from qgbench.models.layers import log_softmax
 
 
 def gold_log_softmax(queries: Tensor, words: Tensor, gold: Tensor) -> Tensor:
     """`log_softmax(queries @ words.T)` at `gold`, for queries [N, D], words [V, D] and gold [N]."""
-    if not queries.is_cpu or torch.is_autocast_enabled("cpu"):
+    if not queries.is_cpu:
         return log_softmax(queries @ words.T).gather(1, gold[:, None])[:, 0]
-    log_p: Tensor = _GoldLogSoftmax.apply(queries, words, gold)  # type: ignore[no-untyped-call]
+    log_p: Tensor = _GoldLogSoftmax.apply(for_product(queries), for_product(words), gold)  # type: ignore[no-untyped-call]
     return log_p
 
 
@@ -26,11 +27,10 @@ class _GoldLogSoftmax(Function):
     def forward(context: Any, queries: Tensor, words: Tensor, gold: Tensor) -> Tensor:
         scores = queries @ words.T  # [N, V]
         rows = torch.arange(len(gold))
-        chosen = scores[rows, gold]
-        peak, likeliest = scores.max(1)
+        below_peak = scores[rows, gold].float() - scores.amax(1)
         p = torch.softmax(scores, 1, out=scores)
         # The likeliest word's probability can't underflow, so it gives the normaliser safely.
-        log_p = chosen - peak + p[rows, likeliest].log()
+        log_p = below_peak + p.amax(1).float().log()
         p[rows, gold] -= 1
         context.save_for_backward(queries, words, p)
         return log_p
@@ -38,6 +38,6 @@ class _GoldLogSoftmax(Function):
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor | None, None]:
         queries, words, error = context.saved_tensors
-        weight = -gradient[:, None]
+        weight = -gradient[:, None].to(error.dtype)
         of_words = error.T @ (weight * queries) if context.needs_input_grad[1] else None
         return weight * (error @ words), of_words, None

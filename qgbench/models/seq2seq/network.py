@@ -65,6 +65,7 @@ class Seq2seq(Recurrent):
             real = batch["answer"] != PAD
             *directions, h_final = self.answer_encoder(x, real)  # (11), (12)
             memory["answer"] = torch.cat(directions, -1).to(memory["keys"].dtype)  # [B, A, 2H]
+            memory["answer_products"] = memory["answer"] @ memory["answer"].mT  # [B, A, A]
             memory["answer_padding"] = torch.where(real, 0.0, IMPOSSIBLE)[:, None]
             if self.settings.answer_start:
                 s = h_final  # (13)
@@ -104,10 +105,7 @@ class Seq2seq(Recurrent):
             _, c = self.attention(memory, s, linear)  # (8) to (10)
         contexts = [self.dropout(c)]
         if self.settings.keyword_layers:
-            o = c  # (14)
-            for _ in range(self.settings.keyword_layers):
-                o = keyword_weights(o, memory).to(memory["answer"].dtype) @ memory["answer"]  # (16)
-            contexts.append(o)
+            contexts.append(keywords(c, memory, self.settings.keyword_layers))
         s, cell = self.decoder(word_share, contexts, s, cell, linear)  # (6) or (17)
         if self.settings.attend == "after":  # for the generator and the next step
             _, c = self.attention(memory, s, linear)
@@ -123,6 +121,17 @@ class Seq2seq(Recurrent):
         return q, self.W_o.weight  # (7)
 
 
-def keyword_weights(o: Tensor, memory: Tensors) -> Tensor:
-    """(15): for each hypothesis, a distribution over the real answer tokens [B, K, A]."""
-    return ((o @ memory["answer"].mT).float() + memory["answer_padding"]).softmax(-1)
+def keywords(c: Tensor, memory: Tensors, layers: int) -> Tensor:
+    """The keyword-net's output o [B, K, 2H].
+
+    Each layer's output is a mix of the answer's states, so the next layer's scores are the same mix
+    of their products with each other. Only the last layer's output is ever formed.
+    """
+
+    def attend(scores: Tensor) -> Tensor:
+        return (scores.float() + memory["answer_padding"]).softmax(-1).to(scores.dtype)  # (15)
+
+    p = attend(c @ memory["answer"].mT)  # (14) [B, K, A]
+    for _ in range(layers - 1):
+        p = attend(p @ memory["answer_products"])
+    return p @ memory["answer"]  # (16)
