@@ -60,10 +60,9 @@ class Bench(Decoder):
         return counter.get_total_flops() / examples
 
 
-def product_rate(hardware: Hardware) -> float:
-    size = 8192 if hardware.device.type == "cuda" else 2048
-    dtype = torch.bfloat16 if hardware.bf16 else torch.float32
-    matrix = torch.randn(size, size, device=hardware.device, dtype=dtype)
+def product_rate(device: torch.device, precision: str) -> float:
+    size = 8192 if device.type == "cuda" else 2048
+    matrix = torch.randn(size, size, device=device, dtype=getattr(torch, precision))
     return median(rate(lambda: 2 * size**3 * bool((matrix @ matrix).any())) for _ in range(7))
 
 
@@ -87,7 +86,8 @@ def joey_rates(bench: Bench, python: str) -> list[float]:
 def report(bench: Bench, joey: str | None = None) -> None:
     ours, theirs = [], []
     for _ in range(ROUNDS):  # in turns, since a machine's speed drifts
-        ours.append((bench.training_rate(), bench.decoding_rate(), product_rate(bench.hardware)))
+        products = product_rate(bench.hardware.device, bench.trainer.precision)
+        ours.append((bench.training_rate(), bench.decoding_rate(), products))
         theirs += [joey_rates(bench, joey)] if joey else []
     training, decoding, products = map(median, zip(*ours, strict=True))
     line = f"{bench.label:26} {training:7.1f} examples/s {decoding:7.1f} questions/s"

@@ -1,9 +1,10 @@
-"""Training the Transformers on a CPU, beside Hugging Face's `Trainer` with its defaults.
+"""Training on a CPU, beside Hugging Face's `Trainer` with its defaults.
 
     python benchmarks/training_speed.py PREPARED_FOLDER [BASELINE...]
 
 Both sides get the same network, rows and batch size, and as many steps. The `Trainer` runs in
-float32 on batches in random order, as it does unless it is told otherwise.
+float32 on batches in random order, as it does unless it is told otherwise. With `--float32` the
+other side is our own trainer in that precision.
 """
 
 import argparse
@@ -12,6 +13,8 @@ import math
 import tempfile
 import time
 from copy import deepcopy
+from functools import partial
+from unittest.mock import patch
 
 import torch
 import transformers
@@ -72,21 +75,28 @@ def peer_rate(bench: Bench) -> float:
     return steps * size / (clock.ends[-1] - clock.ends[0])
 
 
+def float32_rate(bench: Bench) -> float:
+    with patch.object(bench.trainer, "precision", "float32"):
+        return bench.training_rate()
+
+
 def main() -> None:
     gc.set_threshold(100_000)  # as the command line does
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data")
     parser.add_argument("baselines", nargs="*", default=["unilm-wt", "unilm", "t5"])
     parser.add_argument("--rows", type=int, default=128, help="examples in each timing")
+    parser.add_argument("--float32", action="store_true", help="in place of the Trainer")
     arguments = parser.parse_args()
+    other, other_rate = ("float32", float32_rate) if arguments.float32 else ("Trainer", peer_rate)
     data = Prepared.open(arguments.data)
     print(CPU.describe().device, "with", torch.get_num_threads(), "threads")
     for name in arguments.baselines:
         bench = Bench(data, CPU, name, "cpu", rows=arguments.rows)
-        ours, theirs = in_turns(bench.training_rate, lambda bench=bench: peer_rate(bench))
+        ours, theirs = in_turns(bench.training_rate, partial(other_rate, bench))
         minutes = math.ceil(bench.settings.steps * bench.settings.batch_size / ours / 60)
         print(
-            f"{name} in {bench.trainer.precision}: {ours:.1f} examples/s, the Trainer "
+            f"{name} in {bench.trainer.precision}: {ours:.1f} examples/s, {other} "
             f"{theirs:.1f}, so {ours / theirs:.2f}× as fast. The preset takes {minutes} minutes.",
             flush=True,
         )

@@ -17,6 +17,7 @@ from uncached import Uncached
 from qgbench.data.store import Prepared
 from qgbench.models.hardware import choose_device, running_on
 from qgbench.runs.loading import load_generator
+from qgbench.training.precision import choose_precision
 
 BERT = {"weights": "google-bert/bert-base-cased", "layers": 0}
 
@@ -87,7 +88,9 @@ def main() -> None:
     arguments = parser.parse_args()
     data = Prepared.open(arguments.data)
     with running_on(choose_device(arguments.device)) as hardware:
-        print(hardware.describe(), f"{product_rate(hardware) / 1e9:.0f} GFLOP/s")
+        precision = choose_precision("auto", hardware)
+        products = product_rate(hardware.device, precision)
+        print(hardware.describe(), f"{products / 1e9:.0f} GFLOP/s in {precision}")
         for name in ("unilm", "unilm-wt", "t5"):
             report_training(Bench(data, hardware, name, "cpu", rows=64))
         report_fixed_steps(Decoder(data, hardware, "t5", "paper", 16))

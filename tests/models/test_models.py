@@ -94,7 +94,7 @@ def test_gradients_in_bfloat16_point_the_same_way(make, name, rows):
     exact = torch.autograd.grad(system.model(batch).log_p.sum(), weights)
     with torch.autocast("cpu", torch.bfloat16):
         log_p = system.model(batch).log_p
-    # The attention's query and bias move every score nearly alike, so their gradients all but cancel.
+    # The attention's query and bias move all scores nearly alike, so their gradients almost cancel.
     noise = 0.001 * max(gradient.norm() for gradient in exact)
     for rough, expected in zip(torch.autograd.grad(log_p.sum(), weights), exact, strict=True):
         assert (rough - expected).norm() <= 0.05 * expected.norm() + noise
