@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from qgbench.models.deferred import Linear, plain
+from qgbench.models.deferred import Linear, for_product, plain
 
 # Stands in for log 0 where -inf would turn a gradient into NaN.
 IMPOSSIBLE = -1e9
@@ -32,12 +32,16 @@ class Bidirectional(nn.Module):
         def reverse(states: Tensor) -> Tensor:
             return states.flatten(0, 1).index_select(0, order).view_as(states)
 
+        precision = inputs.dtype
+        if isinstance(self.rightward, nn.LSTM):
+            # Its kernel is chosen before autocast rounds, and may not exist in bfloat16.
+            inputs = for_product(inputs)
         # Under autocast cuDNN would use float16, whose gradients underflow without a loss scaler.
         with torch.autocast("cuda", enabled=False):
             rightward = self.rightward(inputs)[0]
             leftward = reverse(self.leftward(reverse(inputs))[0])
         ends = torch.cat([rightward[rows, last], leftward[:, 0]], -1)
-        return rightward, leftward, ends.to(inputs.dtype)  # a decoder's state then isn't rounded
+        return rightward, leftward, ends.to(precision)  # a decoder's state then isn't rounded
 
 
 class AdditiveAttention(nn.Module):

@@ -124,16 +124,17 @@ def test_bfloat16_stays_close(make, name, rows):
 
 
 @pytest.mark.parametrize("name", ["pointer-wt", "ass2s"])
-def test_recurrent_layers_run_outside_autocast(make, name, rows):
+def test_recurrent_layers_run_outside_a_gpus_autocast(make, name, rows):
     system, seen = make(name), []
     for layer in system.model.modules():
         if isinstance(layer, torch.nn.RNNBase):
-            layer.register_forward_hook(
-                lambda _, __, out: seen.append((torch.is_autocast_enabled("cpu"), out[0].dtype))
-            )
-    with torch.autocast("cpu", torch.bfloat16):
+            layer.register_forward_hook(lambda *_: seen.append(torch.is_autocast_enabled("cuda")))
+    torch.set_autocast_enabled("cuda", True)  # the context manager would need a GPU
+    try:
         system.model(batch_of(system, rows[:3]))
-    assert set(seen) == {(False, torch.float32)}
+    finally:
+        torch.set_autocast_enabled("cuda", False)
+    assert set(seen) == {False}
 
 
 @pytest.mark.parametrize("name", RECURRENT)

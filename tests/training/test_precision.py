@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 
 import pytest
 import torch
@@ -54,3 +57,17 @@ def test_apples_gpu_is_taken_on_request_where_torch_has_it(monkeypatch):
     apple = Hardware(choose_device("mps"))
     assert apple.device.type == "mps"
     assert choose_precision("auto", apple) == "float32"
+
+
+@pytest.mark.slow
+def test_an_lstm_takes_bfloat16_on_a_processor_without_it():
+    program = (
+        "import torch; from qgbench.models.layers import Bidirectional\n"
+        "with torch.autocast('cpu', torch.bfloat16):\n"
+        "    Bidirectional(torch.nn.LSTM, 3, 4)(torch.ones(1, 2, 3), torch.ones(1, 2).bool())"
+    )
+    older = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}
+    done = subprocess.run(
+        [sys.executable, "-c", program], env=older, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
