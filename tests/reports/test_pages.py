@@ -118,6 +118,7 @@ def test_the_leaderboard_fits_a_phone(browser, board):
         assert "pointer-wt.smoke (sample)" in names(page.locator("table:visible").first)
         for link in ("sample", "All data sets"):
             page.get_by_role("link", name=link).click()
+            page.wait_for_load_state()  # a click doesn't wait for the style sheet
             assert page.evaluate("document.documentElement.scrollWidth") == 360
         assert page.title() == "qgbench: Leaderboard"
 
