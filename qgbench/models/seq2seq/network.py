@@ -64,9 +64,11 @@ class Seq2seq(Recurrent):
             x = self.dropout(self.embedding(batch["answer"]))
             real = batch["answer"] != PAD
             *directions, h_final = self.answer_encoder(x, real)  # (11), (12)
-            memory["answer"] = torch.cat(directions, -1).to(memory["keys"].dtype)  # [B, A, 2H]
-            memory["answer_products"] = memory["answer"] @ memory["answer"].mT  # [B, A, A]
-            memory["answer_padding"] = torch.where(real, 0.0, IMPOSSIBLE)[:, None]
+            if self.settings.keyword_layers:
+                answer = torch.cat(directions, -1).to(memory["keys"].dtype)  # [B, A, 2H]
+                memory["answer"] = answer
+                memory["answer_products"] = answer @ answer.mT  # [B, A, A]
+                memory["answer_padding"] = torch.where(real, 0.0, IMPOSSIBLE)[:, None]
             if self.settings.answer_start:
                 s = h_final  # (13)
         s = s[:, None]  # [B, 1, 2H]
