@@ -1,4 +1,4 @@
-"""Faster arithmetic on a CPU, for a network whose weights no longer change."""
+"""Faster arithmetic on a CPU, for a network that isn't being trained."""
 
 import ctypes
 import mmap
@@ -48,6 +48,14 @@ def onednn_is_faster() -> bool:
     processor = torch.cpu.get_capabilities()
     is_amd = "AMD" in str(processor.get("cpu_name"))
     return is_amd and bool(processor.get("avx512_f")) and torch.backends.mkldnn.is_available()
+
+
+def dense(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """Do what torch's `linear` does, by oneDNN where that is faster and no gradient can follow."""
+    if torch.is_inference_mode_enabled() and inputs.is_cpu and onednn_is_faster():
+        keep_few_kernels()
+        return _linear(weight, bias, inputs)
+    return nn.functional.linear(inputs, weight, bias)
 
 
 def keep_few_kernels() -> None:

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from qgbench.base.cpu import dense
 from qgbench.models.deferred import Linear, for_product, plain
 
 # Stands in for log 0 where -inf would turn a gradient into NaN.
@@ -125,6 +126,13 @@ class Dropout(nn.Dropout):
         bits = torch.empty((input.numel() + 3) // 4, dtype=torch.int64).random_(-(2**63), None)
         draws = bits.view(torch.int16)[: input.numel()].view(input.shape)
         return input * (draws >= round(self.p * 2**16) - 2**15).to(input.dtype).div_(1 - self.p)
+
+
+class Dense(nn.Linear):
+    """A linear layer that is large enough for the choice of kernel to matter in decoding."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        return dense(input, self.weight, self.bias)
 
 
 class Maxout(nn.Module):

@@ -10,6 +10,7 @@ from transformers import BertConfig, BertForMaskedLM, BertForPreTraining, BertTo
 from benchmarks.uncached import Uncached
 from qgbench import QGBenchError
 from qgbench.annotate.transform import TAG_OF_TYPE
+from qgbench.base import cpu
 from qgbench.decoding.search import beam_search
 from qgbench.models.unilm import weights as bert_weights
 from tests.helpers import own_row
@@ -69,6 +70,32 @@ def test_targets_are_masked_at_the_papers_rate(make, rows):
         == pytest.approx(0.8 * int(batch["target"].count_nonzero()), 0.03)
     )
     assert 0.7 < masked[batch["target"] == system.codec.end].float().mean() < 0.9
+
+
+def test_training_attends_as_torch_does(make):
+    bert = make("unilm", dropout=0.0).model.bert
+    q, k, v = torch.randn(3, 2, 4, 6, 8)
+    allowed = (torch.rand(2, 6, 6) < 0.5) | torch.eye(6, dtype=torch.bool)
+    expected = torch.nn.functional.scaled_dot_product_attention(q, k, v, allowed[:, None])
+    torch.testing.assert_close(bert.train().under(allowed)(0, q, k, v), expected)
+
+
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="this torch has no oneDNN")
+@pytest.mark.parametrize("name", ["unilm", "unilm-wt", "pointer", "ass2s"])
+def test_onednn_finds_the_same_hypotheses(make, name, rows, monkeypatch):
+    system = make(name)
+    codec, batch = system.codec, batch_of(system, rows[::97])
+    options = {"beam": 3, "max_length": 8, "length_penalty": 1, "banned": codec.banned}
+
+    def search(by_onednn):
+        monkeypatch.setattr(cpu, "onednn_is_faster", lambda: by_onednn)
+        return [
+            h for row in beam_search(system.model, batch, end=codec.end, **options) for h in row
+        ]
+
+    ours, torchs = search(True), search(False)
+    assert [h.ids for h in ours] == [h.ids for h in torchs] != []
+    assert [h[1] for h in ours] == pytest.approx([h[1] for h in torchs], abs=1e-4)
 
 
 @BOTH
@@ -244,10 +271,37 @@ def test_a_bare_vocabulary_keeps_its_case(make, checkpoint):
     assert codec.encode(own_row("b B", "B", "A a"))["target"] == [5, 6, 3]
 
 
-def test_a_missing_head_is_reported(make, checkpoint):
-    file = checkpoint[0] / "model.safetensors"
+def remove_head(folder):
+    file = folder / "model.safetensors"
     save_file({k: v.clone() for k, v in load_file(file).items() if k.startswith("bert.")}, file)
-    assert "head.bias" in make("unilm", weights=str(checkpoint[0])).model.initialize().missing
+
+
+@torch.no_grad()
+def test_a_missing_head_starts_from_the_embeddings_and_the_questions(make, checkpoint):
+    remove_head(checkpoint[0])
+    asked = [own_row("a b", "b", "a c ?"), own_row("a b", "b", "d d ?")]
+    system = make("unilm", on=asked, weights=str(checkpoint[0]))
+    assert "head.bias" in system.model.initialize().missing
+    head, pieces = system.model.head, system.model.embedding.weight
+    counts = {"a": 1, "c": 1, "d": 2, "?": 2, "[SEP]": 2}
+    smoothed = torch.tensor([counts.get(piece, 0) + 1.0 for piece in system.codec.words])
+    torch.testing.assert_close(head.bias.exp(), smoothed / smoothed.sum())
+    h = torch.randn(5, 128) / 2
+    directly = (torch.layer_norm(h, [128]) @ pieces.T + head.bias).log_softmax(-1)
+    torch.testing.assert_close(head(h, pieces), directly, atol=0.03, rtol=0)
+
+
+@pytest.mark.parametrize(("has_head", "gain"), [(True, 0.5), (False, 1.0)])
+def test_wt_keeps_the_last_norm_only_if_it_served_a_head(make, checkpoint, has_head, gain):
+    folder, theirs = checkpoint
+    for layer in theirs.bert.encoder.layer:
+        torch.nn.init.constant_(layer.output.LayerNorm.weight, 0.5)
+    theirs.save_pretrained(folder)
+    if not has_head:
+        remove_head(folder)
+    model = make("unilm-wt", weights=str(folder)).model
+    model.initialize()
+    assert [layer.output_norm.weight.unique().item() for layer in model.bert.layers] == [0.5, gain]
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from qgbench.models.deferred import Linear, for_one_loop, plain
 from qgbench.models.layers import (
     AdditiveAttention,
     Bidirectional,
+    Dense,
     Dropout,
     GRUCell,
     Maxout,
@@ -43,9 +44,9 @@ class Pointer(Recurrent):
         self.attention = AdditiveAttention(hidden, hidden, hidden)
         # g2. Without WT it is the usual generator over the whole vocabulary, with no v_answer.
         self.g2 = nn.Sequential(
-            nn.Linear((3 if self.transforms else 2) * hidden, hidden),
+            Dense((3 if self.transforms else 2) * hidden, hidden),
             nn.Tanh(),
-            nn.Linear(hidden, codec.outputs - codec.types),
+            Dense(hidden, codec.outputs - codec.types),
         )
         if self.transforms:
             self.g1 = nn.Sequential(

@@ -5,6 +5,7 @@ Kim, Lee, Shin and Jung, "Improving Neural Question Generation using Answer Sepa
 import torch
 from torch import Tensor, nn
 
+from qgbench.base.cpu import dense
 from qgbench.models.base import PAD, Likelihood, Positions, Recurrent, Tensors
 from qgbench.models.deferred import Linear, for_one_loop, plain
 from qgbench.models.layers import (
@@ -92,7 +93,7 @@ class Seq2seq(Recurrent):
         word_share = self.decoder.word(self.embedding(tokens))
         s, cell, c = self.advance(memory, word_share, state["s"], state["cell"], state["c"])
         query, words = self._generator(s, c)
-        return log_softmax(query @ words.T), {"s": s, "cell": cell, "c": c}  # (7) or (20)
+        return log_softmax(dense(query, words)), {"s": s, "cell": cell, "c": c}  # (7) or (20)
 
     def advance(
         self,

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from qgbench.models.layers import Dropout
+from qgbench.models.layers import IMPOSSIBLE, Dense, Dropout
 
 # From a layer's number and its queries, keys and values […, heads, T, size] to what was attended.
 Attend = Callable[[int, Tensor, Tensor, Tensor], Tensor]
@@ -29,13 +31,13 @@ class Layer(nn.Module):
         super().__init__()
         hidden = shape.hidden
         self.heads = shape.heads
-        self.query = nn.Linear(hidden, hidden)
-        self.key = nn.Linear(hidden, hidden)
-        self.value = nn.Linear(hidden, hidden)
-        self.merge = nn.Linear(hidden, hidden)
+        self.query = Dense(hidden, hidden)
+        self.key = Dense(hidden, hidden)
+        self.value = Dense(hidden, hidden)
+        self.merge = Dense(hidden, hidden)
         self.attention_norm = nn.LayerNorm(hidden, shape.epsilon)
-        self.expand = nn.Linear(hidden, shape.inner)
-        self.shrink = nn.Linear(shape.inner, hidden)
+        self.expand = Dense(hidden, shape.inner)
+        self.shrink = Dense(shape.inner, hidden)
         self.output_norm = nn.LayerNorm(hidden, shape.epsilon)
         self.dropout = Dropout(dropout)
 
@@ -80,5 +82,13 @@ class Bert(nn.Module):
 
     def under(self, allowed: Tensor) -> Attend:
         """(12): position i of a row attends to j where `allowed` [B, T, T] is true."""
+        if self.training and allowed.is_cpu:
+            return partial(self._plain_attention, torch.where(allowed[:, None], 0.0, IMPOSSIBLE))
         dropout = self.dropout.p if self.training else 0.0
         return lambda _, q, k, v: F.scaled_dot_product_attention(q, k, v, allowed[:, None], dropout)
+
+    def _plain_attention(self, mask: Tensor, _: int, q: Tensor, k: Tensor, v: Tensor) -> Tensor:
+        """On a CPU, torch's own kernels either leave bfloat16 or have a slow backward pass."""
+        scores = (q * q.size(-1) ** -0.5) @ k.mT + mask.to(q.dtype)
+        weights: Tensor = self.dropout(scores.softmax(-1))
+        return weights @ v

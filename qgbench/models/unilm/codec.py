@@ -5,11 +5,12 @@ answer mask is [MASK].
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
 from itertools import chain, groupby
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from annotated_types import Gt, Le
 
@@ -75,6 +76,7 @@ class UniLMCodec(ChangingCodec):
             self.outputs = [*generated, *self.type_ids.values()]
             self._generated = {piece: index for index, piece in enumerate(self.outputs)}
         else:
+            self.piece_counts = tables.get("piece_counts", {})
             self.end = self.separator
             self.unknown = ids["[UNK]"]
             bracketed = (index for index, piece in enumerate(pieces) if re.match(r"\[.+\]", piece))
@@ -101,14 +103,15 @@ class UniLMCodec(ChangingCodec):
                 f"{settings.weights} lacks the pieces {' and '.join(ANSWER_MARKS)}, which mark "
                 "the answer. Pass --set mark_answer=false."
             )
-        asked = []
+        questions = (texts(without_types(in_sentence(row).question)) for row in rows)
         if settings.word_transformation:
-            roots = (texts(without_types(in_sentence(row).question)) for row in rows)
-            asked = by_frequency(roots)[: settings.output_words]
+            outputs: Tables = {"output_words": by_frequency(questions)[: settings.output_words]}
+        else:
+            outputs = {"piece_counts": _count_pieces(tokenizer, questions)}
         return {
             "shape": asdict(shape),
             "tokenizer": tokenizer,
-            "output_words": asked,
+            **outputs,
             **fit_features(settings, map(Changer(settings).unmasked, rows)),
             **own_symbols(settings, rows),
         }
@@ -191,3 +194,9 @@ class UniLMCodec(ChangingCodec):
         """Join WordPieces into words. Punctuation stays apart, since its spacing is lost."""
         text = "".join(f" {self.words[piece]}" for piece in pieces)
         return tuple(text.replace(" ##", "").split())
+
+
+def _count_pieces(tokenizer: dict[str, Any], questions: Iterable[list[str]]) -> dict[str, int]:
+    encode = read_tokenizer(tokenizer).encode
+    split = (encode(" ".join(words), add_special_tokens=False).tokens for words in questions)
+    return dict(Counter(piece for pieces in split for piece in (*pieces, "[SEP]")))

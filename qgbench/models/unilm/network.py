@@ -2,17 +2,20 @@
 "Inflected Forms Are Redundant in Question Generation Models".
 """
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import cast
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from qgbench.base.cpu import dense
 from qgbench.models.base import PAD, InitialWeights, Likelihood, Model, Positions, Tensors
 from qgbench.models.changes.features import AddedFeatures
 from qgbench.models.copying import Actions, copied_ids, remember_copies
 from qgbench.models.layers import IMPOSSIBLE, log_softmax, smoothed
-from qgbench.models.unilm.bert import Bert, BertShape
+from qgbench.models.unilm.bert import Bert, BertShape, Layer
 from qgbench.models.unilm.codec import UniLMCodec, UniLMSettings
 from qgbench.models.unilm.weights import load_bert_weights
 
@@ -26,8 +29,19 @@ class WholeVocabulary(nn.Module):
         self.norm = nn.LayerNorm(shape.hidden, shape.epsilon)
         self.bias = nn.Parameter(torch.zeros(shape.vocabulary))
 
+    @torch.no_grad()
+    def start_untrained(self, piece_counts: Mapping[str, int], pieces: Sequence[str]) -> None:
+        """Pass states straight to the embeddings, and expect each piece as often as it was seen.
+
+        Random weights would scramble what the encoder already knows of its own embeddings.
+        """
+        nn.init.eye_(self.transform.weight)
+        self.transform.bias.fill_(3)  # where GELU is straight, and the norm takes it off again
+        counts = torch.tensor([piece_counts.get(piece, 0) + 1.0 for piece in pieces])
+        self.bias.copy_((counts / counts.sum()).log())
+
     def forward(self, h: Tensor, pieces: Tensor) -> Tensor:
-        return log_softmax(F.linear(self.norm(F.gelu(self.transform(h))), pieces, self.bias))
+        return log_softmax(dense(self.norm(F.gelu(self.transform(h))), pieces, self.bias))
 
 
 class UniLM(Model):
@@ -60,6 +74,11 @@ class UniLM(Model):
         table = self.embedding.weight.data
         for kind, examples in self.codec.type_examples().items():
             table[kind] = table[examples].mean(0)
+        if "head.transform.weight" in loaded.missing:
+            self.head.start_untrained(self.codec.piece_counts, self.codec.words)
+        if self.transforms and not any("predictions." in key for key in loaded.left_over):
+            # Its last states were scaled for another task, too small for (14) to (18) to be sharp.
+            cast(Layer, self.bert.layers[-1]).output_norm.reset_parameters()
         return loaded
 
     def forward(self, batch: Tensors, fixed_shape: bool = False) -> Likelihood:
