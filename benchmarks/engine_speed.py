@@ -91,6 +91,7 @@ def report(bench: Bench, joey: str | None = None) -> None:
         theirs += [joey_rates(bench, joey)] if joey else []
     training, decoding, products = map(median, zip(*ours, strict=True))
     line = f"{bench.label:26} {training:7.1f} examples/s {decoding:7.1f} questions/s"
+    line += f"   trained in {bench.trainer.precision}"
     if bench.hardware.device.type == "cpu" and not bench.settings.compile:
         share = training * bench.flops_per_example() / products
         line += f"   {share:.0%} of {products / 1e9:.0f} GFLOP/s"
@@ -114,7 +115,7 @@ def main() -> None:
     arguments = parser.parse_args()
     data = Prepared.open(arguments.data)
     with running_on(choose_device(arguments.device)) as hardware:
-        print(hardware.describe())
+        print(hardware)
         for preset in ("cpu", "paper"):
             report(Bench(data, hardware, "seq2seq", preset, no_repeat=0), arguments.joey)
         preset = "paper" if hardware.device.type == "cuda" else "cpu"

@@ -69,7 +69,7 @@ def main() -> None:
     data = Prepared.open(arguments.data)
     weights = {"unilm": arguments.bert, "unilm-wt": arguments.bert, "t5": arguments.t5}
     with running_on(choose_device("cuda")) as hardware:
-        print(hardware.describe())
+        print(hardware)
         for name in arguments.baselines:
             overrides = {"weights": weights[name]} if name in weights else {}
             bench = Decoder(data, hardware, name, "paper", DECODED_ROWS, **overrides)

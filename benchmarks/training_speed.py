@@ -90,7 +90,7 @@ def main() -> None:
     arguments = parser.parse_args()
     other, other_rate = ("float32", float32_rate) if arguments.float32 else ("Trainer", peer_rate)
     data = Prepared.open(arguments.data)
-    print(CPU.describe().device, "with", torch.get_num_threads(), "threads")
+    print(CPU)
     for name in arguments.baselines:
         bench = Bench(data, CPU, name, "cpu", rows=arguments.rows)
         ours, theirs = in_turns(bench.training_rate, partial(other_rate, bench))

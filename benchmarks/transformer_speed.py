@@ -90,7 +90,7 @@ def main() -> None:
     with running_on(choose_device(arguments.device)) as hardware:
         precision = choose_precision("auto", hardware)
         products = product_rate(hardware.device, precision)
-        print(hardware.describe(), f"{products / 1e9:.0f} GFLOP/s in {precision}")
+        print(f"{hardware}: {products / 1e9:.0f} GFLOP/s in {precision}")
         for name in ("unilm", "unilm-wt", "t5"):
             report_training(Bench(data, hardware, name, "cpu", rows=64))
         report_fixed_steps(Decoder(data, hardware, "t5", "paper", 16))

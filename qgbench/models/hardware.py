@@ -44,11 +44,18 @@ class Hardware:
     def autocast(self) -> AbstractContextManager[object]:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16)
 
-    def describe(self) -> Machine:
-        kind = self.device.type
-        precision = "bfloat16" if self.bf16 else "float32"
-        name = torch.cuda.get_device_name(self.device) if kind == "cuda" else _processor()
-        return Machine(kind, name, torch.get_num_threads(), self.processes, precision)
+    @property
+    def name(self) -> str:
+        on_cuda = self.device.type == "cuda"
+        return torch.cuda.get_device_name(self.device) if on_cuda else _processor()
+
+    def describe(self, precision: str) -> Machine:
+        threads = torch.get_num_threads()
+        return Machine(self.device.type, self.name, threads, self.processes, precision)
+
+    def __str__(self) -> str:
+        on_cpu = self.device.type == "cpu"
+        return f"{torch.get_num_threads()} threads of {self.name}" if on_cpu else self.name
 
 
 def choose_device(name: str | None) -> torch.device:

@@ -64,15 +64,9 @@ def time_per_word(jobs: Sequence[Job], hardware: Hardware) -> tuple[list[float],
     """Each job's milliseconds a word, and the method. They take turns, since speeds drift."""
     models = [TimedModel(job, hardware) for job in jobs]
     rounds = [[model.milliseconds_per_word() for model in models] for _ in range(ROUNDS)]
-    machine = hardware.describe()
-    device = (
-        machine.device
-        if machine.kind != "cpu"
-        else f"{machine.threads} threads of {machine.device}"
-    )
     method = (
         f"The {jobs[0].preset} preset's sizes with untrained weights, on {RECURRENT_ROWS} training "
         f"rows of {jobs[0].data} for Pointer and {TRANSFORMER_ROWS} for UniLM. A root and its type "
-        f"count as one word. The median of {ROUNDS} turns, on {device}."
+        f"count as one word. The median of {ROUNDS} turns, on {hardware}."
     )
     return [median(times) for times in zip(*rounds, strict=True)], method

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import replace
 from importlib.util import find_spec
 
 import torch
@@ -32,7 +31,7 @@ def run_trained(setup: Setup, settings: Settings) -> None:
     model = system.model.to(hardware.device)
     trainer = Trainer(model, examples, settings.training, hardware, setup.plan.seed)
     parameters = sum(tensor.numel() for tensor in model.parameters())
-    machine = replace(hardware.describe(), precision=trainer.precision)
+    machine = hardware.describe(trainer.precision)
     record = setup.first_record(origin, parameters, machine)
     record.unproducible["train"] = _unproducible(examples, system.codec.unknown)
     if hardware.processes > 1:

@@ -1,7 +1,6 @@
 """A run that only asks: a prompted model's, on this machine or on a server."""
 
 import shutil
-from dataclasses import replace
 
 from qgbench.decoding.beam_generator import BeamGenerator
 from qgbench.decoding.settings import Untrained
@@ -25,14 +24,14 @@ def run_untrained(setup: Setup, settings: Untrained) -> None:
     )
     name = settings.weights
     parameters = 0
-    machine = setup.hardware.describe()
+    precision = "float32"
     if isinstance(generator, BeamGenerator):
         name = short_name(settings.weights)
         version = version or weights_version(settings.weights)
         parameters = sum(tensor.numel() for tensor in generator.model.parameters())
-        machine = replace(machine, precision=generator.precision)
+        precision = generator.precision
     origin = Origin(name, {"version": version, "missing": [], "left_over": []}, vectors=None)
-    record = setup.first_record(origin, parameters, machine)
+    record = setup.first_record(origin, parameters, setup.hardware.describe(precision))
     test = setup.test
     rows = test.chosen(list(test.data.rows(test.split, COLUMNS)))
     with folder.claimed():

@@ -11,6 +11,7 @@ from qgbench.generation.drafting.sentences import (
     Sentence,
     Token,
     Words,
+    head_of,
     is_name,
     lemmas,
     lower,
@@ -48,7 +49,7 @@ _EXCEPTION = re.compile(r", (?:unless|except|provided|but|if|or|as long as)\b")
 
 def doubt_of_statement(said: Statement) -> float:
     verb = said.verb
-    subject = next((word for word in said.subject if word.head not in said.subject), None)
+    subject = head_of(said.subject) if said.subject else None
     is_vague = subject is not None and subject.pos_ not in ("NOUN", "PROPN")
     is_known = subject is not None and (
         subject.lower_ in ("you", "there", STAND_IN.lower())
