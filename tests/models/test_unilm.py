@@ -80,35 +80,32 @@ def test_training_attends_as_torch_does(make):
     torch.testing.assert_close(bert.train().under(allowed)(0, q, k, v), expected)
 
 
+def hypotheses(model, system, rows):
+    codec, batch = system.codec, batch_of(system, rows[::97])
+    options = {"beam": 3, "max_length": 8, "length_penalty": 1, "banned": codec.banned}
+    return [h for row in beam_search(model, batch, end=codec.end, **options) for h in row]
+
+
+def assert_same_hypotheses(found, expected):
+    assert [h.ids for h in found] == [h.ids for h in expected] != []
+    assert [h[1] for h in found] == pytest.approx([h[1] for h in expected], abs=1e-4)
+
+
 @pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="this torch has no oneDNN")
 @pytest.mark.parametrize("name", ["unilm", "unilm-wt", "pointer", "ass2s"])
 def test_onednn_finds_the_same_hypotheses(make, name, rows, monkeypatch):
     system = make(name)
-    codec, batch = system.codec, batch_of(system, rows[::97])
-    options = {"beam": 3, "max_length": 8, "length_penalty": 1, "banned": codec.banned}
-
-    def search(by_onednn):
-        monkeypatch.setattr(cpu, "onednn_is_faster", lambda: by_onednn)
-        return [
-            h for row in beam_search(system.model, batch, end=codec.end, **options) for h in row
-        ]
-
-    ours, torchs = search(True), search(False)
-    assert [h.ids for h in ours] == [h.ids for h in torchs] != []
-    assert [h[1] for h in ours] == pytest.approx([h[1] for h in torchs], abs=1e-4)
+    monkeypatch.setattr(cpu, "onednn_is_faster", lambda: True)
+    by_onednn = hypotheses(system.model, system, rows)
+    monkeypatch.setattr(cpu, "onednn_is_faster", lambda: False)
+    assert_same_hypotheses(by_onednn, hypotheses(system.model, system, rows))
 
 
 @BOTH
 def test_cached_decoding_equals_uncached(make, name, rows):
     system = make(name)
-    codec, batch = system.codec, batch_of(system, rows[::97])
-    options = {"beam": 3, "max_length": 8, "length_penalty": 1, "banned": codec.banned}
-    cached, uncached = (
-        [h for row in beam_search(model, batch, end=codec.end, **options) for h in row]
-        for model in (system.model, Uncached(system.model))
-    )
-    assert [h.ids for h in cached] == [h.ids for h in uncached] != []
-    assert [h[1] for h in cached] == pytest.approx([h[1] for h in uncached], abs=1e-4)
+    cached = hypotheses(system.model, system, rows)
+    assert_same_hypotheses(cached, hypotheses(Uncached(system.model), system, rows))
 
 
 def test_wt_never_scores_the_whole_vocabulary(make, rows):
