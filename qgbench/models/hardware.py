@@ -13,7 +13,7 @@ from pathlib import Path
 import torch
 from torch import distributed
 
-from qgbench.base.errors import QGBenchError
+from qgbench.base.errors import QGBenchError, counted
 from qgbench.store.run import Machine
 
 
@@ -54,8 +54,8 @@ class Hardware:
         return Machine(self.device.type, self.name, threads, self.processes, precision)
 
     def __str__(self) -> str:
-        on_cpu = self.device.type == "cpu"
-        return f"{torch.get_num_threads()} threads of {self.name}" if on_cpu else self.name
+        threads = counted(torch.get_num_threads(), "thread")
+        return f"{threads} of {self.name}" if self.device.type == "cpu" else self.name
 
 
 def choose_device(name: str | None) -> torch.device:
