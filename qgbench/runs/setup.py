@@ -22,8 +22,15 @@ class Setup:
     hardware: Hardware
     key_variable: str | None  # for a server; it is never stored
 
+    @property
+    def earlier_machine(self) -> Machine | None:
+        """Where the work that this run resumes was done, if there is any."""
+        has_work = self.folder.resume.exists() or self.test.folder.journal.exists()
+        return self.earlier.hardware if self.earlier and has_work else None
+
     def first_record(self, origin: Origin, parameters: int, machine: Machine) -> RunRecord:
         """Make the record of the run as it begins."""
+        earlier = self.earlier_machine
         return RunRecord(
             **vars(self.plan),
             initial_weights=origin.initial_weights,
@@ -31,7 +38,7 @@ class Setup:
             vectors=origin.vectors,
             parameters=parameters,
             unproducible={},
-            hardware=machine,
+            hardware=machine.after(earlier) if earlier else machine,
             versions={"qgbench": __version__, "torch": str(torch.__version__)},
             finished=False,
             checksums={},

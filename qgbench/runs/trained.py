@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from importlib.util import find_spec
 
 import torch
@@ -27,6 +28,7 @@ def run_trained(setup: Setup, settings: Settings) -> None:
     """Train, from the last checkpoint if there is one, and test the best weights on dev."""
     folder = setup.folder
     hardware = setup.hardware
+    settings = _keeping_float32(settings, setup)
     system, origin, examples = _start(setup, settings)
     model = system.model.to(hardware.device)
     trainer = Trainer(model, examples, settings.training, hardware, setup.plan.seed)
@@ -48,6 +50,15 @@ def run_trained(setup: Setup, settings: Settings) -> None:
 def read_rows(data: Prepared, split: str, settings: Settings) -> list[Row]:
     columns = settings.model_class.Codec.columns_for(settings.model)
     return list(data.span_rows(split, ["id", *columns]))
+
+
+def _keeping_float32(settings: Settings, setup: Setup) -> Settings:
+    """Let a run that began in float32 go on in it, though this CPU has bfloat16."""
+    earlier = setup.earlier_machine
+    cpu_chooses = setup.hardware.device.type == "cpu" and settings.training.precision == "auto"
+    if cpu_chooses and earlier and earlier.precision == "float32":
+        return replace(settings, training=replace(settings.training, precision="float32"))
+    return settings
 
 
 def _start(setup: Setup, settings: Settings) -> tuple[System, Origin, list[Example]]:

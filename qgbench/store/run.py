@@ -1,7 +1,7 @@
 """A run's record, `run.json`: what it was asked to do, what it started from, and how it ended."""
 
 import json
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -113,6 +113,13 @@ class Machine:
     threads: int
     processes: int
     precision: str
+
+    def after(self, earlier: "Machine") -> "Machine":
+        """Describe a run that goes on here, so that its record names all that worked on it."""
+        last_device = earlier.device.rpartition(", then ")[2]
+        if (last_device, earlier.precision) == (self.device, self.precision):
+            return replace(self, device=earlier.device)
+        return replace(self, device=f"{earlier.device} in {earlier.precision}, then {self.device}")
 
 
 @dataclass(frozen=True)
