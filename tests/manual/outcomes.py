@@ -278,7 +278,7 @@ def reproduce(line, printed):
     """The paper's own figure for its model, and one of ours from the same table."""
     theirs, ours = {
         "word-transformation": (16.41, "squad-zhou/pointer-wt.cpu.seed1"),
-        "answer-separation": (16.20, "squad/ass2s.best.seed1"),
+        "answer-separation": (16.20, "squad/ass2s.cpu.seed1"),
     }[line.arguments[0]]
     protocol = "row" if "zhou" in ours else "sentence-last"
     entry = json.loads((ROOT / "leaderboard" / ours / "entry.json").read_text())
