@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from qgbench.data.recipes import load_recipe
-from qgbench.leaderboard.board import Board
+from qgbench.leaderboard.board import Board, System
 from qgbench.metrics import registry
 from qgbench.papers.paper import FOLDER, PaperRow, load_paper, paper_names
 from qgbench.papers.reproduce import Reproduction, reproduction_of
@@ -137,10 +137,16 @@ def _runs_table(tables: Sequence[FilledTable]) -> Table:
                 run.data.name,
                 ", ".join([figures.preset, *overrides]),
                 figures.system.first.initial_weights or "",
-                f"{run.hardware.device}, {run.hardware.precision}",
+                _machines(figures.system),
                 f"{run.trained.examples / run.data.splits['train'].rows:.1f}",
             )
             baselines.setdefault(facts, {})[run.baseline] = None
     header = ["baselines", "data", "preset", "initial weights", "hardware", "epochs"]
     rows = [[", ".join(names), *facts] for facts, names in baselines.items()]
     return Table(header, rows, text_columns=5)
+
+
+def _machines(system: System) -> str:
+    """Name every machine and precision that one of its seeds ran on."""
+    runs = filter(None, (entry.run_record() for entry in system.entries))
+    return " / ".join(dict.fromkeys(f"{r.hardware.device}, {r.hardware.precision}" for r in runs))

@@ -55,6 +55,17 @@ def test_a_cell_is_the_mean_and_spread_of_its_entries(tmp_path):
     assert ours["std"]["bleu4"] == pytest.approx(abs(one - other) / 2**0.5)
 
 
+def test_every_seeds_machine_is_named(cli, tmp_path):
+    for seed in ("pointer.cpu.seed1", "pointer.cpu.seed2"):
+        shutil.copytree(BOARD / "squad-zhou" / seed, tmp_path / "squad-zhou" / seed)
+    path = tmp_path / "squad-zhou" / seed / "entry.json"
+    record = json.loads(path.read_bytes())
+    record["run"]["hardware"] |= {"device": "H100", "precision": "bfloat16"}
+    path.write_text(json.dumps(record))
+    printed = cli("reproduce", "word-transformation", "2a", "--board", tmp_path).stdout
+    assert " / H100, bfloat16" in printed
+
+
 @pytest.mark.parametrize(
     ("better", "worse", "options", "verdict"),
     [
