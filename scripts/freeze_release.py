@@ -3,10 +3,13 @@
     python scripts/freeze_release.py tests/releases/VERSION
 
 It comes from the `sample` recipe and two German rows, with models cut down to a few kilobytes.
+They train in float32, so that any processor gives their questions again.
 """
 
 import csv
+import json
 import os
+import shutil
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -15,6 +18,7 @@ from unittest.mock import patch
 import numpy as np
 
 import qgbench
+from qgbench.base.cpu import PRECISION_VARIABLE
 from qgbench.cli.main import main
 from qgbench.decoding import predictor
 from qgbench.training import loop
@@ -27,6 +31,7 @@ RUNS = {
     "unilm-wt": SHORT | {"layers": 1, "steps": 500},
     "t5": SHORT,
 }
+MADE_AGAIN = ("*.png", "*.html", "page.*", "README.md", "dev-predictions.jsonl", "*.lock", "own.*")
 # A test-only set in another language, whose second answer isn't a span.
 GERMAN = """context,question,answer,split
 Die Fähre legt um acht Uhr ab.,Wann legt die Fähre ab?,um acht Uhr,test
@@ -89,9 +94,22 @@ def fill_in_study() -> None:
         csv.writer(sheet).writerows([header, *([*row[:-3], "A", "B", "tie"] for row in rows)])
 
 
+def fill_other_board() -> None:
+    """Store an entry by reference, an entry of sets, and an experiment's figures."""
+    add = "leaderboard add --board other-board --data prepared --description Frozen"
+    address = "--url https://example.org/predictions.jsonl --licence CC0 --credit qgbench"
+    shutil.copy("runs/ass2s/predictions.jsonl", "own.jsonl")
+    command(f"{add} own.jsonl --name referred {address}")
+    pairs = qgbench.generate("prepared", Path("runs/ass2s"), device="cpu")
+    Path("own.jsonl").write_text("".join(json.dumps(pair) + "\n" for pair in pairs))
+    command(f"{add} own.jsonl --name pairs --sample 2")
+    command("reproduce word-transformation speed --train --preset smoke --board other-board")
+
+
 if __name__ == "__main__":
     (folder := Path(sys.argv[1])).mkdir()
     os.chdir(folder)
+    os.environ[PRECISION_VARIABLE] = "float32"
     command("prepare sample --out prepared")
     for name in RUNS:
         train(name, f"runs/{name}")
@@ -101,6 +119,7 @@ if __name__ == "__main__":
     prompt_elsewhere()
     fill_in_study()
     command("leaderboard add runs/pointer-wt --data prepared")
-    for pattern in ("*.png", "*.html", "README.md", "dev-predictions.jsonl", "*.lock", "own.*"):
+    fill_other_board()
+    for pattern in MADE_AGAIN:
         for made_again in Path().rglob(pattern):
             made_again.unlink()

@@ -76,7 +76,8 @@ def release(request, tmp_path, monkeypatch):
     return tmp_path / "release"
 
 
-def test_a_released_entry_is_read_checked_and_scored_again(cli, release):
+@pytest.mark.parametrize("release", RELEASES[:2], ids=lambda folder: folder.name, indirect=True)
+def test_an_earlier_scorers_entry_is_read_checked_and_scored_again(cli, release):
     folder = release / "leaderboard" / RUN
     stored = json.loads((folder / "entry.json").read_text())
     bleu4 = stored["figures"]["protocols"]["row"]["bleu4"]

@@ -67,7 +67,9 @@ def test_an_unfinished_run_resumes():
 
 def test_a_half_decoded_run_keeps_its_questions(caplog):
     saved = Path("half-decoded/decoded.json")
-    before = json.loads(saved.read_text())["questions"]
+    stored = json.loads(saved.read_text())["questions"]
+    # Before 0.3.0, a row had one question and not a list.
+    before = {key: each if isinstance(each, str) else each[0] for key, each in stored.items()}
     with caplog.at_level("INFO", "qgbench"):
         rows = read_lines(resume("half-decoded").folder / "predictions.jsonl")
     assert "Resuming after 24 rows." in caplog.text
