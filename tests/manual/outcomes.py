@@ -275,15 +275,16 @@ def trim_vectors(line, printed):
 
 
 def reproduce(line, printed):
-    """The paper's own figure for its model, and one of ours from the same table."""
+    """The paper's own figure for its model, and our mean over seeds from the same table."""
     theirs, ours = {
-        "word-transformation": (16.41, "squad-zhou/pointer-wt.cpu.seed1"),
-        "answer-separation": (16.20, "squad/ass2s.cpu.seed1"),
+        "word-transformation": (16.41, "squad-zhou/pointer-wt.cpu"),
+        "answer-separation": (16.20, "squad/ass2s.best"),
     }[line.arguments[0]]
     protocol = "row" if "zhou" in ours else "sentence-last"
-    entry = json.loads((ROOT / "leaderboard" / ours / "entry.json").read_text())
+    entries = (ROOT / "leaderboard").glob(f"{ours}.seed*/entry.json")
+    seeds = [json.loads(path.read_text())["figures"]["protocols"][protocol] for path in entries]
     assert_shows(printed, theirs)
-    assert_shows(printed, entry["figures"]["protocols"][protocol]["bleu4"])
+    assert_shows(printed, sum(seed["bleu4"] for seed in seeds) / len(seeds))
 
 
 def demo(line, printed):
