@@ -7,11 +7,10 @@ They train in float32, so that any processor gives their questions again.
 """
 
 import csv
-import json
 import os
 import shutil
 import sys
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from unittest.mock import patch
 
@@ -21,6 +20,7 @@ import qgbench
 from qgbench.base.cpu import PRECISION_VARIABLE
 from qgbench.cli.main import main
 from qgbench.decoding import predictor
+from qgbench.io.files import write_json_lines
 from qgbench.training import loop
 
 SHORT = {"steps": 150, "evaluations": 2, "length_penalties": [1]}
@@ -48,7 +48,8 @@ def train(name: str, out: str, **settings: int) -> None:
     qgbench.run_baseline(name, settings=RUNS[name] | settings, out=out, **options)
 
 
-def train_half() -> None:
+def interrupting_at_checkpoint() -> AbstractContextManager[object]:
+    """Stop training as Ctrl-C would, each time that it has saved what it needs to resume."""
     save = loop.save_checkpoint
 
     def save_and_stop(path: Path, *rest: object) -> None:
@@ -56,7 +57,11 @@ def train_half() -> None:
         if path.name == "resume.safetensors":
             raise KeyboardInterrupt
 
-    with patch.object(loop, "save_checkpoint", save_and_stop), suppress(KeyboardInterrupt):
+    return patch.object(loop, "save_checkpoint", save_and_stop)
+
+
+def train_half() -> None:
+    with interrupting_at_checkpoint(), suppress(KeyboardInterrupt):
         train("pointer-wt", "unfinished")
 
 
@@ -101,7 +106,7 @@ def fill_other_board() -> None:
     shutil.copy("runs/ass2s/predictions.jsonl", "own.jsonl")
     command(f"{add} own.jsonl --name referred {address}")
     pairs = qgbench.generate("prepared", Path("runs/ass2s"), device="cpu")
-    Path("own.jsonl").write_text("".join(json.dumps(pair) + "\n" for pair in pairs))
+    write_json_lines(Path("own.jsonl"), pairs)
     command(f"{add} own.jsonl --name pairs --sample 2")
     command("reproduce word-transformation speed --train --preset smoke --board other-board")
 

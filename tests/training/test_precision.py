@@ -8,8 +8,8 @@ import torch
 
 import qgbench
 from qgbench.models.hardware import Hardware, choose_device
-from qgbench.training import loop
 from qgbench.training.precision import choose_precision
+from scripts.freeze_release import interrupting_at_checkpoint
 from tests.helpers import read_lines
 
 CPU = Hardware(torch.device("cpu"))
@@ -42,19 +42,11 @@ def test_bfloat16_is_the_default_only_where_it_is_faster(
     ],
 )
 def test_a_moved_run_names_each_machine(machines, device, precision, sample, tmp_path, monkeypatch):
-    save = loop.save_checkpoint
-
-    def save_and_stop(path, *rest):
-        save(path, *rest)
-        if path.name == "resume.safetensors":
-            raise KeyboardInterrupt
-
-    monkeypatch.setattr(loop, "save_checkpoint", save_and_stop)
     settings = {"steps": 3, "evaluations": 3, "dev_rows": 2, "beam": 1, "max_length": 2}
     for name, bfloat16 in machines:
         monkeypatch.setattr(Hardware, "name", name)
         monkeypatch.setattr("qgbench.training.precision.prefers_bfloat16", lambda has=bfloat16: has)
-        with pytest.raises(KeyboardInterrupt):
+        with interrupting_at_checkpoint(), pytest.raises(KeyboardInterrupt):
             qgbench.run_baseline(
                 "ass2s", data=sample, preset="smoke", device="cpu", out=tmp_path, settings=settings
             )
